@@ -1,0 +1,14 @@
+package v1alpha1
+
+const (
+	// SkipAnnotation, set to "true" on a workload object, keeps it off every
+	// cluster. An existing copy is removed, unless it is a PersistentVolumeClaim.
+	SkipAnnotation = "workload.kcp.io/skip"
+
+	// ReleaseVolumesAnnotation, set to "true" on a Namespace, lets it move to
+	// another target although its volumes cannot follow. They stay where they are.
+	ReleaseVolumesAnnotation = "workload.kcp.io/release-volumes"
+
+	// TargetUIDLabel is on every record, and holds the UID of its SyncTarget.
+	TargetUIDLabel = "workload.kcp.io/target-uid"
+)

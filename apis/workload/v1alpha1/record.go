@@ -1,0 +1,253 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// SyncRecord says what became of one object on one target. It is in the
+// object's namespace, is written by the target's syncer, and outlives a deleted
+// object until the cluster has deleted the copy.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:printcolumn:name="Kind",type=string,JSONPath=`.spec.object.kind`
+// +kubebuilder:printcolumn:name="Object",type=string,JSONPath=`.spec.object.name`
+// +kubebuilder:printcolumn:name="Target",type=string,JSONPath=`.spec.target.name`
+// +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.status.state`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.error.reason`
+// +kubebuilder:printcolumn:name="Actor",type=string,JSONPath=`.status.error.actor`,priority=1
+// +kubebuilder:printcolumn:name="Health",type=string,JSONPath=`.status.health.status`,priority=1
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.error.message`
+// +kubebuilder:printcolumn:name="Health-Message",type=string,JSONPath=`.status.health.message`,priority=1
+type SyncRecord struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec names the object and the target.
+	Spec RecordSpec `json:"spec"`
+	// status is the outcome of the last attempt.
+	Status RecordStatus `json:"status"`
+}
+
+// ClusterSyncRecord says what became of one Namespace on one target. It is
+// cluster-scoped, so a failure has a home when the namespace is terminating or gone.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:printcolumn:name="Kind",type=string,JSONPath=`.spec.object.kind`
+// +kubebuilder:printcolumn:name="Object",type=string,JSONPath=`.spec.object.name`
+// +kubebuilder:printcolumn:name="Target",type=string,JSONPath=`.spec.target.name`
+// +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.status.state`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.error.reason`
+// +kubebuilder:printcolumn:name="Actor",type=string,JSONPath=`.status.error.actor`,priority=1
+// +kubebuilder:printcolumn:name="Volumes",type=integer,JSONPath=`.status.volumes`,priority=1
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.error.message`
+type ClusterSyncRecord struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec names the namespace and the target.
+	Spec RecordSpec `json:"spec"`
+	// status is the outcome of the last attempt.
+	Status RecordStatus `json:"status"`
+}
+
+// RecordSpec is what a record is about.
+type RecordSpec struct {
+	// object is the object in the workspace.
+	Object ObjectReference `json:"object"`
+	// target is the SyncTarget.
+	Target TargetReference `json:"target"`
+}
+
+// ObjectReference names an object in a workspace.
+type ObjectReference struct {
+	// group is the API group; the core group is empty.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Group string `json:"group"`
+	// kind is the object's kind.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Kind string `json:"kind"`
+	// namespace is the object's namespace; a Namespace has none.
+	// +optional
+	// +kubebuilder:validation:MaxLength=63
+	Namespace string `json:"namespace,omitempty"`
+	// name is the object's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+	// uid tells the object from an earlier one of the same name.
+	// +optional
+	UID types.UID `json:"uid,omitempty"`
+}
+
+// String returns the reference as people read it: "Deployment default/my-app".
+func (r ObjectReference) String() string {
+	if r.Namespace == "" {
+		return r.Kind + " " + r.Name
+	}
+	return r.Kind + " " + r.Namespace + "/" + r.Name
+}
+
+// TargetReference names a SyncTarget.
+type TargetReference struct {
+	// name is the target's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+	// uid tells the target from an earlier one of the same name.
+	UID types.UID `json:"uid"`
+}
+
+// Revision identifies one version of one object. Compare revisions for
+// equality; do not parse them.
+type Revision string
+
+// State is where an object stands on a target. It is an open set.
+type State string
+
+// The states.
+const (
+	// StateSynced means that the observed revision is applied.
+	StateSynced State = "Synced"
+	// StatePending means that the attempt has no result yet. An error shown with it may pass.
+	StatePending State = "Pending"
+	// StateFailed means that the attempt has failed.
+	StateFailed State = "Failed"
+	// StateDeleting means that the copy is being deleted.
+	StateDeleting State = "Deleting"
+	// StateRetained means that a namespace is no longer placed on the target, and stays there for its volumes.
+	StateRetained State = "Retained"
+	// StateUnknown means that the target has been silent for long. The rest of the record is the last known.
+	StateUnknown State = "Unknown"
+)
+
+// RecordStatus is the outcome of the last attempt at an object.
+type RecordStatus struct {
+	// state is Synced, Pending, Failed, Deleting, Retained or Unknown. New states can appear.
+	State State `json:"state"`
+
+	// observedRevision is the revision of the object that was last tried.
+	// +optional
+	ObservedRevision Revision `json:"observedRevision,omitempty"`
+
+	// appliedRevision is the revision that the cluster runs. It is absent if the
+	// cluster has no copy, and is older than observedRevision after a refused update.
+	// +optional
+	AppliedRevision Revision `json:"appliedRevision,omitempty"`
+
+	// appliedDigest lets the syncer see, after a restart, whether the copy was
+	// changed on the cluster. It means nothing to others.
+	// +optional
+	AppliedDigest string `json:"appliedDigest,omitempty"`
+
+	// retryToken is the retry request that a failed attempt answers.
+	// +optional
+	RetryToken string `json:"retryToken,omitempty"`
+
+	// error is why the attempt failed. It is absent on success.
+	// +optional
+	Error *SyncError `json:"error,omitempty"`
+
+	// warnings are the cluster's and the syncer's warnings about the last apply.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	// +kubebuilder:validation:items:MaxLength=1024
+	Warnings []string `json:"warnings,omitempty"`
+
+	// health says whether the copy is running. It is absent if there is no copy.
+	// +optional
+	Health *Health `json:"health,omitempty"`
+
+	// volumes is, for a Namespace, how many PersistentVolumeClaims it holds on
+	// the cluster, those of StatefulSets included.
+	// +optional
+	Volumes int32 `json:"volumes,omitempty"`
+
+	// placements names, for a Namespace, the Placements that last put it on the target.
+	// +optional
+	// +listType=atomic
+	Placements []string `json:"placements,omitempty"`
+}
+
+// HealthStatus is a status of kstatus.
+type HealthStatus string
+
+// The statuses of a copy.
+const (
+	// HealthCurrent means that the copy is running as asked.
+	HealthCurrent HealthStatus = "Current"
+	// HealthInProgress means that the copy is not running yet.
+	HealthInProgress HealthStatus = "InProgress"
+	// HealthFailed means that the copy's controller has given up.
+	HealthFailed HealthStatus = "Failed"
+	// HealthTerminating means that the copy is being deleted.
+	HealthTerminating HealthStatus = "Terminating"
+	// HealthUnknown means that the copy's status cannot be read.
+	HealthUnknown HealthStatus = "Unknown"
+)
+
+// HealthReason is the cause of a copy's health. It is an open set.
+type HealthReason string
+
+// The causes that Landfall's syncer looks up.
+const (
+	// HealthReasonPodsRefused means that the cluster refuses the object's pods.
+	HealthReasonPodsRefused HealthReason = "PodsRefused"
+	// HealthReasonUnschedulable means that no node takes a pod.
+	HealthReasonUnschedulable HealthReason = "Unschedulable"
+	// HealthReasonImagePullFailed means that a pod cannot pull its image.
+	HealthReasonImagePullFailed HealthReason = "ImagePullFailed"
+	// HealthReasonContainerFailing means that a container crashes or cannot start.
+	HealthReasonContainerFailing HealthReason = "ContainerFailing"
+	// HealthReasonClaimUnbound means that a PersistentVolumeClaim gets no volume.
+	HealthReasonClaimUnbound HealthReason = "ClaimUnbound"
+	// HealthReasonFinished means that a Job has ended, well or badly, and will not run again.
+	HealthReasonFinished HealthReason = "Finished"
+)
+
+// Health says whether a copy is running.
+type Health struct {
+	// status is the copy's kstatus: Current, InProgress, Failed, Terminating or Unknown.
+	Status HealthStatus `json:"status"`
+
+	// reason is the cause as one word, where one is known, such as ImagePullFailed.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^[A-Za-z][A-Za-z0-9]*$`
+	Reason HealthReason `json:"reason,omitempty"`
+
+	// message is the cause in one line.
+	// +optional
+	// +kubebuilder:validation:MaxLength=1024
+	Message string `json:"message,omitempty"`
+}
+
+// Degraded reports whether something known keeps the copy from running, as
+// opposed to its being on the way.
+func (h *Health) Degraded() bool {
+	return h != nil && h.Status != HealthCurrent && (h.Status == HealthFailed || h.Reason != "")
+}
+
+// SyncRecordList is a list of SyncRecords.
+//
+// +kubebuilder:object:root=true
+type SyncRecordList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []SyncRecord `json:"items"`
+}
+
+// ClusterSyncRecordList is a list of ClusterSyncRecords.
+//
+// +kubebuilder:object:root=true
+type ClusterSyncRecordList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []ClusterSyncRecord `json:"items"`
+}

@@ -1,0 +1,228 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// The conditions of a SyncTarget.
+const (
+	// SyncTargetReady is True while the target can take Placements: its syncer has joined and is heard from.
+	SyncTargetReady = "Ready"
+	// SyncerReady is True once the target has its access to kcp and its syncer has reported.
+	SyncerReady = "SyncerReady"
+	// HeartbeatHealthy is True while heartbeats arrive within the hub's grace period.
+	HeartbeatHealthy = "HeartbeatHealthy"
+)
+
+// SyncTarget is a physical cluster that runs workloads. Only operators see it.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Placements",type=integer,JSONPath=`.status.placements`
+// +kubebuilder:printcolumn:name="Synced",type=integer,JSONPath=`.status.counts.synced`
+// +kubebuilder:printcolumn:name="Pending",type=integer,JSONPath=`.status.counts.pending`
+// +kubebuilder:printcolumn:name="Failed",type=integer,JSONPath=`.status.counts.failed`
+// +kubebuilder:printcolumn:name="Orphaned",type=integer,JSONPath=`.status.orphanedNamespaces`
+// +kubebuilder:printcolumn:name="Heartbeat",type=date,JSONPath=`.status.lastSyncerHeartbeatTime`,priority=1
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.message`
+type SyncTarget struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec is what the operator asks of the target.
+	// +optional
+	Spec SyncTargetSpec `json:"spec,omitzero"`
+	// status is what the hub and the syncer see.
+	// +optional
+	Status SyncTargetStatus `json:"status,omitzero"`
+}
+
+// SyncTargetSpec is what the operator asks of a target.
+type SyncTargetSpec struct {
+	// unschedulable keeps new Placements off the target. Those on it stay.
+	// +optional
+	Unschedulable bool `json:"unschedulable,omitempty"`
+
+	// evictAfter is when the target's Placements start to move to other targets.
+	// +optional
+	EvictAfter *metav1.Time `json:"evictAfter,omitempty"`
+
+	// paused stops every change to the cluster, deletes included, for an upgrade
+	// or a restore. Edits stay pending, and no Placement moves onto the target or
+	// fails over from it.
+	// +optional
+	Paused bool `json:"paused,omitempty"`
+
+	// resources lists the kinds that the target syncs. "landfall join" sets it,
+	// since a kind also needs a schema in kcp and rights on the cluster. Removing
+	// a kind deletes no copy.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	Resources []GroupResource `json:"resources,omitempty"`
+
+	// namespaces holds the guardrails of every namespace that the syncer creates.
+	// +optional
+	Namespaces NamespacePolicy `json:"namespaces,omitzero"`
+
+	// supportedAPIExports is accepted for manifests written for kcp's original
+	// API, and has no effect. See resources.
+	// +optional
+	// +listType=atomic
+	SupportedAPIExports []APIExportReference `json:"supportedAPIExports,omitempty"`
+
+	// cells is accepted for manifests written for kcp's original API, and has no effect.
+	// +optional
+	Cells map[string]string `json:"cells,omitempty"`
+}
+
+// GroupResource names a resource.
+type GroupResource struct {
+	// group is the API group; the core group is empty.
+	// +optional
+	Group string `json:"group,omitempty"`
+	// resource is the plural name, in lower case.
+	// +kubebuilder:validation:Pattern=`^[a-z][-a-z0-9]*$`
+	Resource string `json:"resource"`
+}
+
+// APIExportReference names an APIExport.
+type APIExportReference struct {
+	// path is the export's workspace.
+	// +optional
+	Path string `json:"path,omitempty"`
+	// export is the export's name.
+	Export string `json:"export"`
+}
+
+// NamespacePolicy is what the operator imposes on tenants' namespaces on the cluster.
+type NamespacePolicy struct {
+	// labels are set on each namespace, for example its PodSecurity level. A
+	// tenant's own namespace labels never reach the cluster.
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// objects are ResourceQuotas, LimitRanges and NetworkPolicies that each
+	// namespace gets before any workload.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	Objects []GuardrailObject `json:"objects,omitempty"`
+
+	// maxPerWorkspace is how many namespaces one workspace can have on the
+	// cluster. Zero means no limit. Lowering it deletes nothing.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	MaxPerWorkspace int32 `json:"maxPerWorkspace,omitempty"`
+}
+
+// GuardrailObject is the manifest of an object that each namespace gets.
+//
+// +kubebuilder:validation:XValidation:rule="self.apiVersion == (self.kind == 'NetworkPolicy' ? 'networking.k8s.io/v1' : 'v1')",message="apiVersion does not match kind"
+type GuardrailObject struct {
+	// apiVersion is v1, or networking.k8s.io/v1 for a NetworkPolicy.
+	// +kubebuilder:validation:MaxLength=64
+	APIVersion string `json:"apiVersion"`
+	// kind is ResourceQuota, LimitRange or NetworkPolicy.
+	// +kubebuilder:validation:Enum=ResourceQuota;LimitRange;NetworkPolicy
+	Kind string `json:"kind"`
+	// metadata holds the object's name.
+	Metadata GuardrailMetadata `json:"metadata"`
+	// spec is the object's spec.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Spec runtime.RawExtension `json:"spec"`
+}
+
+// GuardrailMetadata is the metadata of a GuardrailObject.
+type GuardrailMetadata struct {
+	// name is the object's name in each namespace.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+	// labels are the object's labels.
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+	// annotations are the object's annotations.
+	// +optional
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// SyncTargetStatus is what the hub and the syncer see of a target.
+type SyncTargetStatus struct {
+	// conditions are Ready, SyncerReady and HeartbeatHealthy, as the hub judges them.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// lastSyncerHeartbeatTime is when the syncer last reached both its cluster and
+	// kcp, by its own clock.
+	// +optional
+	LastSyncerHeartbeatTime *metav1.Time `json:"lastSyncerHeartbeatTime,omitempty"`
+
+	// syncedResources says, for each of spec.resources, whether the cluster serves it.
+	// +optional
+	// +listType=atomic
+	SyncedResources []SyncedResource `json:"syncedResources,omitempty"`
+
+	// orphanedNamespaces counts the namespaces on the cluster that no Placement
+	// accounts for and that the syncer has no ground to delete. "landfall prune"
+	// removes them.
+	// +optional
+	OrphanedNamespaces *int32 `json:"orphanedNamespaces,omitempty"`
+
+	// placements counts the Placements on the target, in any role.
+	// +optional
+	Placements *int32 `json:"placements,omitempty"`
+
+	// counts tallies the objects of every workspace on the target.
+	// +optional
+	Counts *Counts `json:"counts,omitempty"`
+
+	// errorsByReason counts the target's errors, commonest first. Beyond 16
+	// reasons, the rest count as Unknown.
+	// +optional
+	// +listType=atomic
+	ErrorsByReason []ReasonCount `json:"errorsByReason,omitempty"`
+
+	// message sums the target up in one line.
+	// +optional
+	Message string `json:"message,omitempty"`
+}
+
+// ResourceState says whether a cluster serves a resource. It is an open set.
+type ResourceState string
+
+// The states of a resource.
+const (
+	// ResourceAccepted means that the syncer watches the resource on the cluster.
+	ResourceAccepted ResourceState = "Accepted"
+	// ResourcePending means that the resource has no schema in kcp, or that the syncer cannot watch it.
+	ResourcePending ResourceState = "Pending"
+	// ResourceIncompatible means that the cluster does not serve the resource in the version that kcp has.
+	ResourceIncompatible ResourceState = "Incompatible"
+)
+
+// SyncedResource says whether the cluster serves one resource.
+type SyncedResource struct {
+	GroupResource `json:",inline"`
+	// versions holds the version that is synced.
+	// +optional
+	// +listType=atomic
+	Versions []string `json:"versions,omitempty"`
+	// state is Accepted, Pending or Incompatible.
+	State ResourceState `json:"state"`
+}
+
+// SyncTargetList is a list of SyncTargets.
+//
+// +kubebuilder:object:root=true
+type SyncTargetList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []SyncTarget `json:"items"`
+}

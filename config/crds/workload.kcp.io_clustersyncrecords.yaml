@@ -1,0 +1,266 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  name: clustersyncrecords.workload.kcp.io
+spec:
+  group: workload.kcp.io
+  names:
+    kind: ClusterSyncRecord
+    listKind: ClusterSyncRecordList
+    plural: clustersyncrecords
+    singular: clustersyncrecord
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.object.kind
+      name: Kind
+      type: string
+    - jsonPath: .spec.object.name
+      name: Object
+      type: string
+    - jsonPath: .spec.target.name
+      name: Target
+      type: string
+    - jsonPath: .status.state
+      name: State
+      type: string
+    - jsonPath: .status.error.reason
+      name: Reason
+      type: string
+    - jsonPath: .status.error.actor
+      name: Actor
+      priority: 1
+      type: string
+    - jsonPath: .status.volumes
+      name: Volumes
+      priority: 1
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.error.message
+      name: Message
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          ClusterSyncRecord says what became of one Namespace on one target. It is
+          cluster-scoped, so a failure has a home when the namespace is terminating or gone.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec names the namespace and the target.
+            properties:
+              object:
+                description: object is the object in the workspace.
+                properties:
+                  group:
+                    description: group is the API group; the core group is empty.
+                    maxLength: 253
+                    type: string
+                  kind:
+                    description: kind is the object's kind.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                  name:
+                    description: name is the object's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: namespace is the object's namespace; a Namespace
+                      has none.
+                    maxLength: 63
+                    type: string
+                  uid:
+                    description: uid tells the object from an earlier one of the same
+                      name.
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              target:
+                description: target is the SyncTarget.
+                properties:
+                  name:
+                    description: name is the target's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  uid:
+                    description: uid tells the target from an earlier one of the same
+                      name.
+                    type: string
+                required:
+                - name
+                - uid
+                type: object
+            required:
+            - object
+            - target
+            type: object
+          status:
+            description: status is the outcome of the last attempt.
+            properties:
+              appliedDigest:
+                description: |-
+                  appliedDigest lets the syncer see, after a restart, whether the copy was
+                  changed on the cluster. It means nothing to others.
+                type: string
+              appliedRevision:
+                description: |-
+                  appliedRevision is the revision that the cluster runs. It is absent if the
+                  cluster has no copy, and is older than observedRevision after a refused update.
+                type: string
+              error:
+                description: error is why the attempt failed. It is absent on success.
+                properties:
+                  actor:
+                    description: 'actor is who must act: User, Operator or None.'
+                    type: string
+                  causes:
+                    description: causes lists the fields at fault, where the cluster
+                      names them.
+                    items:
+                      description: Cause is one field at fault.
+                      properties:
+                        field:
+                          description: field is the path of the field, such as spec.selector.
+                          maxLength: 1024
+                          type: string
+                        message:
+                          description: message says what is wrong with the field.
+                          maxLength: 1024
+                          type: string
+                        type:
+                          description: type is the kind of fault, such as FieldValueRequired.
+                          type: string
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  message:
+                    description: message is the cause in one line. It uses your names,
+                      and holds no Secret value.
+                    maxLength: 1024
+                    type: string
+                  operation:
+                    description: 'operation is what failed: Create, Update, Delete
+                      or ReportStatus.'
+                    type: string
+                  reason:
+                    description: |-
+                      reason is the cause as one word, such as Invalid or QuotaExceeded. New
+                      reasons can appear.
+                    maxLength: 64
+                    pattern: ^[A-Za-z][A-Za-z0-9]*$
+                    type: string
+                  refuser:
+                    description: refuser names the webhook, policy or quota that refused
+                      the object, if one did.
+                    maxLength: 253
+                    type: string
+                  retry:
+                    description: |-
+                      retry is Paused if the next attempt waits for an edit or a requested
+                      retry, and Backoff if it comes by itself.
+                    type: string
+                  since:
+                    description: since is when the object began to fail for this reason.
+                    format: date-time
+                    type: string
+                required:
+                - actor
+                - message
+                - operation
+                - reason
+                - retry
+                - since
+                type: object
+              health:
+                description: health says whether the copy is running. It is absent
+                  if there is no copy.
+                properties:
+                  message:
+                    description: message is the cause in one line.
+                    maxLength: 1024
+                    type: string
+                  reason:
+                    description: reason is the cause as one word, where one is known,
+                      such as ImagePullFailed.
+                    maxLength: 64
+                    pattern: ^[A-Za-z][A-Za-z0-9]*$
+                    type: string
+                  status:
+                    description: 'status is the copy''s kstatus: Current, InProgress,
+                      Failed, Terminating or Unknown.'
+                    type: string
+                required:
+                - status
+                type: object
+              observedRevision:
+                description: observedRevision is the revision of the object that was
+                  last tried.
+                type: string
+              placements:
+                description: placements names, for a Namespace, the Placements that
+                  last put it on the target.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              retryToken:
+                description: retryToken is the retry request that a failed attempt
+                  answers.
+                type: string
+              state:
+                description: state is Synced, Pending, Failed, Deleting, Retained
+                  or Unknown. New states can appear.
+                type: string
+              volumes:
+                description: |-
+                  volumes is, for a Namespace, how many PersistentVolumeClaims it holds on
+                  the cluster, those of StatefulSets included.
+                format: int32
+                type: integer
+              warnings:
+                description: warnings are the cluster's and the syncer's warnings
+                  about the last apply.
+                items:
+                  maxLength: 1024
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
+            required:
+            - state
+            type: object
+        required:
+        - spec
+        - status
+        type: object
+    served: true
+    storage: true
+    subresources: {}

@@ -1,0 +1,113 @@
+// Package copies turns objects of a workspace into their copies on a cluster,
+// and reads a copy's origin back. The names, labels and annotations here are
+// stored on clusters, so they cannot change.
+package copies
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	"github.com/kcp-dev/logicalcluster/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/digest"
+	"github.com/landfall-project/landfall/placement"
+)
+
+// FieldManager is the syncer's name in server-side apply.
+const FieldManager = "landfall"
+
+const (
+	// OwnerLabel is on every copy and every namespace, with an Owner as its value.
+	OwnerLabel = "workload.kcp.io/owner"
+	// GuardrailLabel is on the operator's objects in each namespace, with an Owner as its value.
+	GuardrailLabel = "workload.kcp.io/guardrail"
+
+	originAnnotation     = "kcp.io/namespace-locator"
+	uidAnnotation        = "workload.kcp.io/source-uid"
+	revisionAnnotation   = "workload.kcp.io/source-revision"
+	generationAnnotation = "workload.kcp.io/source-generation"
+)
+
+// Owner marks the copies of one target. It leaves out the target's UID, so a
+// cluster that joins again under its old name finds its copies and volumes.
+type Owner string
+
+// OwnerOf returns the Owner of a target of a provider workspace.
+func OwnerOf(provider logicalcluster.Name, target string) Owner {
+	return Owner(digest.Of(16, provider.String(), target))
+}
+
+// Origin is a namespace of a workspace.
+type Origin struct {
+	Workspace logicalcluster.Name `json:"cluster"`
+	Namespace string              `json:"namespace"`
+}
+
+// Namespace returns the name that a workspace's namespace has on the cluster.
+func (o Owner) Namespace(origin Origin) string {
+	return "kcp-" + digest.Of(12, string(o), origin.Workspace.String(), origin.Namespace)
+}
+
+// Stamp says what a copy was made from.
+type Stamp struct {
+	Origin
+	UID        types.UID
+	Revision   workload.Revision
+	Generation int64
+}
+
+// StampFor returns the Stamp that a copy of the source gets.
+func StampFor(origin Origin, source metav1.Object) Stamp {
+	return Stamp{
+		Origin:     origin,
+		UID:        source.GetUID(),
+		Revision:   placement.RevisionOf(source),
+		Generation: source.GetGeneration(),
+	}
+}
+
+func (s Stamp) annotations() map[string]string {
+	origin, _ := json.Marshal(s.Origin) //nolint:errchkjson // Two strings always encode.
+	return map[string]string{
+		originAnnotation:     string(origin),
+		uidAnnotation:        string(s.UID),
+		revisionAnnotation:   string(s.Revision),
+		generationAnnotation: strconv.FormatInt(s.Generation, 10),
+	}
+}
+
+// StampOf reads the Stamp of an object or namespace on the cluster. It is false
+// for anything that this target did not create.
+func (o Owner) StampOf(object metav1.Object) (Stamp, bool) {
+	annotations := object.GetAnnotations()
+	stamp := Stamp{
+		UID:      types.UID(annotations[uidAnnotation]),
+		Revision: workload.Revision(annotations[revisionAnnotation]),
+	}
+	stamp.Generation, _ = strconv.ParseInt(annotations[generationAnnotation], 10, 64)
+	if json.Unmarshal([]byte(annotations[originAnnotation]), &stamp.Origin) != nil {
+		return Stamp{}, false
+	}
+	// A stamp holds only in the namespace that it names, so a forged one cannot
+	// reach beyond the forger's own.
+	home := object.GetNamespace()
+	if home == "" {
+		home = object.GetName()
+	}
+	if home != o.Namespace(stamp.Origin) {
+		return Stamp{}, false
+	}
+	// Controllers pass labels and annotations on to what they create.
+	if len(object.GetOwnerReferences()) > 0 && !slices.ContainsFunc(object.GetManagedFields(), isOurs) {
+		return Stamp{}, false
+	}
+	return stamp, true
+}
+
+func isOurs(entry metav1.ManagedFieldsEntry) bool {
+	return entry.Manager == FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
+}

@@ -1,0 +1,136 @@
+package placement
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	"github.com/landfall-project/landfall/internal/digest"
+)
+
+// Routes is what the status of a workspace's Placements says about which
+// namespaces run where. It ignores their specs, which tenants write.
+type Routes struct {
+	routes []route // by Placement name
+}
+
+type route struct {
+	placement  string
+	retryToken string
+	selector   labels.Selector
+	roles      []targetRole
+}
+
+type targetRole struct {
+	target types.UID
+	role   scheduling.Role
+}
+
+// NewRoutes reads all the Placements of one workspace.
+func NewRoutes(placements []*scheduling.Placement) Routes {
+	routes := make([]route, 0, len(placements))
+	for _, p := range placements {
+		r := route{
+			placement:  p.Name,
+			retryToken: p.Annotations[scheduling.RetryAnnotation],
+			selector:   selectorInForce(&p.Status),
+		}
+		for _, target := range p.Status.Targets {
+			r.roles = append(r.roles, targetRole{target.UID, target.Role})
+		}
+		routes = append(routes, r)
+	}
+	slices.SortFunc(routes, func(a, b route) int { return cmp.Compare(a.placement, b.placement) })
+	return Routes{routes}
+}
+
+func selectorInForce(status *scheduling.PlacementStatus) labels.Selector {
+	selector, err := metav1.LabelSelectorAsSelector(status.NamespaceSelector)
+	if err != nil {
+		// The hub puts only valid selectors in status.
+		return labels.Nothing()
+	}
+	return selector
+}
+
+func (r route) roleOf(target types.UID) (scheduling.Role, bool) {
+	for _, entry := range r.roles {
+		if entry.target == target {
+			return entry.role, true
+		}
+	}
+	return "", false
+}
+
+// keeps reports whether the route wants copies on the target. A role that this
+// release does not know keeps them.
+func (r route) keeps(target types.UID) bool {
+	role, listed := r.roleOf(target)
+	return listed && role != scheduling.RoleRemoving
+}
+
+// Assignment is what one target must do with one namespace.
+type Assignment struct {
+	// Placements names, in order, the Placements that want the namespace there.
+	Placements []string
+	// Active is false when the target only keeps the namespace while it drains.
+	Active bool
+	// WritesStatus is true for the one target that copies objects' status back.
+	WritesStatus bool
+	// RetryToken and an object's revision make up the current attempt.
+	RetryToken string
+}
+
+// Placed reports whether the namespace belongs on the target.
+func (a Assignment) Placed() bool { return len(a.Placements) > 0 }
+
+// Assign says what a target must do with a namespace that has these labels.
+func (r Routes) Assign(target types.UID, namespaceLabels map[string]string) Assignment {
+	var (
+		assignment   Assignment
+		tokens       []string
+		writerChosen bool
+	)
+	for _, route := range r.routes {
+		if !route.selector.Matches(labels.Set(namespaceLabels)) {
+			continue
+		}
+		for _, entry := range route.roles {
+			if entry.role != scheduling.RoleActive {
+				continue
+			}
+			assignment.Active = assignment.Active || entry.target == target
+			if !writerChosen {
+				writerChosen, assignment.WritesStatus = true, entry.target == target
+			}
+		}
+		if route.keeps(target) {
+			assignment.Placements = append(assignment.Placements, route.placement)
+			if route.retryToken != "" {
+				tokens = append(tokens, route.retryToken)
+			}
+		}
+	}
+	assignment.RetryToken = joinTokens(tokens)
+	return assignment
+}
+
+// Keeps reports whether any Placement wants copies on the target.
+func (r Routes) Keeps(target types.UID) bool {
+	return slices.ContainsFunc(r.routes, func(route route) bool { return route.keeps(target) })
+}
+
+// joinTokens echoes retry tokens as they are where that is short and printable.
+func joinTokens(tokens []string) string {
+	const longest = 128
+	joined := strings.Join(tokens, ",")
+	if len(joined) > longest || strings.ContainsFunc(joined, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return digest.Of(13, tokens...)
+	}
+	return joined
+}

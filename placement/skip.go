@@ -1,0 +1,61 @@
+package placement
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+)
+
+// SkipReason is why an object is neither copied nor counted.
+type SkipReason string
+
+// The reasons to skip an object.
+const (
+	// NotSkipped means that the object is synced.
+	NotSkipped SkipReason = ""
+	// SkippedByAnnotation means that the object has the skip annotation.
+	SkippedByAnnotation SkipReason = "Annotated"
+	// SkippedHelmRelease means that the object is Helm's record of a release.
+	SkippedHelmRelease SkipReason = "HelmRelease"
+	// SkippedServiceAccountToken means that the object is a credential for kcp.
+	SkippedServiceAccountToken SkipReason = "ServiceAccountToken"
+	// SkippedClusterDefault means that every cluster makes its own object of that name.
+	SkippedClusterDefault SkipReason = "ClusterDefault"
+)
+
+// Skip says why a namespaced object stays in its workspace, if it does. It reads
+// metadata only, since that is all the hub sees.
+func Skip(kind schema.GroupKind, object metav1.Object) SkipReason {
+	name := object.GetName()
+	switch kind {
+	case schema.GroupKind{Kind: "ConfigMap"}:
+		if name == "kube-root-ca.crt" {
+			return SkippedClusterDefault
+		}
+	case schema.GroupKind{Kind: "ServiceAccount"}:
+		if name == "default" {
+			return SkippedClusterDefault
+		}
+	case schema.GroupKind{Kind: "Secret"}:
+		// Validation requires this annotation of every Secret of the token type.
+		if object.GetAnnotations()[corev1.ServiceAccountNameKey] != "" {
+			return SkippedServiceAccountToken
+		}
+		if object.GetLabels()["owner"] == "helm" && strings.HasPrefix(name, "sh.helm.release.") {
+			return SkippedHelmRelease
+		}
+	}
+	if IsTrue(object.GetAnnotations()[workload.SkipAnnotation]) {
+		return SkippedByAnnotation
+	}
+	return NotSkipped
+}
+
+// IsTrue reads the value of one of Landfall's switch annotations as people type it.
+func IsTrue(value string) bool {
+	return strings.EqualFold(strings.TrimSpace(value), "true")
+}
