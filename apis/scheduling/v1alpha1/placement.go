@@ -34,7 +34,7 @@ type Placement struct {
 	Spec PlacementSpec `json:"spec,omitzero"`
 	// status says what became of them. Only the hub writes it.
 	// +optional
-	// +kubebuilder:default={observedGeneration: -1}
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status PlacementStatus `json:"status,omitzero"`
 }
 
