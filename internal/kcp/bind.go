@@ -1,0 +1,129 @@
+package kcp
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	apisv1alpha1 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha1"
+	apisv1alpha2 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha2"
+	"github.com/kcp-dev/logicalcluster/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+)
+
+// Bindings returns the client of APIBindings.
+func (c *Client) Bindings() dynamic.ResourceInterface {
+	return c.Dynamic.Resource(c.Features.apis().WithResource("apibindings"))
+}
+
+// GetBinding reads one APIBinding.
+func (c *Client) GetBinding(ctx context.Context, name string) (*Binding, error) {
+	object, err := c.Bindings().Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("reading the APIBinding %s: %w", name, err)
+	}
+	return BindingFrom(object), nil
+}
+
+// Bind creates a sealed binding, named after its export, that accepts the claims.
+func (c *Client) Bind(ctx context.Context, path logicalcluster.Path, export string, claims []Claim) error {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&bindingChange{
+		Metadata: changeMetadata{Name: export, Annotations: map[string]string{sealAnnotation: "1"}},
+		Spec: changeSpec{
+			Reference:        &apisv1alpha2.BindingReference{Export: &apisv1alpha2.ExportBindingReference{Path: path.String(), Name: export}},
+			PermissionClaims: c.answer(claims, apisv1alpha2.ClaimAccepted),
+		},
+	})
+	if err == nil {
+		binding := &unstructured.Unstructured{Object: content}
+		binding.SetGroupVersionKind(c.Features.apis().WithKind("APIBinding"))
+		_, err = c.Bindings().Create(ctx, binding, metav1.CreateOptions{})
+	}
+	if err != nil {
+		return fmt.Errorf("binding %s: %w", path.Join(export), err)
+	}
+	return nil
+}
+
+// Accept makes a binding accept just these claims, and seals it. They must differ from those it accepts.
+func (c *Client) Accept(ctx context.Context, binding *Binding, claims []Claim) error {
+	seal := map[string]string{sealAnnotation: strconv.FormatInt(binding.Generation+1, 10)}
+	return c.changeBinding(ctx, binding, seal, c.answer(claims, apisv1alpha2.ClaimAccepted))
+}
+
+// Release rejects every claim of a binding. That must come before Unbind:
+// deleting a binding leaves its objects visible to wildcard lists.
+func (c *Client) Release(ctx context.Context, binding *Binding) error {
+	claims := make([]Claim, len(binding.answers))
+	for i, answer := range binding.answers {
+		claims[i] = answer.claim()
+	}
+	return c.changeBinding(ctx, binding, map[string]string{releasingAnnotation: "true"}, c.answer(claims, apisv1alpha2.ClaimRejected))
+}
+
+// Unbind deletes a binding, unless it has changed since it was read.
+func (c *Client) Unbind(ctx context.Context, binding *Binding) error {
+	preconditions := &metav1.Preconditions{UID: &binding.UID, ResourceVersion: &binding.resourceVersion}
+	if err := c.Bindings().Delete(ctx, binding.Name, metav1.DeleteOptions{Preconditions: preconditions}); err != nil {
+		return fmt.Errorf("deleting the APIBinding %s: %w", binding.Name, err)
+	}
+	return nil
+}
+
+func (c *Client) changeBinding(ctx context.Context, binding *Binding, annotations map[string]string, answers []json.RawMessage) error {
+	patch, err := json.Marshal(bindingChange{
+		Metadata: changeMetadata{ResourceVersion: binding.resourceVersion, Annotations: annotations},
+		Spec:     changeSpec{PermissionClaims: answers},
+	})
+	if err == nil {
+		_, err = c.Bindings().Patch(ctx, binding.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	}
+	if err != nil {
+		return fmt.Errorf("answering the claims of the APIBinding %s: %w", binding.Name, err)
+	}
+	return nil
+}
+
+// bindingChange is a new APIBinding or a merge patch of one, in either version.
+type bindingChange struct {
+	Metadata changeMetadata `json:"metadata"`
+	Spec     changeSpec     `json:"spec"`
+}
+
+type changeMetadata struct {
+	Name            string            `json:"name,omitempty"`
+	ResourceVersion string            `json:"resourceVersion,omitempty"`
+	Annotations     map[string]string `json:"annotations"`
+}
+
+type changeSpec struct {
+	Reference        *apisv1alpha2.BindingReference `json:"reference,omitempty"`
+	PermissionClaims []json.RawMessage              `json:"permissionClaims,omitempty"`
+}
+
+//nolint:errchkjson // Claims hold only strings and booleans.
+func (c *Client) answer(claims []Claim, state apisv1alpha2.AcceptablePermissionClaimState) []json.RawMessage {
+	answers := make([]json.RawMessage, len(claims))
+	for i, claim := range claims {
+		if !c.Features.V1alpha2 {
+			answers[i], _ = json.Marshal(apisv1alpha1.AcceptablePermissionClaim{
+				PermissionClaim: claim.v1alpha1(),
+				State:           apisv1alpha1.AcceptablePermissionClaimState(state),
+			})
+			continue
+		}
+		answers[i], _ = json.Marshal(apisv1alpha2.AcceptablePermissionClaim{
+			ScopedPermissionClaim: apisv1alpha2.ScopedPermissionClaim{
+				PermissionClaim: claim.v1alpha2(),
+				Selector:        apisv1alpha2.PermissionClaimSelector{MatchAll: true},
+			},
+			State: state,
+		})
+	}
+	return answers
+}

@@ -1,0 +1,50 @@
+package kcp
+
+import (
+	apisv1alpha1 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha1"
+	apisv1alpha2 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha2"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Claim is an export's request for every object of one resource.
+type Claim struct {
+	schema.GroupResource
+	// Identity is that of the export that serves the resource. It is empty for kcp's own resources.
+	Identity string
+	// Verbs are what the export's owner may do. Before v1alpha2 a claim allows all.
+	Verbs []string
+}
+
+func (c Claim) v1alpha1() apisv1alpha1.PermissionClaim {
+	return apisv1alpha1.PermissionClaim{
+		GroupResource: apisv1alpha1.GroupResource{Group: c.Group, Resource: c.Resource},
+		IdentityHash:  c.Identity,
+		All:           true,
+	}
+}
+
+func (c Claim) v1alpha2() apisv1alpha2.PermissionClaim {
+	return apisv1alpha2.PermissionClaim{
+		GroupResource: apisv1alpha2.GroupResource{Group: c.Group, Resource: c.Resource},
+		IdentityHash:  c.Identity,
+		Verbs:         c.Verbs,
+	}
+}
+
+// wireClaim reads a claim of an export or a binding, in either version.
+type wireClaim struct {
+	apisv1alpha2.AcceptablePermissionClaim `json:",inline"`
+
+	All bool `json:"all"`
+}
+
+func (w wireClaim) claim() Claim {
+	return Claim{
+		GroupResource: schema.GroupResource{Group: w.Group, Resource: w.Resource},
+		Identity:      w.IdentityHash,
+		Verbs:         w.Verbs,
+	}
+}
+
+// whole is false for a claim that is narrowed to some objects.
+func (w wireClaim) whole() bool { return w.All || w.Selector.MatchAll }

@@ -1,0 +1,136 @@
+package kcp
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	apisv1alpha1 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha1"
+	"github.com/kcp-dev/kcp/sdk/apis/core"
+	"github.com/kcp-dev/logicalcluster/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/landfall-project/landfall/internal/mirror"
+)
+
+// Export is what Landfall reads of an APIExport.
+type Export struct {
+	Name        string
+	Cluster     logicalcluster.Name
+	Path        logicalcluster.Path
+	Annotations map[string]string
+	// Identity is empty until kcp has made one.
+	Identity string
+	Claims   []Claim
+	// URLs has the virtual workspace of each shard. From v1alpha2 on only
+	// FollowExport fills it, and a shard is listed only while it has a binding.
+	URLs []string
+}
+
+// Exports returns the client of the workspace's APIExports.
+func (c *Client) Exports() dynamic.ResourceInterface {
+	return c.Dynamic.Resource(c.Features.apis().WithResource("apiexports"))
+}
+
+// GetExport reads one APIExport.
+func (c *Client) GetExport(ctx context.Context, name string) (*Export, error) {
+	object, err := c.Exports().Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("reading the APIExport %s: %w", name, err)
+	}
+	return ExportFrom(object), nil
+}
+
+// ExportFrom reads an APIExport of either version from a dynamic client.
+func ExportFrom(object client.Object) *Export {
+	wire := decode[struct {
+		Spec struct {
+			PermissionClaims []wireClaim `json:"permissionClaims"`
+		} `json:"spec"`
+		Status struct {
+			IdentityHash      string                           `json:"identityHash"`
+			VirtualWorkspaces []apisv1alpha1.APIExportEndpoint `json:"virtualWorkspaces"`
+		} `json:"status"`
+	}](object)
+	export := &Export{
+		Name:        object.GetName(),
+		Cluster:     logicalcluster.From(object),
+		Path:        logicalcluster.NewPath(object.GetAnnotations()[core.LogicalClusterPathAnnotationKey]),
+		Annotations: object.GetAnnotations(),
+		Identity:    wire.Status.IdentityHash,
+		URLs:        urlsOf(wire.Status.VirtualWorkspaces),
+	}
+	if export.Path.Empty() {
+		export.Path = export.Cluster.Path()
+	}
+	for _, claim := range wire.Spec.PermissionClaims {
+		export.Claims = append(export.Claims, claim.claim())
+	}
+	return export
+}
+
+// FollowExport calls changed, one call at a time, with the export and its URLs
+// whenever either changes, until ctx ends. While the export is missing it is not
+// called. It needs get, list and watch on the export and its endpoint slice, by name.
+func (c *Client) FollowExport(ctx context.Context, name string, changed func(Export)) {
+	var (
+		mu     sync.Mutex
+		export *Export
+		urls   []string
+		wg     sync.WaitGroup
+	)
+	update := func(change func()) {
+		mu.Lock()
+		defer mu.Unlock()
+		change()
+		if export == nil {
+			return
+		}
+		merged := *export
+		merged.URLs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(export.URLs, urls))))
+		changed(merged)
+	}
+	exports := mirror.New(mirror.Config[Export]{
+		Name:     "apiexports/" + name,
+		Source:   mirror.FromResource(c.Exports()).Named(name),
+		Convert:  ExportFrom,
+		OnChange: func(_ mirror.Key, _, after *Export) { update(func() { export = after }) },
+	})
+	wg.Go(func() { exports.Run(ctx) })
+	if c.Features.V1alpha2 {
+		resource := c.Dynamic.Resource(apisv1alpha1.SchemeGroupVersion.WithResource("apiexportendpointslices"))
+		mirror.New(mirror.Config[apisv1alpha1.APIExportEndpointSlice]{
+			Name:    "apiexportendpointslices/" + name,
+			Source:  mirror.FromResource(resource).Named(name),
+			Convert: decode[apisv1alpha1.APIExportEndpointSlice],
+			OnChange: func(_ mirror.Key, _, after *apisv1alpha1.APIExportEndpointSlice) {
+				if after != nil {
+					update(func() { urls = urlsOf(after.Status.APIExportEndpoints) })
+				}
+			},
+		}).Run(ctx)
+	}
+	wg.Wait()
+}
+
+func urlsOf(endpoints []apisv1alpha1.APIExportEndpoint) []string {
+	var urls []string
+	for _, endpoint := range endpoints {
+		urls = append(urls, endpoint.URL)
+	}
+	return urls
+}
+
+// decode reads an object of a dynamic client. kcp has validated it against a
+// schema that T agrees with; a field that did not decode would stay empty, which
+// grants nothing.
+func decode[T any](object client.Object) *T {
+	into := new(T)
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object.(*unstructured.Unstructured).Object, into)
+	return into
+}

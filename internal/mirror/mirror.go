@@ -1,0 +1,197 @@
+// Package mirror keeps a compact, live copy of one resource.
+//
+// It is a client-go reflector with a store of its own. Unlike an informer's, that
+// store holds only what its user takes from each object, keys it by workspace,
+// takes in the result of a write, and says whether it is current.
+package mirror
+
+import (
+	"sync"
+	"time"
+
+	"github.com/kcp-dev/logicalcluster/v3"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Key names an object. Cluster is empty unless the mirror spans workspaces.
+type Key struct {
+	Cluster   logicalcluster.Name
+	Namespace string
+	Name      string
+}
+
+// Config says what a Mirror copies, and whom it tells.
+type Config[T any] struct {
+	// Name is for logs.
+	Name   string
+	Source Source
+	// Wildcard is true if the source spans workspaces.
+	Wildcard bool
+	// Convert takes what is needed from an object, or returns nil to ignore it.
+	// What it returns must not be changed afterwards.
+	Convert func(client.Object) *T
+	// OnChange is called for one change at a time, once the Mirror has it. before
+	// is nil for a new object, and after for one that is gone.
+	OnChange func(key Key, before, after *T)
+	// OnState is called when the Mirror's State has changed.
+	OnState func()
+}
+
+// State says how far a Mirror can be trusted.
+type State struct {
+	// Listed is true once the Mirror has had the whole resource.
+	Listed bool
+	// Current is true while a watch keeps it up to date.
+	Current bool
+	// Since is when Current last changed.
+	Since time.Time
+	// Err is why the last try to become current failed.
+	Err error
+}
+
+// Mirror is a live copy of one resource. It is safe for concurrent use.
+type Mirror[T any] struct {
+	config Config[T]
+
+	mu      sync.RWMutex
+	scopes  scopes[T]
+	version string // how far the watch has come
+	state   State
+}
+
+// scopes holds entries by cluster, namespace and name.
+type scopes[T any] map[logicalcluster.Name]map[string]map[string]entry[T]
+
+func (s scopes[T]) all() map[Key]*T {
+	values := map[Key]*T{}
+	for cluster, namespaces := range s {
+		for namespace, names := range namespaces {
+			for name, e := range names {
+				values[Key{cluster, namespace, name}] = e.value
+			}
+		}
+	}
+	return values
+}
+
+type entry[T any] struct {
+	value   *T
+	version string
+}
+
+// New returns an empty Mirror, which Run fills.
+func New[T any](config Config[T]) *Mirror[T] {
+	if config.OnChange == nil {
+		config.OnChange = func(Key, *T, *T) {}
+	}
+	if config.OnState == nil {
+		config.OnState = func() {}
+	}
+	return &Mirror[T]{
+		config: config,
+		scopes: scopes[T]{},
+		state:  State{Since: time.Now()},
+	}
+}
+
+// State says how far the Mirror can be trusted.
+func (m *Mirror[T]) State() State {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.state
+}
+
+// Get returns one object, or nil.
+func (m *Mirror[T]) Get(key Key) *T {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.scopes[key.Cluster][key.Namespace][key.Name].value
+}
+
+// List returns the objects of one namespace by name. Cluster-scoped objects are
+// in the empty namespace.
+func (m *Mirror[T]) List(cluster logicalcluster.Name, namespace string) map[string]*T {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	names := m.scopes[cluster][namespace]
+	values := make(map[string]*T, len(names))
+	for name, e := range names {
+		values[name] = e.value
+	}
+	return values
+}
+
+// Count returns how many objects one namespace has.
+func (m *Mirror[T]) Count(cluster logicalcluster.Name, namespace string) int {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return len(m.scopes[cluster][namespace])
+}
+
+// All returns every object.
+func (m *Mirror[T]) All() map[Key]*T {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.scopes.all()
+}
+
+// Observe takes in what a write or a live read returned, so that the next Get is
+// not older, and returns it converted. OnChange is not called for that version.
+func (m *Mirror[T]) Observe(object client.Object) *T {
+	it := m.convert(object)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	// Once the watch has passed this version it may have delivered the object's
+	// deletion too, and nothing would remove the entry again.
+	if it.value != nil && newer(it.version, m.version) {
+		m.putIfNewer(it)
+	}
+	return it.value
+}
+
+// putIfNewer stores an item, or removes its entry if it has no value.
+func (m *Mirror[T]) putIfNewer(it *item[T]) (before *T, changed bool) {
+	old, found := m.scopes[it.key.Cluster][it.key.Namespace][it.key.Name]
+	switch {
+	case it.value == nil && (!found || newer(old.version, it.version)):
+		return nil, false
+	case it.value != nil && found && !newer(it.version, old.version):
+		return nil, false
+	}
+	m.put(it)
+	return old.value, true
+}
+
+func (m *Mirror[T]) put(it *item[T]) {
+	key := it.key
+	namespaces := m.scopes[key.Cluster]
+	if it.value == nil {
+		delete(namespaces[key.Namespace], key.Name)
+		if len(namespaces[key.Namespace]) == 0 {
+			delete(namespaces, key.Namespace)
+		}
+		if len(namespaces) == 0 {
+			delete(m.scopes, key.Cluster)
+		}
+		return
+	}
+	if namespaces == nil {
+		namespaces = map[string]map[string]entry[T]{}
+		m.scopes[key.Cluster] = namespaces
+	}
+	if namespaces[key.Namespace] == nil {
+		namespaces[key.Namespace] = map[string]entry[T]{}
+	}
+	namespaces[key.Namespace][key.Name] = entry[T]{it.value, it.version}
+}
+
+// newer compares two resource versions of one resource on one server. Versions
+// that cannot be compared count as newer whenever they differ.
+func newer(a, b string) bool {
+	order, err := resourceversion.CompareResourceVersion(a, b)
+	if err != nil {
+		return a != b
+	}
+	return order > 0
+}

@@ -1,0 +1,160 @@
+package mirror
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/kcp-dev/logicalcluster/v3"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+const (
+	pageSize    = 250
+	pageTimeout = time.Minute
+	// The cap is low because recovery from an outage, and a kind's arrival on a
+	// cluster, are noticed by this retry.
+	firstRetry, lastRetry = 50 * time.Millisecond, 2 * time.Second
+)
+
+// errReported replaces an error that is already in the Mirror's State. The
+// reflector would retry some errors by itself, without saying that it is behind.
+var errReported = errors.New("reported")
+
+// Run keeps the Mirror current until ctx ends.
+func (m *Mirror[T]) Run(ctx context.Context) {
+	logger := log.FromContext(ctx).WithValues("resource", m.config.Name)
+	ctx = log.IntoContext(ctx, logger)
+	feed := &feed[T]{m}
+	quiet := logger.V(2)
+	reflector := cache.NewReflectorWithOptions(feed, nil, feed, cache.ReflectorOptions{Name: m.config.Name, Logger: &quiet})
+	for delay := firstRetry; ctx.Err() == nil; delay = min(2*delay, lastRetry) {
+		started := time.Now()
+		_ = reflector.ListAndWatchWithContext(ctx) // The feed has put any error in the State.
+		m.setState(ctx, false, m.State().Err)
+		if time.Since(started) > 10*lastRetry {
+			delay = firstRetry
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(wait.Jitter(delay, 0.25)):
+		}
+	}
+}
+
+func (m *Mirror[T]) setState(ctx context.Context, current bool, err error) {
+	m.mu.Lock()
+	old := m.state
+	m.state.Current, m.state.Err = current, err
+	if current != old.Current {
+		m.state.Since = time.Now()
+	}
+	m.mu.Unlock()
+
+	if ctx.Err() != nil || current == old.Current && (err == nil) == (old.Err == nil) {
+		return
+	}
+	if err != nil {
+		log.FromContext(ctx).Info("Cannot watch; retrying", "error", err.Error())
+	} else if old.Err != nil {
+		log.FromContext(ctx).Info("Watching again")
+	}
+	m.config.OnState()
+}
+
+// item is a converted object on its way into the Mirror.
+type item[T any] struct {
+	key     Key
+	value   *T
+	version string
+}
+
+func (*item[T]) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
+
+func (it *item[T]) DeepCopyObject() runtime.Object { return it } // Items are never changed.
+
+func (m *Mirror[T]) keyOf(object client.Object) Key {
+	key := Key{Namespace: object.GetNamespace(), Name: object.GetName()}
+	if m.config.Wildcard {
+		key.Cluster = logicalcluster.From(object)
+	}
+	return key
+}
+
+func (m *Mirror[T]) convert(object client.Object) *item[T] {
+	it := &item[T]{key: m.keyOf(object), version: object.GetResourceVersion()}
+	it.value = m.config.Convert(object)
+	return it
+}
+
+// feed is the reflector's source and its store.
+type feed[T any] struct{ *Mirror[T] }
+
+// IsWatchListSemanticsUnSupported turns streaming lists off: the reflector would
+// gather them whole, and under keys that merge workspaces.
+func (*feed[T]) IsWatchListSemanticsUnSupported() bool { return true }
+
+// ListWithContext converts each page as it comes, so memory does not grow with
+// the size of the objects. It ignores the reflector's options, which would allow
+// a list from the past.
+func (f *feed[T]) ListWithContext(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+	result := &metainternalversion.List{}
+	for {
+		if err := f.appendPage(ctx, result); err != nil {
+			f.setState(ctx, false, err)
+			return nil, errReported
+		}
+		if result.Continue == "" {
+			return result, nil
+		}
+	}
+}
+
+func (f *feed[T]) appendPage(ctx context.Context, result *metainternalversion.List) error {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	page, err := f.config.Source.list(ctx, metav1.ListOptions{Limit: pageSize, Continue: result.Continue})
+	if err != nil {
+		return err
+	}
+	listMeta, err := meta.ListAccessor(page)
+	if err != nil {
+		return err
+	}
+	result.ResourceVersion, result.Continue = listMeta.GetResourceVersion(), listMeta.GetContinue()
+	return meta.EachListItemWithAlloc(page, func(object runtime.Object) error {
+		typed, ok := object.(client.Object)
+		if !ok {
+			return fmt.Errorf("the list holds a %T", object)
+		}
+		result.Items = append(result.Items, f.convert(typed))
+		return nil
+	})
+}
+
+func (f *feed[T]) WatchWithContext(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	w, err := f.config.Source.watch(ctx, options)
+	f.setState(ctx, err == nil, err)
+	if err != nil {
+		return nil, errReported
+	}
+	return w, nil
+}
+
+func (f *feed[T]) List(options metav1.ListOptions) (runtime.Object, error) {
+	return f.ListWithContext(context.Background(), options)
+}
+
+func (f *feed[T]) Watch(options metav1.ListOptions) (watch.Interface, error) {
+	return f.WatchWithContext(context.Background(), options)
+}

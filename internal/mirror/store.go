@@ -1,0 +1,68 @@
+package mirror
+
+import (
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// The methods here make a feed the store of a reflector, whose interface is untyped.
+
+func (f *feed[T]) Add(object any) error { return f.Update(object) }
+
+func (f *feed[T]) Update(object any) error {
+	f.apply(f.convert(object.(client.Object)))
+	return nil
+}
+
+func (f *feed[T]) Delete(object any) error {
+	last := object.(client.Object)
+	f.apply(&item[T]{key: f.keyOf(last), version: last.GetResourceVersion()})
+	return nil
+}
+
+func (*feed[T]) Resync() error { return nil }
+
+func (f *feed[T]) apply(it *item[T]) {
+	f.mu.Lock()
+	f.version = it.version
+	before, changed := f.putIfNewer(it)
+	f.mu.Unlock()
+	if changed {
+		f.config.OnChange(it.key, before, it.value)
+	}
+}
+
+// Replace takes a list as the whole truth, even where its versions are lower:
+// the server may have been restored from a backup.
+func (f *feed[T]) Replace(items []any, version string) error {
+	type change struct {
+		key           Key
+		before, after *T
+	}
+	var changes []change
+
+	f.mu.Lock()
+	old := f.scopes
+	f.scopes = make(scopes[T], len(old))
+	for _, listed := range items {
+		it := listed.(*item[T])
+		if it.value == nil {
+			continue
+		}
+		f.put(it)
+		names := old[it.key.Cluster][it.key.Namespace]
+		if before := names[it.key.Name]; before.version != it.version {
+			changes = append(changes, change{it.key, before.value, it.value})
+		}
+		delete(names, it.key.Name)
+	}
+	f.version, f.state.Listed = version, true
+	f.mu.Unlock()
+
+	for key, before := range old.all() {
+		changes = append(changes, change{key, before, nil})
+	}
+	for _, c := range changes {
+		f.config.OnChange(c.key, c.before, c.after)
+	}
+	return nil
+}
