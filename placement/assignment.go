@@ -35,6 +35,9 @@ type targetRole struct {
 func NewRoutes(placements []*scheduling.Placement) Routes {
 	routes := make([]route, 0, len(placements))
 	for _, p := range placements {
+		if len(p.Status.Targets) == 0 {
+			continue
+		}
 		r := route{
 			placement:  p.Name,
 			retryToken: p.Annotations[scheduling.RetryAnnotation],
@@ -123,6 +126,16 @@ func (r Routes) Assign(target types.UID, namespaceLabels map[string]string) Assi
 // Keeps reports whether any Placement wants copies on the target.
 func (r Routes) Keeps(target types.UID) bool {
 	return slices.ContainsFunc(r.routes, func(route route) bool { return route.keeps(target) })
+}
+
+// answersFor reports whether a Placement reports on a namespace that is no longer
+// placed on one of its targets. That falls to those that put it there, and to
+// all on the target if none of those is left.
+func (r Routes) answersFor(placement string, target types.UID, formerPlacements []string) bool {
+	return slices.Contains(formerPlacements, placement) || !slices.ContainsFunc(r.routes, func(route route) bool {
+		_, listed := route.roleOf(target)
+		return listed && slices.Contains(formerPlacements, route.placement)
+	})
 }
 
 // joinTokens echoes retry tokens as they are where that is short and printable.

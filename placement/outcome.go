@@ -40,6 +40,7 @@ func Judge(attempt Attempt, record *workload.RecordStatus) Outcome {
 type standing struct {
 	state      workload.State
 	current    bool // the record is about the object's current revision
+	applied    bool // the cluster ran that revision when the record was written
 	reason     workload.Reason
 	needsActor bool
 	deleting   bool // the error is about a delete
@@ -48,6 +49,7 @@ type standing struct {
 
 func standingOf(revision workload.Revision, record *workload.RecordStatus) standing {
 	s := standing{state: record.State, current: revision != "" && record.ObservedRevision == revision}
+	s.applied = s.current && record.AppliedRevision == revision
 	if e := record.Error; e != nil && (record.State == workload.StateFailed || record.State == workload.StateUnknown) {
 		s.reason = e.Reason
 		s.needsActor = e.Actor != workload.ActorNone

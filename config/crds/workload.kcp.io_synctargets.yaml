@@ -300,7 +300,7 @@ spec:
                 type: object
               errorsByReason:
                 description: |-
-                  errorsByReason counts the target's errors, commonest first. Beyond 16
+                  errorsByReason counts the target's errors, commonest first. Beyond 32
                   reasons, the rest count as Unknown.
                 items:
                   description: ReasonCount is how many errors have one reason.

@@ -43,6 +43,8 @@ const (
 	ReasonNamespaceSelectorInvalid = "NamespaceSelectorInvalid"
 	// ReasonNamespaceNoMatch means that the namespace selector matches no namespace.
 	ReasonNamespaceNoMatch = "NamespaceNoMatch"
+	// ReasonTooManyPlacements means that the workspace has more Placements than the hub schedules.
+	ReasonTooManyPlacements = "TooManyPlacements"
 	// ReasonNotScheduled means that there is no target to report on.
 	ReasonNotScheduled = "NotScheduled"
 	// ReasonDeleting means that the Placement is being deleted.

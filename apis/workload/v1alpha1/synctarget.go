@@ -183,7 +183,7 @@ type SyncTargetStatus struct {
 	// +optional
 	Counts *Counts `json:"counts,omitempty"`
 
-	// errorsByReason counts the target's errors, commonest first. Beyond 16
+	// errorsByReason counts the target's errors, commonest first. Beyond 32
 	// reasons, the rest count as Unknown.
 	// +optional
 	// +listType=atomic

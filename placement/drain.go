@@ -1,0 +1,137 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+)
+
+// drain lets each Draining target remove its copies once nothing holds it.
+func (pl *planner) drain() {
+	for i := range pl.status.Targets {
+		old := &pl.status.Targets[i]
+		if old.Role != scheduling.RoleDraining {
+			continue
+		}
+		hold := pl.volumesHeld(old)
+		if hold == nil && pl.fleet.Target(old.UID) != nil {
+			hold = pl.replacementLacking(old)
+		}
+		if hold == nil {
+			old.Role = scheduling.RoleRemoving
+		}
+		pl.migrating = cmp.Or(pl.migrating, hold)
+	}
+}
+
+// volumesHeld says which namespace's volumes would be left behind on a target, if any.
+func (pl *planner) volumesHeld(entry *scheduling.TargetStatus) *verdict {
+	var held []string
+	for _, b := range pl.selected() {
+		t := b.tallies[entry.UID]
+		// The namespace's record counts StatefulSets' claims too, but can trail a new claim's own.
+		if t != nil && !b.namespace.VolumesReleased && (t.claims > 0 || t.namespaceRecord(b.name).Volumes > 0) {
+			held = append(held, b.name)
+		}
+	}
+	if len(held) == 0 {
+		return nil
+	}
+	slices.Sort(held)
+	return new(no(scheduling.ReasonVolumesHeld, fmt.Sprintf(
+		"PersistentVolumeClaims in %s hold the move off %s: delete them, or annotate the namespace %s=true to leave them behind",
+		nameNamespaces(held), entry.Name, workload.ReleaseVolumesAnnotation)))
+}
+
+// replacementLacking says what the Active target lacks before it can stand in for old, if anything.
+func (pl *planner) replacementLacking(old *scheduling.TargetStatus) *verdict {
+	hold := func(reason, until string) *verdict {
+		return new(no(reason, fmt.Sprintf("%s keeps its copies until %s", old.Name, until)))
+	}
+	active := pl.active()
+	if active == nil || !pl.scheduled.holds() {
+		return hold(scheduling.ReasonNewTargetPending, "another target is chosen")
+	}
+	s := pl.summarize(active.UID)
+	if s.counts.Failed > 0 {
+		return hold(scheduling.ReasonNewTargetRefused, fmt.Sprintf("%s accepts %s", active.Name, s.errors.list()[0].Object))
+	}
+	// A syncer follows stored status, so until this role is stored its records are no promise.
+	stored := entryOf(&pl.stored.Status, active.UID)
+	if stored == nil || stored.Role != scheduling.RoleActive || !s.trusted || s.counts.Pending > 0 {
+		return hold(scheduling.ReasonNewTargetPending, active.Name+" has synced them all")
+	}
+	if f := pl.firstRegression(old.UID, active.UID); f != nil {
+		return hold(scheduling.ReasonNewTargetUnhealthy, fmt.Sprintf("%s is healthy on %s", f.object, active.Name))
+	}
+	return nil
+}
+
+// firstRegression finds an object that is healthy on one target and not on the other.
+func (pl *planner) firstRegression(from, to types.UID) *finding {
+	var first *finding
+	for _, b := range pl.selected() {
+		before, after := b.tallies[from], b.tallies[to]
+		if before == nil || after == nil {
+			continue
+		}
+		for c, g := range after.classes {
+			if c.health < progressing {
+				continue
+			}
+			at := slices.IndexFunc(g.members, func(r ranked) bool {
+				record := before.records[r.member]
+				return record != nil && healthClassOf(record.Health) == running
+			})
+			if at >= 0 {
+				keepFirst(&first, b.finding(after, g.members[at]))
+			}
+		}
+	}
+	return first
+}
+
+// dropRemoved forgets each Removing target that has finished, or that cannot
+// finish now. The hub leaves word for the latter.
+func (pl *planner) dropRemoved() {
+	for _, entry := range slices.Clone(pl.status.Targets) {
+		if entry.Role == scheduling.RoleRemoving && pl.doneWaitingFor(entry.UID) {
+			pl.drop(entry.UID)
+		}
+	}
+}
+
+func (pl *planner) doneWaitingFor(uid types.UID) bool {
+	target, access := pl.fleet.Target(uid), pl.Access(uid).State
+	switch {
+	case pl.Deleted, target == nil:
+		return true
+	case pl.Obstacle != nil:
+		return pl.Obstacle.Lasting && pl.deleting()
+	case access == AccessNone:
+		// The tenant has deleted the binding, which leaves objects visible to the
+		// syncer. Only a new binding can be released properly.
+		return false
+	case access == AccessRejected, !target.Reachable, target.Paused:
+		return true
+	default:
+		return pl.summarize(uid).counts.Total == 0
+	}
+}
+
+// nameNamespaces names the first few of some sorted namespaces.
+func nameNamespaces(names []string) string {
+	switch len(names) {
+	case 1:
+		return "the namespace " + names[0]
+	case 2:
+		return fmt.Sprintf("the namespaces %s and %s", names[0], names[1])
+	default:
+		return fmt.Sprintf("the namespaces %s, %s and others", names[0], names[1])
+	}
+}

@@ -1,0 +1,81 @@
+package placement
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+)
+
+const (
+	bucketSize  = 4
+	refillEvery = time.Second
+	countsDelay = 5 * time.Second
+)
+
+// Pacer spaces out the writes of one Placement's status. The zero Pacer is quiet: its bucket is full.
+type Pacer struct {
+	// full is when the bucket will be full again.
+	full time.Time
+	// countsSince is when a change to counts alone began to wait.
+	countsSince time.Time
+}
+
+// Admit says whether to write next over stored now. If not, and they differ, wait
+// is when to ask again. An admitted write is charged to the bucket.
+func (p *Pacer) Admit(stored, next *scheduling.PlacementStatus, now time.Time) (write bool, wait time.Duration) {
+	if equality.Semantic.DeepEqual(stored, next) {
+		p.countsSince = time.Time{}
+		return false, 0
+	}
+	// The last write of the bucket is kept for a result, which is what a user waits for.
+	needed := 2
+	switch {
+	case equality.Semantic.DeepEqual(withoutCounts(stored), withoutCounts(next)):
+		if p.countsSince.IsZero() {
+			p.countsSince = now
+		}
+		wait = p.countsSince.Add(countsDelay).Sub(now)
+	case !onlyPending(stored, next):
+		needed = 1
+	}
+	if wait = max(wait, p.full.Sub(now)-time.Duration(bucketSize-needed)*refillEvery); wait > 0 {
+		return false, wait
+	}
+	if p.full.Before(now) {
+		p.full = now
+	}
+	p.full, p.countsSince = p.full.Add(refillEvery), time.Time{}
+	return true, 0
+}
+
+func withoutCounts(status *scheduling.PlacementStatus) scheduling.PlacementStatus {
+	stripped := *status
+	stripped.Counts, stripped.Display.Synced = nil, ""
+	stripped.Targets = slices.Clone(status.Targets)
+	for i := range stripped.Targets {
+		stripped.Targets[i].Counts, stripped.Targets[i].ErrorSummary = workload.Counts{}, nil
+	}
+	return stripped
+}
+
+// onlyPending reports whether next says no more than that work is under way.
+func onlyPending(stored, next *scheduling.PlacementStatus) bool {
+	return meta.IsStatusConditionTrue(next.Conditions, scheduling.ConditionReconciling) &&
+		stored.ObservedGeneration == next.ObservedGeneration &&
+		slices.EqualFunc(stored.Targets, next.Targets, func(before, after scheduling.TargetStatus) bool {
+			isNew := func(e scheduling.ObjectError) bool {
+				return !e.Stale && !slices.ContainsFunc(before.Errors, func(old scheduling.ObjectError) bool {
+					return equality.Semantic.DeepEqual(old, e)
+				})
+			}
+			wasReachable, _ := storedVerdict(before.Conditions, scheduling.ConditionReachable)
+			isReachable, _ := storedVerdict(after.Conditions, scheduling.ConditionReachable)
+			return before.UID == after.UID && before.Role == after.Role && wasReachable == isReachable &&
+				!slices.ContainsFunc(after.Errors, isNew)
+		})
+}

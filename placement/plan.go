@@ -1,0 +1,150 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+)
+
+const (
+	maxSelectorBytes = 4096
+	maxPlacements    = 64
+	// maxTargets bounds a Placement whose selector changes faster than it can move.
+	maxTargets = 4
+)
+
+// Plan returns the status that one of a workspace's Placements should have now.
+// The roles in it are also the instructions to syncers.
+func Plan(p *scheduling.Placement, workspace Workspace, fleet Fleet, now time.Time) scheduling.PlacementStatus {
+	next := *p
+	next.Status = scheduling.PlacementStatus{
+		ObservedGeneration: p.Generation,
+		SelectedLocation:   p.Status.SelectedLocation,
+		NamespaceSelector:  p.Status.NamespaceSelector,
+	}
+	for _, old := range p.Status.Targets {
+		next.Status.Targets = append(next.Status.Targets, scheduling.TargetStatus{Name: old.Name, UID: old.UID, Role: old.Role})
+	}
+	pl := &planner{Workspace: workspace, fleet: fleet, now: now, stored: p, next: &next, status: &next.Status}
+
+	switch {
+	case pl.deleting():
+		for i := range pl.status.Targets {
+			pl.status.Targets[i].Role = scheduling.RoleRemoving
+		}
+		pl.scheduled = no(scheduling.ReasonDeleting, "The Placement is being deleted")
+	case pl.Obstacle != nil:
+		pl.scheduled = pl.standStill()
+	default:
+		pl.scheduled = pl.adoptSelector()
+		if pl.scheduled.holds() {
+			pl.scheduled = pl.schedule()
+			pl.drain()
+		}
+	}
+	pl.dropRemoved()
+	pl.report()
+	return next.Status
+}
+
+// planner works out one Placement's next status.
+type planner struct {
+	Workspace
+	fleet Fleet
+	now   time.Time
+
+	stored *scheduling.Placement
+	next   *scheduling.Placement
+	status *scheduling.PlacementStatus // next's
+
+	scheduled verdict
+	// migrating is what a move waits for, if one is due or under way.
+	migrating *verdict
+}
+
+func (pl *planner) deleting() bool { return pl.Deleted || pl.stored.DeletionTimestamp != nil }
+
+// standStill keeps what was decided, as long as it answers the current spec.
+func (pl *planner) standStill() verdict {
+	if old, found := storedVerdict(pl.stored.Status.Conditions, scheduling.ConditionScheduled); found &&
+		old.holds() && pl.stored.Status.ObservedGeneration == pl.stored.Generation {
+		return old
+	}
+	return unknown(pl.Obstacle.Reason, pl.Obstacle.Message)
+}
+
+// adoptSelector puts the spec's namespace selector in force, if it is valid.
+func (pl *planner) adoptSelector() verdict {
+	selector := cmp.Or(pl.stored.Spec.NamespaceSelector, &metav1.LabelSelector{})
+	_, err := metav1.LabelSelectorAsSelector(selector)
+	if size := selector.Size(); size > maxSelectorBytes {
+		err = fmt.Errorf("it has %d bytes, and the limit is %d", size, maxSelectorBytes)
+	}
+	if err != nil {
+		return no(scheduling.ReasonNamespaceSelectorInvalid, "spec.namespaceSelector is invalid: "+err.Error())
+	}
+	pl.status.NamespaceSelector = selector
+	return yes("")
+}
+
+// selected returns the namespaces that the selector in force selects, in no order.
+func (pl *planner) selected() []*book {
+	var books []*book
+	selector := selectorInForce(pl.status)
+	for _, b := range pl.Ledger.books {
+		if b.namespace != nil && selector.Matches(labels.Set(b.namespace.Labels)) {
+			books = append(books, b)
+		}
+	}
+	return books
+}
+
+func (pl *planner) active() *scheduling.TargetStatus {
+	return withRole(pl.status, scheduling.RoleActive)
+}
+
+func withRole(status *scheduling.PlacementStatus, role scheduling.Role) *scheduling.TargetStatus {
+	for i := range status.Targets {
+		if status.Targets[i].Role == role {
+			return &status.Targets[i]
+		}
+	}
+	return nil
+}
+
+func entryOf(status *scheduling.PlacementStatus, target types.UID) *scheduling.TargetStatus {
+	for i := range status.Targets {
+		if status.Targets[i].UID == target {
+			return &status.Targets[i]
+		}
+	}
+	return nil
+}
+
+// routes returns the workspace's routes as they will be once this status is stored.
+func (pl *planner) routes() Routes {
+	placements := slices.DeleteFunc(slices.Clone(pl.Placements), func(p *scheduling.Placement) bool {
+		return p.Name == pl.stored.Name
+	})
+	return NewRoutes(append(placements, pl.next))
+}
+
+// summarize adds up this Placement's namespaces on one of its targets.
+func (pl *planner) summarize(target types.UID) *summary {
+	routes := pl.routes()
+	s := &summary{trusted: pl.Obstacle == nil && pl.reachable(target).holds()}
+	pl.Ledger.addTo(s, routes, target, func(assignment Assignment, formerPlacements []string) bool {
+		if assignment.Placed() {
+			return slices.Contains(assignment.Placements, pl.stored.Name)
+		}
+		return routes.answersFor(pl.stored.Name, target, formerPlacements)
+	})
+	return s
+}

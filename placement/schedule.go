@@ -1,0 +1,140 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+)
+
+// schedule keeps the Active target or chooses another, and returns Scheduled.
+// No message names a target that the Placement is not on.
+func (pl *planner) schedule() verdict {
+	catalog, problem := pl.matchingLocations()
+	active := pl.active()
+	if active == nil {
+		if !problem.holds() {
+			return problem
+		}
+		if pl.overLimit() {
+			return no(scheduling.ReasonTooManyPlacements, fmt.Sprintf("A workspace can have %d Placements", maxPlacements))
+		}
+		return pl.moveTo(catalog, true)
+	}
+
+	target := pl.fleet.Target(active.UID)
+	meetsSpec := target != nil && pl.locate(catalog, active.UID)
+	if meetsSpec && !target.leaving(pl.now) {
+		return pl.placed()
+	}
+
+	held := pl.volumesHeld(active)
+	result := problem
+	switch {
+	case !problem.holds() && held != nil:
+		result.message += ". " + held.message
+	case held != nil:
+		result = no(held.reason, held.message)
+	case problem.holds():
+		result = pl.moveTo(catalog, withRole(pl.status, scheduling.RoleDraining) != nil || pl.fleet.MayStartMove())
+	}
+	if result.holds() {
+		return result
+	}
+
+	if target == nil && held == nil {
+		// A target that is gone keeps no copies alive, and would never report again.
+		pl.drop(active.UID)
+		return result
+	}
+	pl.migrating = cmp.Or(held, &result)
+	if result.status == metav1.ConditionUnknown && meetsSpec {
+		// The operator's move has not started, and the tenant has what it asked for.
+		return pl.placed()
+	}
+	if held == nil && result.status == metav1.ConditionFalse {
+		result.message += fmt.Sprintf(". The copies stay on %s", active.Name)
+	}
+	return result
+}
+
+func (pl *planner) placed() verdict {
+	return yes(fmt.Sprintf("Placed on %s, in the Location %s", pl.active().Name, pl.status.SelectedLocation.LocationName))
+}
+
+// overLimit reports whether too many Placements are ahead of this one.
+func (pl *planner) overLimit() bool {
+	ahead := 0
+	for _, p := range pl.Placements {
+		order := cmp.Or(p.CreationTimestamp.Compare(pl.stored.CreationTimestamp.Time), cmp.Compare(p.Name, pl.stored.Name))
+		if order < 0 {
+			ahead++
+		}
+	}
+	return ahead >= maxPlacements
+}
+
+// matchingLocations returns the Locations that the spec selects, or why there is none.
+func (pl *planner) matchingLocations() (Catalog, verdict) {
+	spec := &pl.stored.Spec
+	var selectors []labels.Selector
+	for i := range spec.LocationSelectors {
+		selector, err := metav1.LabelSelectorAsSelector(&spec.LocationSelectors[i])
+		if err != nil {
+			return Catalog{}, no(scheduling.ReasonLocationInvalid, fmt.Sprintf("spec.locationSelectors[%d] is invalid: %v", i, err))
+		}
+		selectors = append(selectors, selector)
+	}
+
+	all := pl.Catalog(spec.LocationWorkspace)
+	if all == nil {
+		return Catalog{}, no(scheduling.ReasonLocationNotFound, fmt.Sprintf(
+			"The Locations of %[1]s are not bound here: run kubectl placement bind --location-workspace %[1]s", spec.LocationWorkspace))
+	}
+	if len(all.Locations) == 0 {
+		return Catalog{}, no(scheduling.ReasonLocationNotFound, all.Path+" has no Location: ask the operator")
+	}
+
+	matching := Catalog{Path: all.Path}
+	for _, location := range all.Locations {
+		matches := func(selector labels.Selector) bool { return selector.Matches(labels.Set(location.Labels)) }
+		if len(selectors) == 0 || slices.ContainsFunc(selectors, matches) {
+			matching.Locations = append(matching.Locations, location)
+		}
+	}
+	if len(matching.Locations) == 0 {
+		texts := make([]string, len(selectors))
+		for i, selector := range selectors {
+			texts[i] = selector.String()
+		}
+		return Catalog{}, no(scheduling.ReasonLocationNoMatch, "No Location matches "+clip(strings.Join(texts, " or "), 256))
+	}
+	if !slices.ContainsFunc(matching.Locations, func(location Location) bool { return !location.Invalid }) {
+		return Catalog{}, no(scheduling.ReasonLocationInvalid, "The selector of each matching Location is invalid: ask the operator")
+	}
+	return matching, yes("")
+}
+
+// locate selects the Location that holds a target, if one does. It prefers the current one.
+func (pl *planner) locate(catalog Catalog, target types.UID) bool {
+	var found *scheduling.LocationReference
+	for _, location := range catalog.Locations {
+		if _, holds := slices.BinarySearch(location.Targets, target); !holds {
+			continue
+		}
+		reference := scheduling.LocationReference{Path: catalog.Path, LocationName: location.Name}
+		if current := pl.status.SelectedLocation; found == nil || current != nil && *current == reference {
+			found = &reference
+		}
+	}
+	if found != nil {
+		pl.status.SelectedLocation = found
+	}
+	return found != nil
+}

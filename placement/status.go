@@ -1,0 +1,156 @@
+package placement
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+)
+
+// maxErrorBytes bounds all listed errors together, as JSON. With the limits on
+// targets, messages and the selector, a Placement then stays under 64 KiB.
+const maxErrorBytes = 16 << 10
+
+// report fills in the status, once the roles are decided.
+func (pl *planner) report() {
+	var (
+		active, removing *targetReport
+		retained         *verdict
+		names            []string
+	)
+	for i := range pl.status.Targets {
+		r := pl.reportTarget(&pl.status.Targets[i])
+		names = append(names, r.entry.Name)
+		switch r.entry.Role {
+		case scheduling.RoleActive:
+			active = r
+		case scheduling.RoleRemoving:
+			removing = cmp.Or(removing, r)
+		}
+		retained = cmp.Or(retained, r.volumesRetained())
+	}
+	if removing != nil && !pl.deleting() {
+		pl.migrating = cmp.Or(pl.migrating, new(no(scheduling.ReasonRemoving, removing.synced.message)))
+	}
+
+	pl.status.Phase = scheduling.PlacementBound
+	switch {
+	case active == nil:
+		pl.status.Phase, pl.status.SelectedLocation = scheduling.PlacementPending, nil
+		none := unknown(scheduling.ReasonNotScheduled, "The Placement has no Active target")
+		active = &targetReport{summary: &summary{}, synced: none, healthy: none}
+	case active.namespaces == 0 && pl.Obstacle == nil:
+		pl.status.Phase = scheduling.PlacementUnbound
+	}
+	pl.status.Counts = new(active.counts)
+	pl.status.Display = scheduling.Display{
+		Targets: strings.Join(names, ","),
+		Synced:  fmt.Sprintf("%d/%d", active.counts.Synced, active.counts.Total),
+	}
+
+	conditions := conditionList{stored: pl.stored.Status.Conditions, generation: pl.stored.Generation, now: pl.now}
+	conditions.add(scheduling.ConditionReady, pl.ready(active, removing, retained))
+	conditions.add(scheduling.ConditionScheduled, pl.scheduled)
+	conditions.add(scheduling.ConditionSynced, active.synced)
+	conditions.add(scheduling.ConditionHealthy, active.healthy)
+	// kstatus takes the first of these two that is True.
+	conditions.add(scheduling.ConditionStalled, active.stalled())
+	conditions.add(scheduling.ConditionReconciling, active.reconciling())
+	if pl.migrating != nil {
+		conditions.add(scheduling.ConditionMigrating, pl.migrating.as(metav1.ConditionTrue))
+	}
+	if retained != nil {
+		conditions.add(scheduling.ConditionVolumesRetained, retained.as(metav1.ConditionTrue))
+	}
+	pl.status.Conditions = conditions.built
+	trimErrors(pl.status.Targets)
+}
+
+// ready is what "kubectl get" shows, so its message is the most pressing one.
+func (pl *planner) ready(active, removing *targetReport, retained *verdict) verdict {
+	var ready verdict
+	switch {
+	case pl.deleting() && removing != nil:
+		return no(scheduling.ReasonDeleting, "Deleting: "+removing.synced.message)
+	case pl.deleting():
+		return pl.scheduled
+	case pl.Obstacle != nil && pl.Obstacle.Lasting:
+		return no(pl.Obstacle.Reason, pl.Obstacle.Message)
+	case pl.scheduled.status == metav1.ConditionFalse:
+		return no(pl.scheduled.reason, pl.scheduled.reason+": "+pl.scheduled.message)
+	case active.synced.status == metav1.ConditionFalse:
+		return active.synced
+	case !pl.scheduled.holds():
+		return pl.scheduled
+	case pl.status.Phase == scheduling.PlacementUnbound:
+		ready = no(scheduling.ReasonNamespaceNoMatch, "No namespace matches "+cmp.Or(clip(selectorInForce(pl.status).String(), 256), "the selector"))
+	case !active.synced.holds():
+		return active.synced
+	case active.healthy.status == metav1.ConditionFalse:
+		ready = yes(active.healthy.message)
+	default:
+		ready = active.synced
+	}
+	if note := cmp.Or(pl.migrating, retained); note != nil {
+		ready.message += ". " + note.message
+	}
+	return ready
+}
+
+func (r *targetReport) stalled() verdict {
+	if r.counts.Failed > 0 && r.entry.Errors[0].Actor != workload.ActorNone {
+		return r.synced.as(metav1.ConditionTrue)
+	}
+	return nothingAmiss
+}
+
+func (r *targetReport) reconciling() verdict {
+	if r.awaiting > 0 {
+		return verdict{metav1.ConditionTrue, scheduling.ReasonPending, "Waiting for results from " + r.entry.Name}
+	}
+	return nothingAmiss
+}
+
+func (r *targetReport) volumesRetained() *verdict {
+	if len(r.retained) == 0 {
+		return nil
+	}
+	return new(no(scheduling.ReasonVolumesHeld, fmt.Sprintf(
+		"PersistentVolumeClaims keep %s on %s, though no longer selected: select or delete it", nameNamespaces(r.retained), r.entry.Name)))
+}
+
+// trimErrors shortens the longest lists of errors until they fit. JSON can take
+// six bytes for one of a message, so the bound on messages is not enough.
+func trimErrors(targets []scheduling.TargetStatus) {
+	size := func(e scheduling.ObjectError) int {
+		encoded, err := json.Marshal(e)
+		if err != nil {
+			return maxErrorBytes
+		}
+		return len(encoded)
+	}
+	total := 0
+	for _, target := range targets {
+		for _, e := range target.Errors {
+			total += size(e)
+		}
+	}
+	for total > maxErrorBytes {
+		longest := &targets[0]
+		for i := range targets {
+			if len(targets[i].Errors) >= len(longest.Errors) {
+				longest = &targets[i]
+			}
+		}
+		last := len(longest.Errors) - 1
+		total -= size(longest.Errors[last])
+		longest.Errors = longest.Errors[:last]
+		longest.ErrorSummary.ErrorCountAfterTruncation--
+		longest.ErrorSummary.Truncated = true
+	}
+}

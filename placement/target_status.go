@@ -1,0 +1,131 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+)
+
+// targetReport is a target's entry before it is written out.
+type targetReport struct {
+	*summary
+	entry                      *scheduling.TargetStatus
+	reachable, synced, healthy verdict
+}
+
+// reportTarget fills in one entry of the status.
+func (pl *planner) reportTarget(entry *scheduling.TargetStatus) *targetReport {
+	r := &targetReport{summary: pl.summarize(entry.UID), entry: entry, reachable: pl.reachable(entry.UID)}
+	entry.Counts = r.counts
+	entry.Errors = r.errors.list()
+	entry.ErrorSummary = r.errors.summary(len(entry.Errors))
+
+	switch {
+	case pl.Obstacle != nil:
+		r.synced = unknown(pl.Obstacle.Reason, pl.Obstacle.Message)
+		r.healthy = r.synced
+	case !r.reachable.holds():
+		r.synced = r.reachable.as(metav1.ConditionUnknown)
+		r.healthy = r.synced
+	default:
+		r.synced, r.healthy = r.judgeSynced(pl.fleet.Target(entry.UID)), r.judgeHealthy()
+	}
+
+	conditions := conditionList{generation: pl.stored.Generation, now: pl.now}
+	if old := entryOf(&pl.stored.Status, entry.UID); old != nil {
+		conditions.stored = old.Conditions
+	}
+	conditions.add(scheduling.ConditionReachable, r.reachable)
+	conditions.add(scheduling.ConditionSynced, r.synced)
+	conditions.add(scheduling.ConditionHealthy, r.healthy)
+	entry.Conditions = conditions.built
+	return r
+}
+
+func (pl *planner) reachable(uid types.UID) verdict {
+	name, target, access := entryOf(pl.status, uid).Name, pl.fleet.Target(uid), pl.Access(uid)
+	switch {
+	case target == nil:
+		return no(scheduling.ReasonTargetGone, name+" has been removed by the operator")
+	case !target.Reachable:
+		return no(scheduling.ReasonTargetSilent, fmt.Sprintf("%s is silent: its last contact was at %s", name, target.LastContact.UTC().Format(time.RFC3339)))
+	case access.State == AccessRejected:
+		resources := make([]string, len(access.Rejected))
+		for i, resource := range access.Rejected {
+			resources[i] = resource.String()
+		}
+		return no(scheduling.ReasonAccessRejected, fmt.Sprintf(
+			"%s cannot read this workspace: accept the claims on %s in its APIBinding, or delete that binding", name, clip(strings.Join(resources, ", "), 256)))
+	case access.State != AccessGranted:
+		return unknown(scheduling.ReasonAccessPending, name+" is being given access to this workspace")
+	default:
+		return yes("")
+	}
+}
+
+func (r *targetReport) judgeSynced(target *Target) verdict {
+	switch {
+	case r.counts.Failed > 0:
+		return r.failure()
+	case r.counts.Pending > 0 && target.Paused:
+		return unknown(scheduling.ReasonTargetPaused, fmt.Sprintf("Changes wait because the operator has paused %s", target.Name))
+	case r.entry.Role == scheduling.RoleRemoving:
+		return unknown(scheduling.ReasonRemoving, target.Name+" is deleting its copies")
+	case r.counts.Pending > 0:
+		return unknown(scheduling.ReasonPending, fmt.Sprintf("Waiting for %s to apply changes", target.Name))
+	default:
+		return yes("Every object is synced on " + target.Name)
+	}
+}
+
+// failure tells the first listed error, which is a current one if there is any.
+func (r *targetReport) failure() verdict {
+	first := r.entry.Errors[0]
+	head := fmt.Sprintf("%s: %s on %s: ", first.Reason, first.Object, r.entry.Name)
+	var notes []string
+	switch first.Operation {
+	case workload.OperationUpdate:
+		notes = append(notes, "the cluster still runs an older revision")
+	case workload.OperationDelete:
+		notes = append(notes, "its copy is not deleted")
+	case workload.OperationReportStatus:
+		notes = append(notes, "its status is out of date")
+	}
+	if first.Actor == workload.ActorOperator {
+		notes = append(notes, "the operator must act")
+	}
+	if r.counts.Failed > 1 {
+		notes = append(notes, "other objects fail too")
+	}
+	tail := ""
+	if len(notes) > 0 {
+		tail = " (" + strings.Join(notes, "; ") + ")"
+	}
+	room := max(workload.MaxMessageBytes-len(head)-len(tail), 64)
+	return no(string(first.Reason), head+clip(first.Message, room)+tail)
+}
+
+func (r *targetReport) judgeHealthy() verdict {
+	switch {
+	case r.degraded != nil:
+		health := r.degraded.record.Health
+		reason := cmp.Or(string(health.Reason), string(workload.HealthFailed))
+		if health.Reason == workload.HealthReasonFinished {
+			reason = string(workload.HealthFailed)
+		}
+		return no(reason, fmt.Sprintf("%s: %s on %s: %s", reason, r.degraded.object, r.entry.Name, health.Message))
+	case r.progressing != nil:
+		return unknown(scheduling.ReasonProgressing, fmt.Sprintf("Not everything is running on %s yet", r.entry.Name))
+	case r.applied == 0:
+		return unknown(scheduling.ReasonPending, "Nothing is applied on "+r.entry.Name)
+	default:
+		return yes("Everything applied is running on " + r.entry.Name)
+	}
+}
