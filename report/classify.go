@@ -108,15 +108,17 @@ func diagnoseTransport(err error) diagnosis {
 	if errors.Is(err, context.DeadlineExceeded) || isNet && netErr.Timeout() {
 		return diagnosis{reason: workload.ReasonTargetUnavailable, lead: leadTimeout}
 	}
-	// TLS and HTTP/2 keep their error types private. The innermost says the most.
-	var chain []error
+	// TLS and HTTP/2 keep their error types private. A refused certificate can
+	// come wrapped in a failed read, which says less.
+	var found diagnosis
 	for e := err; e != nil; e = errors.Unwrap(e) {
-		chain = append(chain, e)
-	}
-	for _, e := range slices.Backward(chain) {
-		if d, ok := matchText(fromClient, requestPrefix.ReplaceAllString(e.Error(), "")); ok {
-			return d
+		d, ok := matchText(fromClient, requestPrefix.ReplaceAllString(e.Error(), ""))
+		if ok && (found.reason == "" || found.lead == leadConnection) {
+			found = d
 		}
+	}
+	if found.reason != "" {
+		return found
 	}
 	if isNet || errors.Is(err, context.Canceled) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return diagnosis{reason: workload.ReasonTargetUnavailable, lead: leadConnection}

@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"regexp"
 	"strconv"
-	"strings"
 )
 
 // cutMark is how a reading shows that a value may have been cut short.
@@ -17,7 +16,6 @@ var (
 	pathEscape      = regexp.MustCompile(`%[[:xdigit:]]{2}`)
 	queryEscape     = regexp.MustCompile(`%[[:xdigit:]]{2}|\+`)
 	htmlEscape      = regexp.MustCompile(`&#?\w{2,6};`)
-	listedByte      = regexp.MustCompile(`0x[[:xdigit:]]{1,2}|\d{1,3}`)
 )
 
 // reading is a text under one decoding. Each byte knows where in the text it came from.
@@ -111,66 +109,4 @@ func (r reading) withoutBlanks() reading {
 	end := r.origin[len(r.origin)-1].end
 	out.add(cutMark, extent{end, end})
 	return out
-}
-
-// decodings reads the whole text as base64, as hex and as a list of bytes, at
-// every alignment. Most of the result is noise, which matches nothing.
-func (r reading) decodings() []reading {
-	var listed reading
-	for _, m := range listedByte.FindAllIndex(r.data, -1) {
-		if b, err := strconv.ParseUint(string(r.data[m[0]:m[1]]), 0, 8); err == nil {
-			listed.add(string([]byte{byte(b)}), r.originOf(m[0], m[1]))
-		}
-	}
-	all := []reading{listed}
-	for skip := range 4 {
-		all = append(all, r.decodeDigits(base64Digit, 6, skip))
-	}
-	for skip := range 2 {
-		all = append(all, r.decodeDigits(hexDigit, 4, skip))
-	}
-	return all
-}
-
-// decodeDigits joins digits of width bits into bytes, passing over other
-// characters and the first skip digits.
-func (r reading) decodeDigits(digitOf func(byte) int, width, skip int) reading {
-	out := reading{data: make([]byte, 0, len(r.data)), origin: make([]extent, 0, len(r.data))}
-	var bits uint
-	var count, previous int
-	for i, c := range r.data {
-		digit := digitOf(c)
-		if digit < 0 {
-			continue
-		}
-		if skip--; skip >= 0 {
-			continue
-		}
-		bits = bits<<width | uint(digit)
-		if count += width; count >= 8 {
-			count -= 8
-			end := i + 1
-			for end < min(i+3, len(r.data)) && r.data[end] == '=' {
-				end++
-			}
-			out.data = append(out.data, byte(bits>>count))
-			out.origin = append(out.origin, r.originOf(previous, end))
-		}
-		previous = i
-	}
-	return out
-}
-
-func base64Digit(c byte) int {
-	switch c {
-	case '-':
-		return 62
-	case '_':
-		return 63
-	}
-	return strings.IndexByte("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/", c)
-}
-
-func hexDigit(c byte) int {
-	return max(strings.IndexByte("0123456789abcdef", c), strings.IndexByte("0123456789ABCDEF", c))
 }

@@ -76,7 +76,7 @@ var textRules = []textRule{
 	newTextRule(fromStatus, workload.ReasonNamespaceUnavailable, `namespaces "[^"]*" not found$`, "the namespace does not exist on {server}"),
 	newTextRule(fromStatus, workload.ReasonAPINotServed, `create not allowed while custom resource definition is terminating`, "{server} is removing this kind"),
 
-	newTextRule(fromStatus, workload.ReasonInvalid, `failed to (?:create typed patch|convert new) object \([^;]*; [^)]*\)(?: to proper version(?: \([^)]*\))?| to smd typed)?: (?:unable to convert unstructured object to \S+ Kind=\w+: )?`+detailFollows, ""),
+	newTextRule(fromStatus, workload.ReasonInvalid, `failed to (?:create typed patch|convert new) object \(.*?; \S+ Kind=\w+\)(?: to proper version(?: \([^)]*\))?| to smd typed)?: (?:unable to convert unstructured object to \S+ Kind=\w+: )?`+detailFollows, ""),
 	newTextRule(fromStatus, workload.ReasonInvalid, `\w+ in version "\w+" cannot be handled as a \w+: `+detailFollows, ""),
 	newTextRule(fromStatus, workload.ReasonConflict, `failed to allocate (?:a (?:nodePort|serviceIP|HealthCheck NodePort)[^:]*: range is full|requested HealthCheck NodePort \d+: provided port is already allocated)|Apply failed with \d+ conflicts?: `, ""),
 	newTextRule(fromStatus, workload.ReasonInvalid, `failed to allocate requested HealthCheck NodePort \d+: provided port is not in the valid range`, ""),
