@@ -1,0 +1,76 @@
+package operator
+
+import (
+	"context"
+
+	"github.com/kcp-dev/logicalcluster/v3"
+	"github.com/spf13/cobra"
+
+	"github.com/landfall-project/landfall/internal/setup"
+)
+
+type install struct {
+	connection
+	hubKubeconfig      string
+	locationWorkspaces []string
+}
+
+func newInstall() *cobra.Command {
+	var i install
+	command := &cobra.Command{
+		Use:   "install",
+		Short: "Set up or upgrade the provider workspace",
+		Long: `Set up the provider workspace: Landfall's APIs, their access policy and the
+hub's credential. A workspace named by a flag is created if it is missing.
+
+Run it again from a newer release to upgrade in place; every object is kept.
+To rotate the hub's credential, delete the token Secret in the namespace
+landfall-system and run it again.`,
+		Example: `  # Install, and save the hub's kubeconfig
+  landfall install --workspace root:landfall --hub-kubeconfig hub.kubeconfig
+
+  # Add a workspace for Locations that only some tenants may use
+  landfall install --workspace root:landfall --location-workspace root:premium`,
+		Args: cobra.NoArgs,
+	}
+	command.Flags().StringVar(&i.hubKubeconfig, "hub-kubeconfig", "", "`file` to write the hub's kubeconfig to")
+	command.Flags().StringSliceVar(&i.locationWorkspaces, "location-workspace", nil, "`path` of a further workspace for Locations (repeatable)")
+	i.attach(command, defaultTimeout, i.run)
+	return command
+}
+
+func (i *install) run(ctx context.Context, _ []string) error {
+	locationWorkspaces, err := parsePaths("--location-workspace", i.locationWorkspaces)
+	if err != nil {
+		return err
+	}
+	workspace, err := i.open(ctx)
+	if err != nil {
+		return err
+	}
+	kubeconfig, err := workspace.Install(ctx, locationWorkspaces)
+	if err != nil {
+		return err
+	}
+	i.progress("Landfall is installed in %s.", workspace.Path)
+	if i.hubKubeconfig == "" {
+		i.progress("To get the hub's kubeconfig, run this again with --hub-kubeconfig FILE.")
+		return nil
+	}
+	if err := writeCredential(i.hubKubeconfig, kubeconfig); err != nil {
+		return err
+	}
+	i.progress("Run the hub with: landfall hub --kubeconfig %s", i.hubKubeconfig)
+	return nil
+}
+
+func (i *install) open(ctx context.Context) (*setup.Workspace, error) {
+	config, err := i.config()
+	if err != nil {
+		return nil, err
+	}
+	if i.workspace == "" {
+		return setup.Open(ctx, config, i.progress)
+	}
+	return setup.OpenOrCreate(ctx, config, logicalcluster.NewPath(i.workspace), i.progress)
+}

@@ -1,0 +1,110 @@
+package operator
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/landfall-project/landfall/internal/setup"
+	"github.com/landfall-project/landfall/internal/version"
+)
+
+type join struct {
+	connection
+	clusterKubeconfig string
+	syncerKubeconfig  string
+	resources         []string
+	labels            []string
+	namespaceLabels   []string
+	image             string
+	server            string
+}
+
+func newJoin() *cobra.Command {
+	var j join
+	command := &cobra.Command{
+		Use:   "join NAME --cluster-kubeconfig FILE",
+		Short: "Register a cluster and print its syncer's manifests",
+		Long: `Register a cluster as the SyncTarget NAME, import the schemas of the kinds that
+it syncs, and print the manifests that run its syncer. They hold a credential.
+The cluster is only read.
+
+Run it again, and apply the output, to change kinds or labels or after upgrading
+the cluster. To rotate the syncer's credential, first delete the token Secret in
+the target's namespace in the provider workspace.
+
+A new target enforces the baseline PodSecurity level, and syncs:
+  ` + strings.Join(setup.DefaultResources(), "\n  "),
+		Example: `  # Join a cluster and start its syncer
+  landfall join east --cluster-kubeconfig east.kubeconfig --labels region=east |
+    kubectl --kubeconfig east.kubeconfig apply -f -
+
+  # Sync just these kinds, and save the kubeconfig for a syncer that runs elsewhere
+  landfall join east --cluster-kubeconfig east.kubeconfig --resources deploy,svc,cm,widgets.example.com \
+    --syncer-kubeconfig syncer.kubeconfig > syncer.yaml`,
+		Args: oneName,
+	}
+	flags := command.Flags()
+	flags.StringVar(&j.clusterKubeconfig, clusterFlag, "", "kubeconfig `file` of the physical cluster (required)")
+	flags.StringVar(&j.syncerKubeconfig, "syncer-kubeconfig", "", "`file` to write the syncer's kubeconfig for kcp to")
+	flags.StringSliceVar(&j.resources, "resources", nil, "all the `kinds` to sync, named as for kubectl (default: unchanged)")
+	flags.StringSliceVar(&j.labels, "labels", nil, "`key=value` to set on the SyncTarget, or key- to remove")
+	flags.StringSliceVar(&j.namespaceLabels, "namespace-labels", nil, "`key=value` to set on tenants' namespaces on the cluster, or key- to remove")
+	// A tag cannot hold the "+" of a version with build metadata.
+	flags.StringVar(&j.image, "image", "landfall:"+strings.ReplaceAll(version.String(), "+", "-"), "the syncer's container `image`")
+	flags.StringVar(&j.server, "server", "", "`URL` of kcp as the cluster sees it (default: as in --kubeconfig)")
+	j.attach(command, defaultTimeout, func(ctx context.Context, args []string) error {
+		return j.run(ctx, args[0], command.OutOrStdout())
+	})
+	return command
+}
+
+func (j *join) run(ctx context.Context, name string, out io.Writer) error {
+	options, err := j.options(name)
+	if err != nil {
+		return err
+	}
+	workspace, err := j.openProvider(ctx)
+	if err != nil {
+		return err
+	}
+	syncer, err := workspace.Join(ctx, options)
+	if err != nil {
+		return err
+	}
+	if j.syncerKubeconfig != "" {
+		if err := writeCredential(j.syncerKubeconfig, syncer.Kubeconfig); err != nil {
+			return err
+		}
+	}
+	manifests, err := syncer.Manifests(j.image)
+	if err != nil {
+		return err
+	}
+	if _, err := out.Write(manifests); err != nil {
+		return fmt.Errorf("printing the manifests: %w", err)
+	}
+	j.progress("The SyncTarget %s has joined %s. Apply the manifests to its cluster.", name, workspace.Path)
+	return nil
+}
+
+func (j *join) options(name string) (options setup.JoinOptions, err error) {
+	options = setup.JoinOptions{Name: name, Resources: j.resources, Server: j.server}
+	if err := checkTargetName(name); err != nil {
+		return options, err
+	}
+	if err := checkServer(j.server); err != nil {
+		return options, err
+	}
+	if options.Labels, err = setup.ParseLabelChanges(j.labels); err != nil {
+		return options, fmt.Errorf("--labels: %w", err)
+	}
+	if options.NamespaceLabels, err = setup.ParseLabelChanges(j.namespaceLabels); err != nil {
+		return options, fmt.Errorf("--namespace-labels: %w", err)
+	}
+	options.Cluster, err = loadCluster(j.clusterKubeconfig)
+	return options, err
+}
