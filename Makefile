@@ -1,0 +1,63 @@
+export CGO_ENABLED := 0
+
+VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+LDFLAGS  := -X github.com/landfall-project/landfall/internal/version.version=$(VERSION)
+COMMANDS := ./cmd/landfall ./cmd/kubectl-placement
+SANDBOX  := bin/sandbox
+
+# These targets have just built the commands, so the sandbox need not.
+test up demo soak bench: export LANDFALL_BIN := $(CURDIR)/bin
+
+.PHONY: help build generate lint servers test up down demo soak bench dist $(SANDBOX)
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/landfall and bin/kubectl-placement
+	go build -ldflags "$(LDFLAGS)" -o bin/ $(COMMANDS)
+
+# Built and not run with go run, which would not pass SIGTERM on.
+$(SANDBOX):
+	@go build -o $@ ./internal/sandbox/cmd/sandbox
+
+# The sandbox imports the APIs, which do not compile until this has run.
+generate: ## Generate deep-copy code and schemas from apis/
+	tool=$$(go -C tools/generate tool -n controller-gen) && \
+		"$$tool" object crd paths=./apis/... output:crd:dir=config/crds
+
+lint: $(SANDBOX) ## Run the linters
+	tool=$$($(SANDBOX) tool golangci-lint) && "$$tool" run $(ARGS)
+
+servers: $(SANDBOX) ## Get kcp and Kubernetes, unless KCP_BINARY and KUBEBUILDER_ASSETS supply them
+	@$(SANDBOX) servers
+
+test: build servers ## Run all tests, unit and end to end
+	go test -count=1 -timeout 20m ./...
+
+up: build $(SANDBOX) ## Start the sandbox in the background, in .sandbox/
+	@$(SANDBOX) up $(ARGS)
+
+down: $(SANDBOX) ## Stop the sandbox
+	@$(SANDBOX) down
+
+demo: build $(SANDBOX) ## Break and repair objects as a tenant, in a temporary sandbox
+	@$(SANDBOX) demo
+
+soak: build servers ## Kill processes at random under load, then check every copy and status
+	go test -count=1 -timeout 60m -v ./test/soak -args -kills 50 $(ARGS)
+
+bench: build servers ## Run the benchmark
+	go run ./test/bench $(ARGS)
+
+dist: ## Build release archives for PLATFORMS, with checksums, in dist/
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; stage=dist/landfall_$(VERSION)_$${os}_$${arch}; \
+		GOOS=$$os GOARCH=$$arch go build -ldflags "-s -w $(LDFLAGS)" -o $$stage/ $(COMMANDS); \
+		cp $(wildcard README.md LICENSE*) $$stage/; \
+		tar -czf $$stage.tar.gz -C $$stage $$(ls $$stage); \
+		rm -r $$stage; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > checksums.txt

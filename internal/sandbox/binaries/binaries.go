@@ -1,0 +1,115 @@
+// Package binaries finds the programs that the sandbox runs, and builds those
+// that the environment does not supply. It needs nothing but Go.
+package binaries
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The environment variables that supply programs.
+const (
+	// KCPVariable names a kcp binary.
+	KCPVariable = "KCP_BINARY"
+	// AssetsVariable names a folder of Kubernetes binaries, as for envtest.
+	AssetsVariable = "KUBEBUILDER_ASSETS"
+	// CommandsVariable names a folder that holds Landfall's own commands.
+	CommandsVariable = "LANDFALL_BIN"
+)
+
+// Path returns the absolute path of one of Names. A program that must first be
+// built can take minutes, and reports its progress on standard error.
+func Path(ctx context.Context, name string) (string, error) {
+	pinned, known := catalog[name]
+	if !known {
+		return "", fmt.Errorf("no tool is named %q; choose from %s", name, strings.Join(Names(), ", "))
+	}
+	if path, err := supplied(name); path != "" || err != nil {
+		return path, err
+	}
+	root, err := Root()
+	if err != nil {
+		return "", err
+	}
+	cacheDir, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("finding a cache for %s: %w", name, err)
+	}
+	store := cache{tools: filepath.Join(root, "tools"), dir: filepath.Join(cacheDir, "landfall"), progress: os.Stderr}
+	return store.get(ctx, name, pinned)
+}
+
+// Prepare gets the named programs. It reports a wrong setting before it spends
+// time on any build.
+func Prepare(ctx context.Context, names ...string) error {
+	for _, name := range names {
+		if _, err := supplied(name); err != nil {
+			return err
+		}
+	}
+	for _, name := range names {
+		if _, err := Path(ctx, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Root returns the top of the checkout that holds the working directory.
+func Root() (string, error) {
+	start, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	for dir := start; ; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "tools", "kcp", "go.mod")); err == nil {
+			return dir, nil
+		}
+		if dir == filepath.Dir(dir) {
+			return "", fmt.Errorf("%s is not inside a checkout of Landfall", start)
+		}
+	}
+}
+
+// supplied returns the path that the environment gives for a program, or "".
+func supplied(name string) (string, error) {
+	if name == KCP {
+		if path := os.Getenv(KCPVariable); path != "" {
+			return executable(KCPVariable, path)
+		}
+		return "", nil
+	}
+	assets := os.Getenv(AssetsVariable)
+	if assets == "" || !slices.Contains(Servers(), name) {
+		return "", nil
+	}
+	if _, err := os.ReadDir(assets); err != nil {
+		return "", fmt.Errorf("%s must name a folder: %w", AssetsVariable, err)
+	}
+	// Every set of assets has an API server, so a folder without one is a mistake.
+	if _, err := executable(AssetsVariable, filepath.Join(assets, APIServer)); err != nil {
+		return "", err
+	}
+	path, err := executable(AssetsVariable, filepath.Join(assets, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return path, err
+}
+
+func executable(variable, path string) (string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", fmt.Errorf("%s is wrong: %w", variable, err)
+	}
+	if !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
+		return "", fmt.Errorf("%s is wrong: %s is not an executable file", variable, path)
+	}
+	return filepath.Abs(path)
+}

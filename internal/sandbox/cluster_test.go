@@ -1,0 +1,91 @@
+package sandbox_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/landfall-project/landfall/internal/sandbox"
+	"github.com/landfall-project/landfall/internal/sandbox/process"
+)
+
+const claim = `{"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "data"},
+"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "8Gi"}}}}`
+
+func TestCluster(t *testing.T) {
+	ctx := t.Context()
+	group := newGroup(t)
+	cluster, err := sandbox.StartCluster(ctx, group, "test", sandbox.ClusterOptions{})
+	must(t, err)
+	admin := cluster.Admin
+	const timeout = "--timeout=2m"
+
+	t.Run("a Deployment rolls out, and goes with its namespace", func(t *testing.T) {
+		kubectl(t, admin, "create", "namespace", "shop")
+		kubectl(t, admin, "create", "deployment", "web", "--namespace=shop", "--image=nginx", "--replicas=3")
+		kubectl(t, admin, "rollout", "status", "deployment", "web", "--namespace=shop", timeout)
+		kubectl(t, admin, "delete", "namespace", "shop", timeout)
+	})
+
+	t.Run("a Job completes", func(t *testing.T) {
+		kubectl(t, admin, "create", "job", "once", "--image=busybox")
+		kubectl(t, admin, "wait", "job/once", "--for=condition=Complete", timeout)
+	})
+
+	t.Run("a claim binds", func(t *testing.T) {
+		must(t, admin.Apply(ctx, claim))
+		kubectl(t, admin, "wait", "pvc/data", "--for=jsonpath={.status.phase}=Bound", timeout)
+	})
+
+	t.Run("a manual pod stays pending", func(t *testing.T) {
+		kubectl(t, admin, "run", "manual", "--image=nginx", "--labels="+sandbox.ManualLabel+"=true")
+		kubectl(t, admin, "wait", "pod/manual", "--for=condition=PodScheduled", timeout)
+		// Once a later pod is ready, kwok has passed over the first.
+		kubectl(t, admin, "run", "later", "--image=nginx")
+		kubectl(t, admin, "wait", "pod/later", "--for=condition=Ready", timeout)
+		if phase := kubectl(t, admin, "get", "pod/manual", "-o", "jsonpath={.status.phase}"); phase != "Pending" {
+			t.Errorf("the phase is %s", phase)
+		}
+		kubectl(t, admin, "delete", "pod/manual", timeout)
+	})
+
+	t.Run("only a service account's writes are audited", func(t *testing.T) {
+		robot, err := cluster.ServiceAccount(ctx, "default", "default", group.Path("robot.kubeconfig"))
+		must(t, err)
+		if _, err := robot.Kubectl(ctx, "create", "configmap", "refused"); err == nil {
+			t.Fatal("an account without rights created a ConfigMap")
+		}
+		want := []sandbox.Write{{
+			User: "system:serviceaccount:default:default", Verb: "create",
+			Resource: "configmaps", Namespace: "default", Code: http.StatusForbidden,
+		}}
+		must(t, process.Await(ctx, "the audit log", time.Minute, func(context.Context) error {
+			got, err := cluster.Writes()
+			if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(sandbox.Write{}, "Time")); diff != "" {
+				return errors.Join(err, errors.New(diff))
+			}
+			return nil
+		}))
+	})
+
+	t.Run("listens on loopback only", func(t *testing.T) {
+		for _, server := range []*process.Process{cluster.Etcd, cluster.APIServer, cluster.ControllerManager, cluster.Scheduler, cluster.Kwok} {
+			wantLoopbackOnly(t, server)
+		}
+	})
+
+	t.Run("pods still start after the API server is killed", func(t *testing.T) {
+		cluster.APIServer.Kill()
+		must(t, cluster.APIServer.Start())
+		must(t, cluster.APIServer.WaitReady(ctx))
+		kubectl(t, admin, "create", "deployment", "after", "--image=nginx")
+		kubectl(t, admin, "rollout", "status", "deployment", "after", timeout)
+	})
+
+	must(t, group.Err())
+}

@@ -1,0 +1,78 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/landfall-project/landfall/internal/sandbox"
+)
+
+// session is the tenant's terminal. After the first error it does nothing, so
+// that the demo reads as a script.
+type session struct {
+	tenant *sandbox.Workspace
+	out    io.Writer
+	// printed is the output of the latest command.
+	printed string
+	err     error
+}
+
+func (s *session) say(format string, args ...any) {
+	if s.err == nil {
+		_, s.err = fmt.Fprintf(s.out, "\n# "+format+"\n", args...)
+	}
+}
+
+func (s *session) kubectl(ctx context.Context, args ...string) *session {
+	if s.err != nil {
+		return s
+	}
+	line := "kubectl " + shellWords(args)
+	if _, s.err = fmt.Fprintln(s.out, "$", line); s.err != nil {
+		return s
+	}
+	var printed strings.Builder
+	both := io.MultiWriter(s.out, &printed)
+	cmd := s.tenant.KubectlCommand(ctx, args...)
+	cmd.Stdout, cmd.Stderr = both, both
+	if err := cmd.Run(); err != nil {
+		s.err = fmt.Errorf("%s: %w", line, err)
+	}
+	s.printed = printed.String()
+	return s
+}
+
+func (s *session) shows(texts ...string) *session {
+	for _, text := range texts {
+		if s.err == nil && !strings.Contains(s.printed, text) {
+			s.err = fmt.Errorf("the output above should show %q", text)
+		}
+	}
+	return s
+}
+
+func (s *session) lacks(text string) {
+	if s.err == nil && strings.Contains(s.printed, text) {
+		s.err = fmt.Errorf("the output above should not show %q", text)
+	}
+}
+
+func (s *session) await(ctx context.Context, want check) {
+	if s.err == nil {
+		s.err = s.tenant.AwaitPlacement(ctx, sandbox.DefaultPlacement, want)
+	}
+}
+
+// shellWords returns arguments as one would type them.
+func shellWords(args []string) string {
+	words := make([]string, len(args))
+	for i, arg := range args {
+		words[i] = arg
+		if strings.ContainsAny(arg, ` "{}[]`) {
+			words[i] = "'" + arg + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
