@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -70,7 +69,10 @@ func (c *Cluster) start(ctx context.Context, options ClusterOptions) error {
 	if err := c.startScheduler(ctx); err != nil {
 		return err
 	}
-	return errors.Join(c.startNode(ctx), c.createVolumes(ctx))
+	if err := c.createVolumes(ctx); err != nil {
+		return err
+	}
+	return c.startNode(ctx)
 }
 
 // ServiceAccount mints a token for an existing ServiceAccount, and writes a

@@ -41,11 +41,7 @@ func (c *Cluster) startNode(ctx context.Context) error {
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
 			corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
 		}},
-		Status: corev1.NodeStatus{
-			Capacity:    capacity,
-			Allocatable: capacity,
-			Conditions:  []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
-		},
+		Status: corev1.NodeStatus{Capacity: capacity, Allocatable: capacity},
 	}, metav1.CreateOptions{})
 	if err != nil {
 		return fmt.Errorf("creating the node: %w", err)
@@ -64,6 +60,13 @@ func (c *Cluster) startNode(ctx context.Context) error {
 		Env: []string{"KWOK_WORKDIR=" + c.path("kwok")},
 		Args: func([]int) []string {
 			return []string{"--kubeconfig=" + c.Admin.Kubeconfig, "--config=" + c.path("stages.yaml"), "--manage-all-nodes"}
+		},
+		Ready: func(ctx context.Context, _ []int) error {
+			node, err := nodes.Get(ctx, name, metav1.GetOptions{})
+			if err == nil && node.Status.Phase != corev1.NodeRunning {
+				return fmt.Errorf("%s has not booted", name)
+			}
+			return err
 		},
 	})
 	return err

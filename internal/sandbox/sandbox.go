@@ -155,6 +155,6 @@ func (s *Sandbox) createTenant(ctx context.Context) (err error) {
 
 func (s *Sandbox) say(step string) {
 	if s.options.Progress != nil {
-		_, _ = fmt.Fprintln(s.options.Progress, step)
+		fmt.Fprintln(s.options.Progress, step)
 	}
 }

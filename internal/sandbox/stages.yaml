@@ -57,3 +57,18 @@ spec:
     matchExpressions:
     - {key: .metadata.deletionTimestamp, operator: Exists}
   next: {delete: true}
+---
+# Without a stage for nodes, kwok ignores them and all their pods.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: boot}
+spec:
+  resourceRef: {apiGroup: v1, kind: Node}
+  selector:
+    matchExpressions:
+    - {key: .status.phase, operator: NotIn, values: [Running]}
+  next:
+    statusTemplate: |
+      phase: Running
+      conditions:
+      - {type: Ready, status: "True", reason: Simulated, lastTransitionTime: "{{ Now }}"}

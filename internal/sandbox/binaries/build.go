@@ -42,7 +42,7 @@ func goBuild(ctx context.Context, what, dir string, progress io.Writer, args ...
 	for {
 		select {
 		case <-ticker.C:
-			_, _ = fmt.Fprintf(progress, "  %s: %d modules downloaded, %d packages compiled, %s\n",
+			fmt.Fprintf(progress, "  %s: %d modules downloaded, %d packages compiled, %s\n",
 				what, output.modules.Load(), output.packages.Load(), time.Since(started).Round(time.Second))
 		case err := <-finished:
 			if ctx.Err() != nil {

@@ -36,7 +36,7 @@ func (c cache) get(ctx context.Context, name string, pinned tool) (string, error
 		return "", err
 	}
 	release, err := filelock.Acquire(ctx, path+".lock", func() {
-		_, _ = fmt.Fprintf(c.progress, "Waiting for another build of %s\n", name)
+		fmt.Fprintf(c.progress, "Waiting for another build of %s\n", name)
 	})
 	if err != nil {
 		return "", err
@@ -46,7 +46,7 @@ func (c cache) get(ctx context.Context, name string, pinned tool) (string, error
 		return path, nil
 	}
 
-	_, _ = fmt.Fprintf(c.progress, "Building %s into %s (once; it can take minutes)\n", name, filepath.Dir(path))
+	fmt.Fprintf(c.progress, "Building %s into %s (once; it can take minutes)\n", name, filepath.Dir(path))
 	// Readers take no lock, so they must never see half a file.
 	partial := path + ".partial"
 	_ = os.Remove(partial)
