@@ -1,6 +1,8 @@
 package placement
 
 import (
+	"strings"
+
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 )
 
@@ -48,6 +50,9 @@ type standing struct {
 }
 
 func standingOf(revision workload.Revision, record *workload.RecordStatus) standing {
+	if isOfPredecessor(record, revision) {
+		return standing{}
+	}
 	s := standing{state: record.State, current: revision != "" && record.ObservedRevision == revision}
 	s.applied = s.current && record.AppliedRevision == revision
 	if e := record.Error; e != nil && (record.State == workload.StateFailed || record.State == workload.StateUnknown) {
@@ -74,4 +79,11 @@ func (s standing) outcome(wanted bool, retryToken string) Outcome {
 	default:
 		return OutcomeStale
 	}
+}
+
+// isOfPredecessor reports whether a record is of an earlier object of the same
+// name. Nothing in it then says anything about this one.
+func isOfPredecessor(record *workload.RecordStatus, revision workload.Revision) bool {
+	identity := func(r workload.Revision) workload.Revision { return r[:strings.LastIndexByte(string(r), ':')+1] }
+	return revision != "" && identity(record.ObservedRevision) != identity(revision)
 }

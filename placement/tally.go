@@ -77,6 +77,9 @@ func (t *tally) count(m member, revision workload.Revision, delta int32) {
 		return
 	}
 	c := class{standingOf(revision, record), revision != "", healthClassOf(record.Health)}
+	if isOfPredecessor(record, revision) {
+		c.health = notApplied
+	}
 	if c.hasObject {
 		t.matched += delta
 	}

@@ -5,7 +5,6 @@ package copies
 
 import (
 	"encoding/json"
-	"slices"
 	"strconv"
 
 	"github.com/kcp-dev/logicalcluster/v3"
@@ -17,8 +16,11 @@ import (
 	"github.com/landfall-project/landfall/placement"
 )
 
-// FieldManager is the syncer's name in server-side apply.
-const FieldManager = "landfall"
+// The syncer's names in server-side apply.
+const (
+	FieldManager     = "landfall"
+	GuardrailManager = "landfall-guardrails"
+)
 
 const (
 	// OwnerLabel is on every copy and every namespace, with an Owner as its value.
@@ -102,12 +104,20 @@ func (o Owner) StampOf(object metav1.Object) (Stamp, bool) {
 		return Stamp{}, false
 	}
 	// Controllers pass labels and annotations on to what they create.
-	if len(object.GetOwnerReferences()) > 0 && !slices.ContainsFunc(object.GetManagedFields(), isOurs) {
+	if len(object.GetOwnerReferences()) > 0 && AppliedFields(object, FieldManager) == nil {
 		return Stamp{}, false
 	}
 	return stamp, true
 }
 
-func isOurs(entry metav1.ManagedFieldsEntry) bool {
-	return entry.Manager == FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
+// AppliedFields returns the set of fields that a manager has applied and still
+// owns, or nil. Whoever changes or removes such a field takes it out of the set,
+// so an unchanged set means that what was applied is intact.
+func AppliedFields(object metav1.Object, manager string) []byte {
+	for _, entry := range object.GetManagedFields() {
+		if entry.Manager == manager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" && entry.FieldsV1 != nil {
+			return entry.FieldsV1.GetRawBytes()
+		}
+	}
+	return nil
 }

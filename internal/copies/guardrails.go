@@ -1,0 +1,26 @@
+package copies
+
+import (
+	"fmt"
+	"maps"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+)
+
+// Guardrail returns what to apply for one of the operator's objects in a namespace.
+func (o Owner) Guardrail(manifest workload.GuardrailObject, origin Origin) (*unstructured.Unstructured, error) {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&manifest)
+	if err != nil {
+		return nil, fmt.Errorf("reading the %s %s of the SyncTarget: %w", manifest.Kind, manifest.Metadata.Name, err)
+	}
+	object := &unstructured.Unstructured{Object: content}
+	object.SetNamespace(o.Namespace(origin))
+	labels := map[string]string{}
+	maps.Copy(labels, manifest.Metadata.Labels)
+	labels[GuardrailLabel] = string(o)
+	object.SetLabels(labels)
+	return object, nil
+}

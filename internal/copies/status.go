@@ -1,0 +1,68 @@
+package copies
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+)
+
+// Status is the status of an object of any kind.
+type Status map[string]any
+
+const syncedCondition = "Synced"
+
+// ToWorkspace rewrites a copy's status in place, in the terms of its source.
+// generation is the copy's, and redact makes a message safe.
+func (s Status) ToWorkspace(owner Owner, stamp Stamp, generation int64, redact func(string) string) {
+	for _, holder := range append(asObjects(s["conditions"]), s) {
+		observed, found := holder["observedGeneration"].(int64)
+		switch {
+		case !found:
+		case observed >= generation:
+			holder["observedGeneration"] = stamp.Generation
+		default:
+			// The cluster's controller has not yet seen what was last applied.
+			holder["observedGeneration"] = max(stamp.Generation-1, 0)
+		}
+	}
+	clusterNamespace := owner.Namespace(stamp.Origin)
+	walkStrings(map[string]any(s), nil, func(path []string, value string) string {
+		if path[len(path)-1] == "message" {
+			return redact(value)
+		}
+		return strings.ReplaceAll(value, clusterNamespace, stamp.Namespace)
+	})
+}
+
+// MarkFailed adds the condition Synced=False.
+func (s Status) MarkFailed(target string, failure *workload.SyncError) {
+	conditions, _ := s["conditions"].([]any)
+	conditions = slices.DeleteFunc(conditions, func(element any) bool {
+		condition, _ := element.(map[string]any)
+		return condition["type"] == syncedCondition
+	})
+	s["conditions"] = append(conditions, map[string]any{
+		"type":               syncedCondition,
+		"status":             string(metav1.ConditionFalse),
+		"reason":             string(failure.Reason),
+		"message":            Explain(target, failure),
+		"lastTransitionTime": failure.Since.UTC().Format(time.RFC3339),
+	})
+}
+
+// Explain words a failure for an Event or a condition of the object itself.
+func Explain(target string, failure *workload.SyncError) string {
+	head := string(failure.Operation) + " failed on " + target
+	if failure.Operation == workload.OperationUpdate {
+		head += ", which still runs an older revision"
+	}
+	text := head + ": " + failure.Message
+	if len(text) > workload.MaxMessageBytes {
+		return failure.Message
+	}
+	return text
+}

@@ -1,0 +1,140 @@
+package copies
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/landfall-project/landfall/placement"
+)
+
+// Kinds with rules of their own.
+var (
+	ClaimKind          = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	JobKind            = schema.GroupKind{Group: "batch", Kind: "Job"}
+	NamespaceKind      = schema.GroupKind{Kind: "Namespace"}
+	SecretKind         = schema.GroupKind{Kind: "Secret"}
+	cronJobKind        = schema.GroupKind{Group: "batch", Kind: "CronJob"}
+	serviceAccountKind = schema.GroupKind{Kind: "ServiceAccount"}
+	statefulSetKind    = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+)
+
+// Copy returns what to apply for an object of a workspace, and warnings about
+// what will differ there. Of its metadata only the name and the user's own labels
+// and annotations cross: no owner reference, finalizer or key of kcp or Landfall.
+func (o Owner) Copy(source *unstructured.Unstructured, stamp Stamp) (*unstructured.Unstructured, []string) {
+	content := maps.Clone(source.Object)
+	delete(content, "metadata")
+	delete(content, "status")
+	copied := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(content)}
+
+	var warnings []string
+	switch source.GroupVersionKind().GroupKind() {
+	case serviceAccountKind:
+		dropTokenReferences(copied, source.GetName())
+	case cronJobKind:
+		dropReservedKeys(copied.Object, "spec", "jobTemplate", "metadata")
+	case statefulSetKind:
+		templates, _, _ := unstructured.NestedFieldNoCopy(copied.Object, "spec", "volumeClaimTemplates")
+		for _, template := range asObjects(templates) {
+			dropReservedKeys(template, "metadata")
+		}
+		warnings = retainClaims(copied)
+	}
+	dropReservedKeys(copied.Object, "spec", "template", "metadata")
+	warnings = append(warnings, unresolvableNames(source)...)
+
+	copied.SetName(source.GetName())
+	copied.SetNamespace(o.Namespace(stamp.Origin))
+	o.mark(copied, stamp, usersKeys(source.GetLabels()), usersKeys(source.GetAnnotations()))
+	return copied, warnings
+}
+
+// CopyNamespace returns what to apply for a namespace. It has the operator's labels
+// and none of the tenant's: namespace labels choose the PodSecurity level, and
+// which webhooks and network policies apply.
+func (o Owner) CopyNamespace(stamp Stamp, operatorLabels map[string]string) *unstructured.Unstructured {
+	namespace := &unstructured.Unstructured{}
+	namespace.SetGroupVersionKind(NamespaceKind.WithVersion("v1"))
+	namespace.SetName(o.Namespace(stamp.Origin))
+	labels := map[string]string{}
+	maps.Copy(labels, operatorLabels)
+	o.mark(namespace, stamp, labels, map[string]string{})
+	return namespace
+}
+
+func (o Owner) mark(object *unstructured.Unstructured, stamp Stamp, labels, annotations map[string]string) {
+	labels[OwnerLabel] = string(o)
+	maps.Copy(annotations, stamp.annotations())
+	object.SetLabels(labels)
+	object.SetAnnotations(annotations)
+}
+
+func isReserved(key string) bool {
+	return placement.IsBookkeeping(key) || strings.HasPrefix(key, "workload.kcp.io/")
+}
+
+func usersKeys(pairs map[string]string) map[string]string {
+	kept := make(map[string]string, len(pairs)+4)
+	for key, value := range pairs {
+		if !isReserved(key) {
+			kept[key] = value
+		}
+	}
+	return kept
+}
+
+// dropReservedKeys cleans the metadata of a template, so that what a controller
+// makes from it cannot pass for a copy or a guardrail.
+func dropReservedKeys(content map[string]any, path ...string) {
+	for _, field := range []string{"labels", "annotations"} {
+		found, _, _ := unstructured.NestedFieldNoCopy(content, append(slices.Clone(path), field)...)
+		if pairs, ok := found.(map[string]any); ok {
+			maps.DeleteFunc(pairs, func(key string, _ any) bool { return isReserved(key) })
+		}
+	}
+}
+
+// dropTokenReferences removes the token Secrets that kcp lists on a ServiceAccount.
+func dropTokenReferences(account *unstructured.Unstructured, name string) {
+	var kept []any
+	for _, reference := range asObjects(account.Object["secrets"]) {
+		if secret, _ := reference["name"].(string); !strings.HasPrefix(secret, name+"-token-") {
+			kept = append(kept, map[string]any{"name": secret})
+		}
+	}
+	delete(account.Object, "secrets")
+	if kept != nil {
+		account.Object["secrets"] = kept
+	}
+}
+
+// retainClaims keeps the cluster from deleting a StatefulSet's volumes with its
+// copy, which a mistyped selector is enough to remove.
+func retainClaims(set *unstructured.Unstructured) []string {
+	var warnings []string
+	for _, when := range []string{"whenDeleted", "whenScaled"} {
+		path := []string{"spec", "persistentVolumeClaimRetentionPolicy", when}
+		if policy, _, _ := unstructured.NestedString(set.Object, path...); policy == "Delete" {
+			_ = unstructured.SetNestedField(set.Object, "Retain", path...) // The path has just been read.
+			warnings = append(warnings, strings.Join(path, ".")+" is applied as Retain: only deleting a claim, its namespace or its workspace destroys a volume")
+		}
+	}
+	return warnings
+}
+
+// asObjects returns the objects of a JSON list.
+func asObjects(value any) []map[string]any {
+	list, _ := value.([]any)
+	objects := make([]map[string]any, 0, len(list))
+	for _, element := range list {
+		if object, ok := element.(map[string]any); ok {
+			objects = append(objects, object)
+		}
+	}
+	return objects
+}

@@ -1,0 +1,35 @@
+// Package records reads SyncRecords and ClusterSyncRecords as one type.
+package records
+
+import (
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/report"
+)
+
+// Record is a record without its metadata.
+type Record struct {
+	workload.RecordSpec
+	Status          workload.RecordStatus
+	ResourceVersion string
+}
+
+// From reads a typed record. It returns nil for one that is not where its spec
+// says, so an object has at most one record on a target.
+func From(object client.Object) *Record {
+	record := &Record{ResourceVersion: object.GetResourceVersion()}
+	switch typed := object.(type) {
+	case *workload.SyncRecord:
+		record.RecordSpec, record.Status = typed.Spec, typed.Status
+	case *workload.ClusterSyncRecord:
+		record.RecordSpec, record.Status = typed.Spec, typed.Status
+	}
+	if object.GetNamespace() != record.Object.Namespace || object.GetName() != report.RecordName(record.Object, record.Target) {
+		return nil
+	}
+	if record.Status.AppliedRevision == record.Status.ObservedRevision {
+		record.Status.AppliedRevision = record.Status.ObservedRevision // One string serves both.
+	}
+	return record
+}
