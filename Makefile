@@ -6,6 +6,8 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 LDFLAGS  := -X github.com/landfall-project/landfall/internal/version.version=$(VERSION)
 COMMANDS := ./cmd/landfall ./cmd/kubectl-placement
 SANDBOX  := bin/sandbox
+# Pinned programs that tests run, such as helm. They are built before the tests' clock starts.
+TEST_TOOLS :=
 
 # These targets have just built the commands, so the sandbox need not.
 test up demo soak bench: export LANDFALL_BIN := $(CURDIR)/bin
@@ -33,7 +35,8 @@ lint: $(SANDBOX) ## Run the linters
 servers: $(SANDBOX) ## Get kcp and Kubernetes, unless KCP_BINARY and KUBEBUILDER_ASSETS supply them
 	@$(SANDBOX) servers
 
-test: build servers ## Run all tests, unit and end to end
+test: build $(SANDBOX) ## Run all tests, unit and end to end
+	@$(SANDBOX) servers $(TEST_TOOLS)
 	go test -count=1 -timeout 20m ./...
 
 up: build $(SANDBOX) ## Start the sandbox in the background, in .sandbox/

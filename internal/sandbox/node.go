@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// ManualLabel, set to "true" on a pod, leaves the pod's status to the test.
+	// ManualLabel with the value "true" leaves a pod's status to the test.
 	// The pod is still scheduled, and goes when it is deleted.
 	ManualLabel = "sandbox.landfall/manual"
 	// StorageClass is a cluster's default class.

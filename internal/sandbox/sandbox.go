@@ -19,9 +19,13 @@ import (
 	"github.com/landfall-project/landfall/internal/sandbox/process"
 )
 
+// The default clusters.
 const (
-	// East and West are the default clusters.
-	East, West = "east", "west"
+	East = "east"
+	West = "west"
+)
+
+const (
 	// RegionLabel has a cluster's name as its value, on its target and its Location.
 	RegionLabel = "region"
 	// TenantPath is the workspace of the sandbox's tenant.

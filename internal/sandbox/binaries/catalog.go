@@ -17,6 +17,7 @@ const (
 	Kubectl           = "kubectl"
 	Kwok              = "kwok"
 	Helm              = "helm"
+	Promtool          = "promtool"
 	ControllerGen     = "controller-gen"
 	GolangCILint      = "golangci-lint"
 )
@@ -39,6 +40,7 @@ var catalog = map[string]tool{
 	Kubectl:           {module: "kubernetes", pkg: "k8s.io/kubernetes/cmd/kubectl", stamp: stampKubernetes},
 	Kwok:              {module: "kwok", pkg: "sigs.k8s.io/kwok/cmd/kwok"},
 	Helm:              {module: "helm", pkg: "helm.sh/helm/v4/cmd/helm", stamp: stampHelm},
+	Promtool:          {module: "promtool", pkg: "github.com/prometheus/prometheus/cmd/promtool"},
 	ControllerGen:     {module: "generate", pkg: "sigs.k8s.io/controller-tools/cmd/controller-gen"},
 	GolangCILint:      {module: "lint", pkg: "github.com/golangci/golangci-lint/v2/cmd/golangci-lint"},
 }

@@ -54,14 +54,18 @@ func Await(ctx context.Context, what string, timeout time.Duration, check func(c
 func (g *Group) Guard(ctx context.Context, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	finished := make(chan error, 1)
-	go func() { finished <- work(ctx) }()
+	var err error
+	finished := make(chan struct{})
+	go func() {
+		defer close(finished)
+		err = work(ctx)
+	}()
 
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
 	for {
 		select {
-		case err := <-finished:
+		case <-finished:
 			if death := g.Err(); death != nil {
 				return death
 			}
