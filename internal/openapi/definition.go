@@ -68,11 +68,12 @@ func (d *Document) Define(resource Resource, custom *apiextensionsv1.CustomResou
 		Scope:    apiextensionsv1.NamespaceScoped,
 		Versions: []apiextensionsv1.CustomResourceDefinitionVersion{version},
 	}
-	curate(definition)
+	addDefaults(definition)
 	return definition, nil
 }
 
-// adoptCustom takes what neither discovery nor OpenAPI tells.
+// adoptCustom takes what neither discovery nor OpenAPI tells. Kubernetes' own
+// kinds need no columns: kcp prints them with Kubernetes' code.
 func adoptCustom(version *apiextensionsv1.CustomResourceDefinitionVersion, custom *apiextensionsv1.CustomResourceDefinition) {
 	for _, own := range custom.Spec.Versions {
 		if own.Name != version.Name {

@@ -22,7 +22,7 @@ func Merge(a, b *Definition) *Definition {
 	into.Subresources.Status = fuller(into.Subresources.Status, from.Subresources.Status)
 	into.Subresources.Scale = fuller(into.Subresources.Scale, from.Subresources.Scale)
 	into.AdditionalPrinterColumns = fuller(into.AdditionalPrinterColumns, from.AdditionalPrinterColumns)
-	curate(merged)
+	addDefaults(merged)
 	return merged
 }
 

@@ -15,7 +15,6 @@ const (
 
 	typeObject = "object"
 	typeArray  = "array"
-	typeString = "string"
 
 	mergeAtomic = "atomic"
 	mergeSet    = "set"

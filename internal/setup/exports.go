@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/kcp-dev/logicalcluster/v3"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -72,16 +71,16 @@ func (w *Workspace) ensureOwnSchemas(ctx context.Context, resources ...schema.Gr
 }
 
 // bindOperatorExport returns once this workspace serves Locations and SyncTargets in these schemas.
-func (w *Workspace) bindOperatorExport(ctx context.Context, providerPath logicalcluster.Path, schemas []kcp.SchemaName) error {
+func (w *Workspace) bindOperatorExport(ctx context.Context, home kcp.WorkspaceInfo, schemas []kcp.SchemaName) error {
 	const name = provider.OperatorExport
-	if binding, err := w.GetBinding(ctx, name); err == nil && binding.ExportPath != providerPath {
+	if binding, err := w.GetBinding(ctx, name); err == nil && binding.Bound && binding.ExportCluster != home.Cluster {
 		return fmt.Errorf("the workspace %s belongs to the provider workspace %s: choose another", w.Path, binding.ExportPath)
 	}
 	return await(ctx, "the APIBinding "+name+" in "+w.Path.String(), func() error {
 		binding, err := w.GetBinding(ctx, name)
 		if apierrors.IsNotFound(err) {
 			// kcp refuses this until its caches have seen the export.
-			if err := w.Bind(ctx, providerPath, name, nil); err != nil {
+			if err := w.Bind(ctx, home.Path, name, nil); err != nil {
 				return err
 			}
 			w.Progress("APIBinding %s created", name)

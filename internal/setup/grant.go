@@ -48,6 +48,11 @@ func (w *Workspace) Grant(ctx context.Context, name string, tenant Tenant, locat
 	)
 	for _, path := range slices.Concat(earlier, locationWorkspaces) {
 		other, err := w.openLocationWorkspace(ctx, path)
+		if isHidden(err) && !slices.Contains(locationWorkspaces, path) {
+			w.warnOfHidden(path, name)
+			paths = append(paths, path.String())
+			continue
+		}
 		if err != nil {
 			return err
 		}
@@ -89,7 +94,7 @@ func (w *Workspace) Revoke(ctx context.Context, name string) (bool, error) {
 	for _, path := range paths {
 		other, err := w.other(ctx, path)
 		if isHidden(err) {
-			w.Progress("Warning: %s is gone or closed to you; if it exists, have its admin delete the %s", path, describe(grantLocationsBinding(name)))
+			w.warnOfHidden(path, name)
 			continue
 		}
 		if err == nil {
@@ -101,6 +106,11 @@ func (w *Workspace) Revoke(ctx context.Context, name string) (bool, error) {
 	}
 	// This one goes last, since it lists the others.
 	return found, w.remove(ctx, grantBinding(name))
+}
+
+// warnOfHidden keeps a deleted location workspace from blocking changes to its grants.
+func (w *Workspace) warnOfHidden(path logicalcluster.Path, grant string) {
+	w.Progress("Warning: %s is gone or closed to you; if it exists, its %s is as it was", path, describe(grantLocationsBinding(grant)))
 }
 
 // grantedIn returns the location workspaces of a grant, and whether the grant exists.

@@ -30,7 +30,7 @@ func (w *Workspace) Install(ctx context.Context, locationWorkspaces []logicalclu
 	if err := w.ensureTenantRoles(ctx); err != nil {
 		return nil, err
 	}
-	if err := w.bindOperatorExport(ctx, w.Path, operatorSchemas); err != nil {
+	if err := w.bindOperatorExport(ctx, w.WorkspaceInfo, operatorSchemas); err != nil {
 		return nil, err
 	}
 	if err := w.ensureDefaultLocation(ctx); err != nil {
@@ -93,14 +93,15 @@ func (w *Workspace) ensureHub(ctx context.Context) (string, error) {
 }
 
 func (w *Workspace) installLocationWorkspace(ctx context.Context, path logicalcluster.Path, operatorSchemas []kcp.SchemaName) error {
-	other, err := OpenOrCreate(ctx, w.Config(), path, w.progressIn(path))
+	other, err := OpenOrCreate(ctx, w.Config(), path, w.Progress)
 	if err != nil {
 		return err
 	}
+	other.Progress = w.progressIn(path)
 	if other.Cluster == w.Cluster {
 		return fmt.Errorf("%s is the provider workspace, which holds Locations already: drop it from --location-workspace", path)
 	}
-	if err := other.bindOperatorExport(ctx, w.Path, operatorSchemas); err != nil {
+	if err := other.bindOperatorExport(ctx, w.WorkspaceInfo, operatorSchemas); err != nil {
 		return err
 	}
 	if err := other.ensureRole(ctx, bindLocationsRole, bindRule(provider.LocationsExport)); err != nil {

@@ -136,6 +136,9 @@ func (w *Workspace) admit(ctx context.Context, target *workload.SyncTarget) (str
 	if err := w.ensureTargetExport(ctx, target); err != nil {
 		return "", err
 	}
+	if err := w.adoptIdentity(ctx, target); err != nil {
+		return "", err
+	}
 	// This visits the new export too: a concurrent join may have looked for it too early.
 	if err := w.forJoinedTargets(ctx, w.ensureTargetExport); err != nil {
 		return "", err

@@ -67,7 +67,7 @@ func (w *Workspace) permit(ctx context.Context, meta metav1.ObjectMeta, rules []
 	})
 }
 
-// ensureRole makes a ClusterRole that grants bind later.
+// ensureRole makes a ClusterRole that has no subjects until a grant.
 func (w *Workspace) ensureRole(ctx context.Context, name string, rules ...rbacv1.PolicyRule) error {
 	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	return w.ensure(ctx, role, func() error {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/kcp"
@@ -83,6 +85,22 @@ func (w *Workspace) ensureTargetExport(ctx context.Context, target *workload.Syn
 		return setKinds(offer, kinds)
 	})
 	return err
+}
+
+// adoptIdentity makes the Secret in which kcp keeps an export's identity go with
+// the target. kcp itself leaves it behind.
+func (w *Workspace) adoptIdentity(ctx context.Context, target *workload.SyncTarget) error {
+	var secret corev1.Secret
+	err := w.Get(ctx, client.ObjectKey{Namespace: "kcp-system", Name: provider.TargetName(target.Name, target.UID)}, &secret)
+	if err == nil && len(secret.OwnerReferences) == 0 {
+		patch := client.MergeFrom(secret.DeepCopy())
+		secret.OwnerReferences = ownedBy(target)
+		err = w.Patch(ctx, &secret, patch)
+	}
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("tying the export's identity to the SyncTarget %s: %w", target.Name, err)
+	}
+	return nil
 }
 
 // forJoinedTargets calls do for each SyncTarget that has an export.

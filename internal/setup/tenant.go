@@ -102,7 +102,7 @@ func (w *Workspace) ClusterOf(ctx context.Context, path logicalcluster.Path) (lo
 	}
 	other, err := w.other(ctx, path)
 	if err != nil {
-		return "", fmt.Errorf("%w; the Workspace's spec.cluster, in place of its path, needs no rights", err)
+		return "", fmt.Errorf("%w; or give the Workspace's spec.cluster in place of its path, which needs no rights there", err)
 	}
 	return other.Cluster, nil
 }

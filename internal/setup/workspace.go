@@ -90,7 +90,7 @@ func OpenProvider(ctx context.Context, config *rest.Config, progress Progress) (
 	if err != nil {
 		return nil, err
 	}
-	// Install makes the hub's account last, so it stands for all the rest.
+	// The hub's account comes after every export and role, so it stands for them.
 	if _, err = w.GetExport(ctx, provider.PlacementExport); err == nil {
 		_, err = w.findAccount(ctx, provider.HubNamespace)
 	}

@@ -21,7 +21,7 @@ const defaultTimeout = 5 * time.Minute
 
 // Commands returns the operator's commands.
 func Commands() []*cobra.Command {
-	return []*cobra.Command{newInstall(), newGrant(), newJoin()}
+	return []*cobra.Command{newInstall(), newGrant(), newRevoke(), newJoin(), newLeave(), newPrune()}
 }
 
 // connection holds the flags that every command has.

@@ -1,0 +1,94 @@
+package operator
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/retire"
+	"github.com/landfall-project/landfall/internal/setup"
+)
+
+type leave struct {
+	connection
+	dryRun bool
+}
+
+func newLeave() *cobra.Command {
+	var l leave
+	command := &cobra.Command{
+		Use:   "leave NAME",
+		Short: "Drain a target and remove it",
+		Long: `Move every Placement off the SyncTarget NAME, then delete it along with its
+syncer's access to kcp. Keep the hub and the syncer running until this ends.
+
+A Placement stays while it has nowhere to go, or has volumes that its tenant has
+not released. On a timeout the command names those and fails; the drain goes on.`,
+		Example: `  # See what would move, and what would block
+  landfall leave east --dry-run
+
+  # Drain and remove the target
+  landfall leave east --timeout 1h`,
+		Args: oneName,
+	}
+	command.Flags().BoolVar(&l.dryRun, "dry-run", false, "only list what would move and what would block")
+	l.attach(command, 15*time.Minute, func(ctx context.Context, args []string) error {
+		return l.run(ctx, args[0], command.OutOrStdout())
+	})
+	return command
+}
+
+func (l *leave) run(ctx context.Context, name string, out io.Writer) error {
+	workspace, err := l.openProvider(ctx)
+	if err != nil {
+		return err
+	}
+	var (
+		moves []retire.Move
+		found bool
+	)
+	if l.dryRun {
+		moves, found, err = retire.PreviewLeave(ctx, workspace, name)
+	} else {
+		found, err = retire.Leave(ctx, workspace, name)
+	}
+	switch {
+	case err != nil:
+		return err
+	case !found:
+		l.progress("There is no SyncTarget %s in %s.", name, workspace.Path)
+	case l.dryRun:
+		_, err = io.WriteString(out, describeMoves(name, moves))
+	default:
+		l.progress(`The SyncTarget %[1]s has left. To remove its syncer, run this on its cluster:
+  kubectl delete namespace,clusterrole,clusterrolebinding %[2]s
+To see whether copies or volumes remain there:
+  landfall prune %[1]s --workspace %[3]s --cluster-kubeconfig FILE --dry-run`, name, setup.SyncerNamespace(name), workspace.Path)
+	}
+	return err
+}
+
+func describeMoves(target string, moves []retire.Move) string {
+	var (
+		text    strings.Builder
+		blocked int
+	)
+	for _, move := range moves {
+		if len(move.Held) == 0 {
+			fmt.Fprintf(&text, "%s would move, if another target can take it\n", move.Placement)
+			continue
+		}
+		blocked++
+		fmt.Fprintf(&text, "%s would block: VolumesHeld in namespace %s\n", move.Placement, strings.Join(move.Held, ", "))
+	}
+	fmt.Fprintf(&text, "%d Placement(s) would move off %s, and %d would block.\n", len(moves)-blocked, target, blocked)
+	if blocked > 0 {
+		fmt.Fprintf(&text, "A tenant gives up a namespace's volumes by annotating it %s=true.\n", workload.ReleaseVolumesAnnotation)
+	}
+	return text.String()
+}

@@ -1,0 +1,93 @@
+package operator
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+	core "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/landfall-project/landfall/internal/retire"
+)
+
+type prune struct {
+	connection
+	clusterKubeconfig string
+	dryRun            bool
+	volumes           bool
+}
+
+func newPrune() *cobra.Command {
+	var p prune
+	command := &cobra.Command{
+		Use:   "prune NAME --cluster-kubeconfig FILE",
+		Short: "Delete a target's orphaned namespaces from its cluster",
+		Long: `Delete the namespaces that the syncer of NAME created and that nothing in kcp
+accounts for any more. A syncer deletes only on evidence, so it leaves these when
+it loses access to a workspace, or when its SyncTarget goes first.
+
+Nothing is deleted if any read fails. A namespace with volumes is kept unless
+--volumes is given. After a cluster joins anew, let the hub schedule first: until
+then all its namespaces look orphaned.`,
+		Example: `  # See what is orphaned, and why
+  landfall prune east --cluster-kubeconfig east.kubeconfig --dry-run
+
+  # Delete it all, data included
+  landfall prune east --cluster-kubeconfig east.kubeconfig --volumes`,
+		Args: oneName,
+	}
+	flags := command.Flags()
+	flags.StringVar(&p.clusterKubeconfig, clusterFlag, "", "kubeconfig `file` of the physical cluster (required)")
+	flags.BoolVar(&p.dryRun, "dry-run", false, "only list what would be deleted")
+	flags.BoolVar(&p.volumes, "volumes", false, "also delete namespaces that hold volumes, and so their data")
+	p.attach(command, defaultTimeout, func(ctx context.Context, args []string) error {
+		return p.run(ctx, args[0], command.OutOrStdout())
+	})
+	return command
+}
+
+func (p *prune) run(ctx context.Context, name string, out io.Writer) error {
+	config, err := loadCluster(p.clusterKubeconfig)
+	if err != nil {
+		return err
+	}
+	config.QPS = -1 // Requests go one at a time.
+	cluster, err := core.NewForConfig(config)
+	if err != nil {
+		return fmt.Errorf("making a client for %s: %w", config.Host, err)
+	}
+	workspace, err := p.openProvider(ctx)
+	if err != nil {
+		return err
+	}
+	orphans, err := retire.FindOrphans(ctx, workspace, cluster, name)
+	if err != nil {
+		return fmt.Errorf("nothing was deleted: %w", err)
+	}
+	if len(orphans) == 0 {
+		p.progress("The target %s has no orphaned namespace on %s.", name, config.Host)
+	}
+	return p.dispose(ctx, cluster, orphans, out)
+}
+
+func (p *prune) dispose(ctx context.Context, cluster core.CoreV1Interface, orphans []retire.Orphan, out io.Writer) error {
+	for _, orphan := range orphans {
+		outcome := "deleted"
+		switch {
+		case orphan.Volumes > 0 && !p.volumes:
+			outcome = fmt.Sprintf("kept for its %d volume(s), which --volumes would destroy", orphan.Volumes)
+		case p.dryRun:
+			outcome = "would be deleted"
+		default:
+			if err := orphan.Delete(ctx, cluster); err != nil {
+				return err
+			}
+		}
+		if _, err := fmt.Fprintf(out, "%s (namespace %s of workspace %s): %s; %s\n",
+			orphan.Name, orphan.Origin.Namespace, orphan.Origin.Workspace, orphan.Reason, outcome); err != nil {
+			return fmt.Errorf("printing the result: %w", err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+package retire
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	core "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/setup"
+)
+
+// Orphan is a namespace on the cluster that nothing in kcp accounts for.
+type Orphan struct {
+	Name   string
+	UID    types.UID
+	Origin copies.Origin
+	Reason Reason
+	// Volumes counts the claims whose data would go with it.
+	Volumes int
+}
+
+// FindOrphans returns a target's orphaned namespaces, or an error if any read fails.
+func FindOrphans(ctx context.Context, w *setup.Workspace, cluster core.CoreV1Interface, name string) ([]Orphan, error) {
+	// The cluster is read first, so that no namespace is newer than the evidence on it.
+	owner := copies.OwnerOf(w.Cluster, name)
+	namespaces, err := cluster.Namespaces().List(ctx, metav1.ListOptions{LabelSelector: copies.OwnerLabel + "=" + string(owner)})
+	if err != nil {
+		return nil, fmt.Errorf("listing the cluster's namespaces: %w", err)
+	}
+	target, err := findTarget(ctx, w, name)
+	if err != nil {
+		return nil, err
+	}
+	var seen evidence
+	if target != nil {
+		if target.Spec.Paused {
+			return nil, fmt.Errorf("the SyncTarget %s is paused, and during a restore live namespaces look orphaned: unset its spec.paused first", name)
+		}
+		if seen, err = gatherEvidence(ctx, w, target); err != nil {
+			return nil, err
+		}
+	}
+	return orphansAmong(ctx, cluster, owner, namespaces.Items, seen)
+}
+
+func orphansAmong(ctx context.Context, cluster core.CoreV1Interface, owner copies.Owner, namespaces []corev1.Namespace, seen evidence) ([]Orphan, error) {
+	var orphans []Orphan
+	for i := range namespaces {
+		namespace := &namespaces[i]
+		stamp, ours := owner.StampOf(namespace)
+		reason := seen.orphaned(stamp.Origin)
+		if !ours || reason == "" || namespace.DeletionTimestamp != nil {
+			continue
+		}
+		claims, err := cluster.PersistentVolumeClaims(namespace.Name).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, fmt.Errorf("looking for volumes in %s: %w", namespace.Name, err)
+		}
+		orphan := Orphan{Name: namespace.Name, UID: namespace.UID, Origin: stamp.Origin, Reason: reason}
+		for i := range claims.Items {
+			if copies.HoldsData(&claims.Items[i]) {
+				orphan.Volumes++
+			}
+		}
+		orphans = append(orphans, orphan)
+	}
+	return orphans, nil
+}
+
+// Delete deletes the namespace, unless another has taken its name since it was judged.
+func (o Orphan) Delete(ctx context.Context, cluster core.CoreV1Interface) error {
+	err := cluster.Namespaces().Delete(ctx, o.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &o.UID}})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("deleting the namespace %s: %w", o.Name, err)
+	}
+	return nil
+}

@@ -1,0 +1,74 @@
+package retire
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/kcp-dev/logicalcluster/v3"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	core "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/placement"
+)
+
+func TestOrphaned(t *testing.T) {
+	placed := map[string]string{"placed": "yes"}
+	routes := placement.NewRoutes([]*scheduling.Placement{{Status: scheduling.PlacementStatus{
+		NamespaceSelector: &metav1.LabelSelector{MatchLabels: placed},
+		Targets:           []scheduling.TargetStatus{{UID: "east", Role: scheduling.RoleDraining}},
+	}}})
+	seen := evidence{target: "east", workspaces: map[logicalcluster.Name]workspaceEvidence{
+		"shop": {routes: routes, labels: map[string]map[string]string{"live": placed, "unlabelled": nil}},
+	}}
+	for origin, want := range map[copies.Origin]Reason{
+		{Workspace: "shop", Namespace: "live"}:       "",
+		{Workspace: "shop", Namespace: "unlabelled"}: notPlaced,
+		{Workspace: "shop", Namespace: "deleted"}:    namespaceGone,
+		{Workspace: "other", Namespace: "live"}:      noAccess,
+	} {
+		if got := seen.orphaned(origin); got != want {
+			t.Errorf("orphaned(%v) = %q, want %q", origin, got, want)
+		}
+	}
+}
+
+// claimLister is a cluster whose every namespace has the same claims.
+type claimLister struct {
+	core.CoreV1Interface
+	core.PersistentVolumeClaimInterface
+	claims []corev1.PersistentVolumeClaim
+	err    error
+}
+
+func (c claimLister) PersistentVolumeClaims(string) core.PersistentVolumeClaimInterface { return c }
+
+func (c claimLister) List(context.Context, metav1.ListOptions) (*corev1.PersistentVolumeClaimList, error) {
+	return &corev1.PersistentVolumeClaimList{Items: c.claims}, c.err
+}
+
+func TestOrphansAmong(t *testing.T) {
+	owner, origin := copies.OwnerOf("provider", "east"), copies.Origin{Workspace: "shop", Namespace: "data"}
+	stamp := map[string]string{"kcp.io/namespace-locator": fmt.Sprintf(`{"cluster":%q,"namespace":%q}`, origin.Workspace, origin.Namespace)}
+	namespaces := []corev1.Namespace{
+		{ObjectMeta: metav1.ObjectMeta{Name: "kube-system", Annotations: stamp}},
+		{ObjectMeta: metav1.ObjectMeta{Name: owner.Namespace(origin), UID: "uid", Annotations: stamp}},
+	}
+	ephemeral := corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{{Kind: "Pod"}}}}
+
+	got, err := orphansAmong(t.Context(), claimLister{claims: []corev1.PersistentVolumeClaim{{}, ephemeral}}, owner, namespaces, evidence{})
+	want := []Orphan{{Name: owner.Namespace(origin), UID: "uid", Origin: origin, Reason: targetGone, Volumes: 1}}
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Errorf("error %v, orphans (-want +got):\n%s", err, diff)
+	}
+
+	refused := errors.New("refused")
+	if got, err := orphansAmong(t.Context(), claimLister{err: refused}, owner, namespaces, evidence{}); got != nil || !errors.Is(err, refused) {
+		t.Errorf("with unreadable claims got %v and error %v, want only the error", got, err)
+	}
+}
