@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/landfall-project/landfall/internal/cli/plugin/bind"
+	"github.com/landfall-project/landfall/internal/cli/plugin/catalog"
 	"github.com/landfall-project/landfall/internal/kcp"
 )
 
@@ -49,6 +50,8 @@ func fixFor(err error) string {
 		return fmt.Sprintf(`Check that %s is the right path, and ask its operator to run "landfall grant" for you.`, refusal.Path)
 	}
 	switch {
+	case errors.Is(err, catalog.ErrNotBound):
+		return `Run "kubectl placement bind", or check with "kubectl config current-context" that this is the right workspace.`
 	case apierrors.IsUnauthorized(err):
 		return "The server does not accept your credentials. Log in again, or get a new kubeconfig."
 	case apierrors.IsForbidden(err):

@@ -84,6 +84,7 @@ func newRoot(env *environment) *cobra.Command {
 		return withFix(err, "See %q.", cmd.CommandPath()+" --help")
 	})
 	env.flags.AddFlags(root.PersistentFlags())
-	root.AddCommand(newBind(env))
+	root.AddCommand(newBind(env), newStatus(env), newWait(env), newRetry(env))
+	env.completeFlags(root)
 	return root
 }

@@ -1,0 +1,73 @@
+package assess
+
+import (
+	"slices"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/cli/plugin/catalog"
+	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
+	"github.com/landfall-project/landfall/placement"
+)
+
+// Omission is an object that is copied to no cluster.
+type Omission struct {
+	Object snapshot.Ref
+	Cause
+}
+
+// The reasons of an Omission, beside those of placement.Skip.
+const (
+	ReasonNotSelected   = "NotSelected"
+	ReasonKindNotSynced = "KindNotSynced"
+)
+
+var (
+	notSelected   = Cause{ReasonNotSelected, "no Placement selects the namespace"}
+	kindNotSynced = Cause{ReasonKindNotSynced, "its kind is not synced"}
+
+	skipMessages = map[placement.SkipReason]string{
+		placement.SkippedByAnnotation:        "it has the annotation " + workload.SkipAnnotation,
+		placement.SkippedHelmRelease:         "it is Helm's record of a release",
+		placement.SkippedServiceAccountToken: "it is a credential for this workspace",
+		placement.SkippedClusterDefault:      "every cluster makes its own",
+	}
+)
+
+// excluded says why an object would not be copied wherever its namespace is placed.
+func (v *view) excluded(ref snapshot.Ref) (Cause, bool) {
+	if !v.copied(ref) {
+		return kindNotSynced, true
+	}
+	skip := v.Objects[ref].Skip
+	return Cause{string(skip), skipMessages[skip]}, skip != placement.NotSkipped
+}
+
+// selectors returns the Placements that select a namespace.
+func (v *view) selectors(namespace string) []plan {
+	labels, live := v.namespace(namespace)
+	return slices.DeleteFunc(slices.Clone(v.plans), func(p plan) bool { return !live || !p.selects(labels) })
+}
+
+// omissions lists what is not copied. Unless it was asked about by name, it leaves
+// out what every namespace has, and the content of a namespace that is not selected.
+func (v *view) omissions(refs []snapshot.Ref, named bool) []Omission {
+	var omitted []Omission
+	for _, ref := range refs {
+		_, exists := v.Objects[ref]
+		_, live := v.namespace(ref.Home())
+		kind, _ := v.Kinds.ByKind(ref.GroupKind)
+		cause, excluded := v.excluded(ref)
+		switch {
+		case !exists && !named:
+		case excluded && named:
+			omitted = append(omitted, Omission{ref, cause})
+		case !v.RecordsOnly && live && len(v.selectors(ref.Home())) == 0:
+			if named || ref.GroupKind == snapshot.NamespaceKind {
+				omitted = append(omitted, Omission{ref, notSelected})
+			}
+		case excluded && kind.Sync != catalog.Internal && cause.Reason != string(placement.SkippedClusterDefault):
+			omitted = append(omitted, Omission{ref, cause})
+		}
+	}
+	return omitted
+}

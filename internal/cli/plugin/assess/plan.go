@@ -1,0 +1,115 @@
+package assess
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
+)
+
+// Cause is why something is not as it should be.
+type Cause struct {
+	Reason  string
+	Message string
+}
+
+func (c Cause) String() string { return c.Reason + ": " + c.Message }
+
+// plan is a Placement with its selectors parsed.
+type plan struct {
+	*scheduling.Placement
+	asked, inForce labels.Selector
+}
+
+func newPlan(p *scheduling.Placement) plan {
+	return plan{p, selectorOf(cmp.Or(p.Spec.NamespaceSelector, &metav1.LabelSelector{})), selectorOf(p.Status.NamespaceSelector)}
+}
+
+func selectorOf(selector *metav1.LabelSelector) labels.Selector {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		return labels.Nothing()
+	}
+	return parsed
+}
+
+func (p plan) ref() snapshot.Ref {
+	return snapshot.Ref{GroupKind: snapshot.PlacementKind, Name: p.Name}
+}
+
+func (p plan) current() bool { return p.Status.ObservedGeneration == p.Generation }
+
+// selects reports whether the Placement places a namespace, or will once the hub has seen its spec.
+func (p plan) selects(namespaceLabels labels.Set) bool {
+	return p.DeletionTimestamp == nil && (p.asked.Matches(namespaceLabels) || p.inForce.Matches(namespaceLabels))
+}
+
+func (p plan) lists(target types.UID) bool {
+	return slices.ContainsFunc(p.Status.Targets, func(t scheduling.TargetStatus) bool { return t.UID == target })
+}
+
+func (p plan) active() []*scheduling.TargetStatus {
+	var active []*scheduling.TargetStatus
+	for i := range p.Status.Targets {
+		if p.Status.Targets[i].Role == scheduling.RoleActive {
+			active = append(active, &p.Status.Targets[i])
+		}
+	}
+	return active
+}
+
+// obstacle says what keeps the Placement from being ready, whatever its records
+// say. It is definite if the hub has said no, and not just not yet.
+func (p plan) obstacle() (cause *Cause, definite bool) {
+	ready := meta.FindStatusCondition(p.Status.Conditions, scheduling.ConditionReady)
+	scheduled := meta.FindStatusCondition(p.Status.Conditions, scheduling.ConditionScheduled)
+	switch {
+	case p.DeletionTimestamp != nil:
+		return &Cause{scheduling.ReasonDeleting, "it is being deleted"}, true
+	case !p.current() || scheduled == nil:
+		return &Cause{scheduling.ReasonPending, "the hub has not answered its current spec yet"}, false
+	case ready != nil && ready.Reason == scheduling.ReasonBindingIncomplete:
+		return &Cause{ready.Reason, ready.Message}, ready.Status == metav1.ConditionFalse
+	case scheduled.Status != metav1.ConditionTrue:
+		return &Cause{scheduled.Reason, scheduled.Message}, scheduled.Status == metav1.ConditionFalse
+	case len(p.active()) == 0:
+		return &Cause{scheduling.ReasonNotScheduled, "it has no Active target"}, false
+	}
+	for _, target := range p.active() {
+		if cause := unreachable(target); cause != nil {
+			return cause, false
+		}
+	}
+	return nil, false
+}
+
+func unreachable(target *scheduling.TargetStatus) *Cause {
+	switch reachable := meta.FindStatusCondition(target.Conditions, scheduling.ConditionReachable); {
+	case reachable == nil:
+		return &Cause{scheduling.ReasonPending, "the hub has not said whether " + target.Name + " is reachable"}
+	case reachable.Status != metav1.ConditionTrue:
+		return &Cause{reachable.Reason, reachable.Message}
+	}
+	return nil
+}
+
+// notes returns what the hub says that records cannot: moves, kept volumes, a pause, its own blindness.
+func (p plan) notes() []Cause {
+	var notes []Cause
+	for _, c := range p.Status.Conditions {
+		switch {
+		case !p.current():
+		case c.Status == metav1.ConditionTrue && (c.Type == scheduling.ConditionMigrating || c.Type == scheduling.ConditionVolumesRetained):
+			notes = append(notes, Cause{c.Type, c.Message})
+		case c.Type == scheduling.ConditionSynced && (c.Reason == scheduling.ReasonTargetPaused || c.Reason == scheduling.ReasonViewIncomplete):
+			notes = append(notes, Cause{c.Reason, c.Message})
+		}
+	}
+	return notes
+}

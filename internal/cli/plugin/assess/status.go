@@ -1,0 +1,183 @@
+package assess
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
+	"github.com/landfall-project/landfall/placement"
+)
+
+// Status is what became of the objects of a workspace.
+type Status struct {
+	// Namespace is the one namespace that it covers, or empty for all.
+	Namespace string
+	// Single is true if it is about one object.
+	Single     bool
+	Placements []Placement
+	// Recorded is the targets that are known from records alone.
+	Recorded []Target
+	Omitted  []Omission
+	// RecordsOnly, Forbidden and Behind are the snapshot's.
+	RecordsOnly bool
+	Forbidden   []string
+	Behind      string
+}
+
+// Placement is one Placement's part of a Status.
+type Placement struct {
+	Name string
+	// Ready is judged from the records, so it does not trail an edit as the hub's condition does.
+	Ready metav1.ConditionStatus
+	// Cause says why Ready is not True, unless the items do.
+	Cause   *Cause
+	Notes   []Cause
+	Targets []Target
+}
+
+// Target is the items on one target. One with no name holds objects that have no record yet.
+type Target struct {
+	Name        string
+	Role        scheduling.Role
+	Unreachable *Cause
+	Items       []Item
+}
+
+// StatusOf reports on a Placement, on one object, or, for the zero Ref, on everything.
+func StatusOf(s *snapshot.Snapshot, subject snapshot.Ref) (Status, error) {
+	v := newView(s)
+	status := Status{Namespace: s.Namespace, RecordsOnly: s.RecordsOnly, Forbidden: s.Forbidden, Behind: s.Behind}
+	refs, plans := v.covered(), v.plans
+	single := subject != snapshot.Ref{} && subject.GroupKind != snapshot.PlacementKind
+	switch {
+	case single:
+		if err := v.findable(subject); err != nil {
+			return status, err
+		}
+		refs, status.Single = []snapshot.Ref{subject}, true
+		if _, excluded := v.excluded(subject); excluded && v.records[subject] == nil {
+			plans = nil
+		}
+	case subject.Name != "" && !v.RecordsOnly:
+		p, found := v.plan(subject.Name)
+		if !found {
+			return status, fmt.Errorf("%s does not exist", subject)
+		}
+		plans = []plan{p}
+		refs = slices.DeleteFunc(refs, func(ref snapshot.Ref) bool { return !v.concerns(p, ref) })
+	}
+	for _, p := range plans {
+		narrowed := single || s.Namespace != ""
+		if !narrowed || p.Name == subject.Name && !single || slices.ContainsFunc(refs, func(ref snapshot.Ref) bool { return v.concerns(p, ref) }) {
+			status.Placements = append(status.Placements, v.placementStatus(p, refs))
+		}
+	}
+	status.Recorded = v.recordedTargets(refs)
+	status.Omitted = v.omissions(refs, single)
+	return status, nil
+}
+
+// findable says why there is nothing to tell about an object, if so.
+func (v *view) findable(ref snapshot.Ref) error {
+	_, exists := v.Objects[ref]
+	switch {
+	case v.records[ref] != nil || !v.copied(ref):
+		return nil
+	case !v.Sees(ref):
+		return fmt.Errorf("you may not read %s, and no record of it is visible", ref)
+	case !exists:
+		return fmt.Errorf("%s does not exist", ref)
+	}
+	return nil
+}
+
+// concerns reports whether a Placement selects an object's namespace, or is still removing the object.
+func (v *view) concerns(p plan, ref snapshot.Ref) bool {
+	if labels, live := v.namespace(ref.Home()); live && p.selects(labels) {
+		return true
+	}
+	return slices.ContainsFunc(p.Status.Targets, func(target scheduling.TargetStatus) bool {
+		_, reported := v.item(p, &target, ref)
+		return reported
+	})
+}
+
+func (v *view) placementStatus(p plan, refs []snapshot.Ref) Placement {
+	result := Placement{Name: p.Name, Notes: p.notes()}
+	var active []Item
+	for i := range p.Status.Targets {
+		entry := &p.Status.Targets[i]
+		target := Target{Name: entry.Name, Role: entry.Role, Unreachable: unreachable(entry)}
+		for _, ref := range refs {
+			if item, reported := v.item(p, entry, ref); reported {
+				target.Items = append(target.Items, item)
+			}
+		}
+		if entry.Role == scheduling.RoleActive {
+			active = append(active, target.Items...)
+		}
+		result.Targets = append(result.Targets, target)
+	}
+	cause, definite := p.obstacle()
+	if cause == nil && !v.selectsAny(p) {
+		cause, definite = &Cause{scheduling.ReasonNamespaceNoMatch, v.noNamespace()}, true
+	}
+	result.Cause = cause
+	switch counts := Count(active); {
+	case definite, cause == nil && counts.Failed > 0:
+		result.Ready = metav1.ConditionFalse
+	case cause != nil, counts.Pending > 0, v.Behind != "":
+		result.Ready = metav1.ConditionUnknown
+	default:
+		result.Ready = metav1.ConditionTrue
+	}
+	return result
+}
+
+// selectsAny reports whether a Placement selects one of the namespaces that the snapshot covers.
+func (v *view) selectsAny(p plan) bool {
+	for ref, object := range v.Objects {
+		if ref.GroupKind == snapshot.NamespaceKind && v.Covers(ref.Name) && !object.Terminating && p.selects(object.Labels) {
+			return true
+		}
+	}
+	return false
+}
+
+func (v *view) noNamespace() string {
+	if v.Namespace != "" {
+		return "it does not select the namespace " + v.Namespace
+	}
+	return "it selects no namespace"
+}
+
+// recordedTargets returns the items that no visible Placement accounts for.
+func (v *view) recordedTargets(refs []snapshot.Ref) []Target {
+	var items []Item
+	for _, ref := range refs {
+		if v.RecordsOnly {
+			items = append(items, v.recorded(ref)...)
+			continue
+		}
+		for _, record := range v.records[ref] {
+			if !slices.ContainsFunc(v.plans, func(p plan) bool { return p.lists(record.Target.UID) }) {
+				// No Placement vouches for this target, so its record is only the last known.
+				items = append(items, judge(ref, record.Target.Name, placement.Attempt{}, &record.Status, false))
+			}
+		}
+	}
+	slices.SortStableFunc(items, func(a, b Item) int { return cmp.Compare(a.Target, b.Target) })
+	var targets []Target
+	for _, item := range items {
+		if len(targets) == 0 || targets[len(targets)-1].Name != item.Target {
+			targets = append(targets, Target{Name: item.Target})
+		}
+		last := &targets[len(targets)-1]
+		last.Items = append(last.Items, item)
+	}
+	return targets
+}

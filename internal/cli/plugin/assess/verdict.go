@@ -1,0 +1,69 @@
+package assess
+
+import (
+	"k8s.io/apimachinery/pkg/labels"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
+	"github.com/landfall-project/landfall/placement"
+)
+
+// Goal is what a wait is for.
+type Goal string
+
+// The goals.
+const (
+	GoalSynced  Goal = "synced"
+	GoalHealthy Goal = "healthy"
+)
+
+// Query is one wait. With neither Objects nor Selector, it is for everything.
+type Query struct {
+	Goal Goal
+	// Objects can be Placements and Namespaces too.
+	Objects []snapshot.Ref
+	// Manifest is true if Objects come from a file, where some may be meant to stay in the workspace.
+	Manifest bool
+	// Skipped is what the file says of its objects. It counts for those that the user cannot read.
+	Skipped  map[snapshot.Ref]placement.SkipReason
+	Selector labels.Selector
+}
+
+// Remark is something to say about an object or a Placement.
+type Remark struct {
+	// Subject is the zero Ref for a remark about the whole wait.
+	Subject snapshot.Ref
+	Message string
+}
+
+// Verdict is how a wait stands.
+type Verdict struct {
+	Goal Goal
+	// Each item that is waited on is in one of Done, Outstanding and Failed.
+	Done, Outstanding, Failed []Item
+	// Impossible says why waiting is of no use, and Obstacles what else it waits for.
+	Impossible, Obstacles []Remark
+	// Ignored is the objects of a manifest that are not waited on.
+	Ignored []Remark
+	// RecordsOnly and Forbidden are the snapshot's.
+	RecordsOnly bool
+	Forbidden   []string
+}
+
+// Lost reports whether the wait has failed.
+func (v Verdict) Lost() bool { return len(v.Failed)+len(v.Impossible) > 0 }
+
+// Won reports whether the wait has succeeded.
+func (v Verdict) Won() bool { return !v.Lost() && len(v.Outstanding)+len(v.Obstacles) == 0 }
+
+func (v *Verdict) add(item Item) {
+	unhealthy := item.Health != nil && item.Health.Status == workload.HealthFailed
+	switch {
+	case item.Stalled(), v.Goal == GoalHealthy && unhealthy:
+		v.Failed = append(v.Failed, item)
+	case item.Running(), v.Goal == GoalSynced && item.State == Synced:
+		v.Done = append(v.Done, item)
+	default:
+		v.Outstanding = append(v.Outstanding, item)
+	}
+}

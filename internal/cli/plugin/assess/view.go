@@ -1,0 +1,157 @@
+package assess
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
+	"github.com/landfall-project/landfall/placement"
+)
+
+// view is a snapshot with the indexes that decisions need.
+type view struct {
+	*snapshot.Snapshot
+	plans   []plan // by name
+	routes  placement.Routes
+	records map[snapshot.Ref][]*snapshot.Record // by target name
+	// refs is every object that exists or has a record, in order.
+	refs []snapshot.Ref
+}
+
+func newView(s *snapshot.Snapshot) *view {
+	v := &view{Snapshot: s, records: map[snapshot.Ref][]*snapshot.Record{}}
+	if !s.RecordsOnly {
+		v.routes = placement.NewRoutes(s.Placements)
+		for _, p := range s.Placements {
+			v.plans = append(v.plans, newPlan(p))
+		}
+		slices.SortFunc(v.plans, func(a, b plan) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	for i := range s.Records {
+		record := &s.Records[i]
+		v.records[record.Object] = append(v.records[record.Object], record)
+	}
+	for ref, records := range v.records {
+		slices.SortFunc(records, func(a, b *snapshot.Record) int {
+			return cmp.Or(cmp.Compare(a.Target.Name, b.Target.Name), cmp.Compare(a.Target.UID, b.Target.UID))
+		})
+		v.refs = append(v.refs, ref)
+	}
+	for ref := range s.Objects {
+		if v.records[ref] == nil && (ref.GroupKind != snapshot.NamespaceKind || s.Sees(ref)) {
+			v.refs = append(v.refs, ref)
+		}
+	}
+	slices.SortFunc(v.refs, snapshot.Ref.Compare)
+	return v
+}
+
+// covered returns the objects of the namespaces that were read whole.
+func (v *view) covered() []snapshot.Ref {
+	return slices.DeleteFunc(slices.Clone(v.refs), func(ref snapshot.Ref) bool { return !v.Covers(ref.Home()) })
+}
+
+func (v *view) plan(name string) (plan, bool) {
+	if index := slices.IndexFunc(v.plans, func(p plan) bool { return p.Name == name }); index >= 0 {
+		return v.plans[index], true
+	}
+	return plan{}, false
+}
+
+func (v *view) record(ref snapshot.Ref, target types.UID) *workload.RecordStatus {
+	for _, record := range v.records[ref] {
+		if record.Target.UID == target {
+			return &record.Status
+		}
+	}
+	return nil
+}
+
+// namespace returns a namespace's labels, unless it is terminating or gone.
+func (v *view) namespace(name string) (labels map[string]string, live bool) {
+	namespace, found := v.Objects[snapshot.NamespaceRef(name)]
+	return namespace.Labels, found && !namespace.Terminating
+}
+
+func (v *view) copied(ref snapshot.Ref) bool {
+	kind, _ := v.Kinds.ByKind(ref.GroupKind)
+	return kind.Sync.Copied() || ref.GroupKind == snapshot.NamespaceKind
+}
+
+// unread stands for the revision of an object that neither the user nor a record has seen.
+const unread workload.Revision = "unread"
+
+// revision returns what clusters should run of an object, which is nothing if it
+// is gone or skipped. For an object that the user cannot read, it believes the record.
+func (v *view) revision(ref snapshot.Ref, record *workload.RecordStatus) workload.Revision {
+	if v.Sees(ref) {
+		if object := v.Objects[ref]; object.Skip == placement.NotSkipped && v.copied(ref) {
+			return object.Revision
+		}
+		return ""
+	}
+	switch {
+	case record == nil:
+		return unread
+	case record.State == workload.StateDeleting, record.State == workload.StateRetained,
+		record.Error != nil && record.Error.Operation == workload.OperationDelete:
+		return ""
+	}
+	return cmp.Or(record.ObservedRevision, unread)
+}
+
+// item returns what a Placement reports of an object on one of its targets, if anything.
+func (v *view) item(p plan, target *scheduling.TargetStatus, ref snapshot.Ref) (Item, bool) {
+	var (
+		record       = v.record(ref, target.UID)
+		labels, live = v.namespace(ref.Home())
+		assignment   placement.Assignment
+		attempt      placement.Attempt
+	)
+	if live {
+		assignment = v.routes.Assign(target.UID, labels)
+	}
+	if assignment.Placed() {
+		if !slices.Contains(assignment.Placements, p.Name) {
+			return Item{}, false
+		}
+		attempt = placement.Attempt{Revision: v.revision(ref, record), RetryToken: assignment.RetryToken}
+	} else if record != nil && !v.answersFor(p, target.UID, ref.Home()) {
+		return Item{}, false
+	}
+	if record == nil && attempt.Revision == "" {
+		return Item{}, false
+	}
+	return judge(ref, target.Name, attempt, record, unreachable(target) == nil), true
+}
+
+// answersFor reports whether a Placement reports on a namespace that is leaving a
+// target. As for the hub, that falls to those that put it there, or else to all.
+func (v *view) answersFor(p plan, target types.UID, namespace string) bool {
+	var former []string
+	if record := v.record(snapshot.NamespaceRef(namespace), target); record != nil {
+		former = record.Placements
+	}
+	return slices.Contains(former, p.Name) ||
+		!slices.ContainsFunc(v.plans, func(other plan) bool { return other.lists(target) && slices.Contains(former, other.Name) })
+}
+
+// recorded returns an object's items as its records alone tell them.
+func (v *view) recorded(ref snapshot.Ref) []Item {
+	var items []Item
+	for _, record := range v.records[ref] {
+		attempt := placement.Attempt{Revision: v.revision(ref, &record.Status), RetryToken: record.Status.RetryToken}
+		if record.Status.State == workload.StateRetained {
+			attempt.Revision = ""
+		}
+		items = append(items, judge(ref, record.Target.Name, attempt, &record.Status, true))
+	}
+	if len(items) == 0 && v.revision(ref, nil) != "" {
+		items = append(items, Item{Object: ref, State: Pending})
+	}
+	return items
+}

@@ -1,0 +1,62 @@
+package render
+
+import workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+
+var userAdvice = map[workload.Reason]string{
+	workload.ReasonInvalid:         "Correct the fields named, and apply again.",
+	workload.ReasonImmutable:       "Undo the edit, or delete the object and create it again.",
+	workload.ReasonTooLarge:        "Make the object smaller, or split it.",
+	workload.ReasonAdmissionDenied: "Change the object to meet the cluster's policy.",
+	workload.ReasonQuotaExceeded:   "Ask for less, delete something, or ask the operator for more quota.",
+	workload.ReasonConflict:        "Choose another name, port or address.",
+}
+
+var operatorAdvice = map[workload.Reason]string{
+	workload.ReasonAdmissionDenied:      "Ask them to let the cluster's policy allow it.",
+	workload.ReasonAdmissionUnavailable: "Tell them that an admission webhook or policy is broken.",
+	workload.ReasonForbidden:            "Tell them that the syncer lacks a right on the cluster.",
+	workload.ReasonAPINotServed:         "Ask them to serve the kind on this target, or choose another location.",
+	workload.ReasonNamespaceUnavailable: "Tell them that the namespace cannot be set up on the cluster.",
+	workload.ReasonTargetUnavailable:    "Tell them that the cluster keeps failing requests.",
+}
+
+var healthAdvice = map[workload.HealthReason]string{
+	workload.HealthReasonPodsRefused:      "Change the pod template to meet the cluster's policy and quota.",
+	workload.HealthReasonUnschedulable:    "Check the pods' requests, node selector and affinity.",
+	workload.HealthReasonImagePullFailed:  "Check the image's name and the pull secret.",
+	workload.HealthReasonContainerFailing: "Check the container's command and configuration.",
+	workload.HealthReasonClaimUnbound:     "Check the claim's storage class and size.",
+	workload.HealthReasonFinished:         "A Job runs once: delete it and create it again.",
+}
+
+// advice says who must act on a failure, and what to try. Reasons and actors are open sets.
+func advice(failure *workload.SyncError) string {
+	switch failure.Actor {
+	case workload.ActorNone:
+		return "nobody need act. It is tried again by itself."
+	case workload.ActorUser:
+		if known, found := userAdvice[failure.Reason]; found {
+			return "you must act. " + known
+		}
+		return `you must act. Then apply again, or run "kubectl placement retry".`
+	default:
+		if known, found := operatorAdvice[failure.Reason]; found {
+			return "the operator must act. " + known
+		}
+		return "the operator must act. Send them this message."
+	}
+}
+
+// consequence says what a failed operation leaves on the cluster.
+func consequence(operation workload.Operation) string {
+	switch operation {
+	case workload.OperationUpdate:
+		return " (the cluster still runs an older revision)"
+	case workload.OperationDelete:
+		return " (its copy is not deleted)"
+	case workload.OperationReportStatus:
+		return " (it is applied, but its status is out of date)"
+	default:
+		return ""
+	}
+}

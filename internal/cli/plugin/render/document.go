@@ -1,0 +1,90 @@
+package render
+
+import "time"
+
+// The type of a Document. Within this version fields can be added, and are never changed or removed.
+const (
+	DocumentAPIVersion = "cli.scheduling.kcp.io/v1"
+	DocumentKind       = "PlacementReport"
+)
+
+// Document is the output of "status -o json|yaml". It shares no type with the
+// APIs, so that they can change and it does not. Its lists are never null.
+type Document struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	// Namespace is set if the Document covers only that one.
+	Namespace  string      `json:"namespace,omitempty"`
+	Placements []Placement `json:"placements"`
+	// Objects has one entry for each object and target.
+	Objects   []Object   `json:"objects"`
+	NotSynced []Omission `json:"notSynced"`
+	// Forbidden names the resources that the user may not watch.
+	Forbidden []string `json:"forbidden"`
+	// OutOfDate is set, with --watch, while the connection is lost.
+	OutOfDate string `json:"outOfDate,omitempty"`
+}
+
+// Placement is a Placement in a Document.
+type Placement struct {
+	Name string `json:"name"`
+	// Ready is True, False or Unknown.
+	Ready   string   `json:"ready"`
+	Reason  string   `json:"reason,omitempty"`
+	Message string   `json:"message,omitempty"`
+	Targets []Target `json:"targets"`
+}
+
+// Target is a Placement's target.
+type Target struct {
+	Name      string `json:"name"`
+	Role      string `json:"role"`
+	Reachable bool   `json:"reachable"`
+	Synced    int32  `json:"synced"`
+	Pending   int32  `json:"pending"`
+	Failed    int32  `json:"failed"`
+}
+
+// Reference names an object.
+type Reference struct {
+	Group     string `json:"group"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// Object is one object on one target.
+type Object struct {
+	Reference
+	Target     string   `json:"target,omitempty"`
+	Placements []string `json:"placements,omitempty"`
+	// State is Synced, Pending, Failed, Unknown or Retained.
+	State    string   `json:"state"`
+	Deleting bool     `json:"deleting,omitempty"`
+	Error    *Error   `json:"error,omitempty"`
+	Health   *Health  `json:"health,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Error is why an attempt failed.
+type Error struct {
+	Operation string    `json:"operation"`
+	Reason    string    `json:"reason"`
+	Actor     string    `json:"actor"`
+	Message   string    `json:"message"`
+	Since     time.Time `json:"since"`
+	Stale     bool      `json:"stale,omitempty"`
+}
+
+// Health says whether the current revision is running.
+type Health struct {
+	Status  string `json:"status"`
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+// Omission is an object that is copied to no cluster.
+type Omission struct {
+	Reference
+	Reason string `json:"reason"`
+}

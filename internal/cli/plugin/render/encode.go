@@ -1,0 +1,122 @@
+package render
+
+import (
+	"encoding/json"
+	"slices"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/landfall-project/landfall/internal/cli/plugin/assess"
+	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
+)
+
+// JSON returns a Status as a Document.
+func JSON(status assess.Status) (string, error) {
+	encoded, err := json.MarshalIndent(documentOf(status), "", "  ")
+	return string(encoded) + "\n", err
+}
+
+// YAML returns a Status as a Document.
+func YAML(status assess.Status) (string, error) {
+	encoded, err := yaml.Marshal(documentOf(status))
+	return string(encoded), err
+}
+
+// clean is for texts that end up in a Document: JSON escapes only some control
+// characters, and "jq -r" restores those.
+func clean[T ~string](text T) string { return Clean(string(text)) }
+
+func cleanAll(texts []string) []string {
+	cleaned := make([]string, len(texts))
+	for i, text := range texts {
+		cleaned[i] = Clean(text)
+	}
+	return cleaned
+}
+
+func documentOf(status assess.Status) Document {
+	d := Document{
+		APIVersion: DocumentAPIVersion,
+		Kind:       DocumentKind,
+		Namespace:  clean(status.Namespace),
+		Placements: []Placement{},
+		Objects:    objectsOf(status),
+		NotSynced:  []Omission{},
+		Forbidden:  cleanAll(status.Forbidden),
+		OutOfDate:  clean(status.Behind),
+	}
+	for _, p := range status.Placements {
+		d.Placements = append(d.Placements, placementOf(p))
+	}
+	for _, omission := range status.Omitted {
+		d.NotSynced = append(d.NotSynced, Omission{referenceOf(omission.Object), omission.Reason})
+	}
+	return d
+}
+
+func placementOf(p assess.Placement) Placement {
+	result := Placement{Name: clean(p.Name), Ready: string(p.Ready), Targets: []Target{}}
+	if p.Cause != nil {
+		result.Reason, result.Message = clean(p.Cause.Reason), clean(p.Cause.Message)
+	}
+	for _, target := range p.Targets {
+		counts := assess.Count(target.Items)
+		result.Targets = append(result.Targets, Target{
+			Name: clean(target.Name), Role: clean(target.Role), Reachable: target.Unreachable == nil,
+			Synced: counts.Synced, Pending: counts.Pending, Failed: counts.Failed,
+		})
+	}
+	return result
+}
+
+// objectsOf merges the items of Placements that share a target.
+func objectsOf(status assess.Status) []Object {
+	type key struct {
+		object snapshot.Ref
+		target string
+		state  assess.State
+	}
+	objects, indexes := []Object{}, map[key]int{}
+	for _, p := range status.Placements {
+		for _, target := range p.Targets {
+			for _, item := range target.Items {
+				k := key{item.Object, item.Target, item.State}
+				index, found := indexes[k]
+				if !found {
+					index, indexes[k] = len(objects), len(objects)
+					objects = append(objects, objectOf(item))
+				}
+				if name := clean(p.Name); !slices.Contains(objects[index].Placements, name) {
+					objects[index].Placements = append(objects[index].Placements, name)
+				}
+			}
+		}
+	}
+	for _, target := range status.Recorded {
+		for _, item := range target.Items {
+			objects = append(objects, objectOf(item))
+		}
+	}
+	return objects
+}
+
+func objectOf(item assess.Item) Object {
+	object := Object{
+		Reference: referenceOf(item.Object),
+		Target:    clean(item.Target),
+		State:     string(item.State),
+		Deleting:  item.Deleting,
+		Warnings:  cleanAll(item.Warnings),
+	}
+	if e := item.Error; e != nil {
+		object.Error = &Error{clean(e.Operation), clean(e.Reason), clean(e.Actor), clean(e.Message), e.Since.UTC(), item.Stale}
+	}
+	if h := item.Health; h != nil {
+		object.Health = &Health{clean(h.Status), clean(h.Reason), clean(h.Message)}
+	}
+	return object
+}
+
+func referenceOf(ref snapshot.Ref) Reference {
+	return Reference{clean(ref.Group), clean(ref.Kind), clean(ref.Namespace), clean(ref.Name)}
+}

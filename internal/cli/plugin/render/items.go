@@ -1,0 +1,111 @@
+package render
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/cli/plugin/assess"
+)
+
+// rank orders groups, the most pressing first.
+type rank int
+
+const (
+	rankFailed rank = iota
+	rankUnhealthy
+	rankUnknown
+	rankPending
+	rankStarting
+	rankRetained
+	rankWarned
+	rankFine
+)
+
+// group is a heading that the items of one cause share.
+type group struct {
+	rank       rank
+	colour     colour
+	head, rest string
+}
+
+// listing says how items are listed.
+type listing struct {
+	// targets adds each item's target to its name.
+	targets bool
+	// fine lists the items that have nothing to report, too.
+	fine bool
+}
+
+func (l listing) nodes(items []assess.Item) []node {
+	lines := map[group][]node{}
+	for _, item := range items {
+		name := item.Object.String()
+		if l.targets && item.Target != "" {
+			name += " on " + item.Target
+		}
+		g, text := classify(item)
+		if g.rank != rankFine || l.fine {
+			lines[g] = append(lines[g], node{head: name, rest: text})
+		}
+		for _, warning := range item.Warnings {
+			g := group{rankWarned, yellow, "Warnings", ""}
+			lines[g] = append(lines[g], node{head: name, rest: detail(warning)})
+		}
+	}
+	groups := slices.SortedFunc(maps.Keys(lines), func(a, b group) int {
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.head, b.head), cmp.Compare(a.rest, b.rest))
+	})
+	nodes := make([]node, len(groups))
+	for i, g := range groups {
+		nodes[i] = node{g.colour, g.head, g.rest, lines[g]}
+	}
+	return nodes
+}
+
+// classify returns an item's group, and what its own line says after its name.
+func classify(item assess.Item) (group, string) {
+	switch {
+	case item.State == assess.Failed:
+		return group{rankFailed, red, string(item.Error.Reason), detail(advice(item.Error))},
+			detail(item.Error.Message) + consequence(item.Error.Operation)
+	case item.State == assess.Unknown:
+		return group{rankUnknown, yellow, "Unknown", ": nothing is heard from the target"}, pastError(item, "last known")
+	case item.State == assess.Retained:
+		return group{rankRetained, yellow, "Retained", ": kept for its volumes. Select the namespace again, or delete it."}, ""
+	case item.State != assess.Synced && item.Deleting:
+		return group{rankPending, yellow, "Deleting", ""}, pastError(item, "earlier attempt")
+	case item.State != assess.Synced:
+		return group{rankPending, yellow, "Pending", ""}, pastError(item, "earlier attempt")
+	case item.Health.Degraded():
+		return unhealthy(item.Health), detail(item.Health.Message)
+	case !item.Running():
+		return group{rankStarting, yellow, "Not running yet", ""}, detail(item.Health.Message)
+	}
+	return group{rankFine, green, "Synced and healthy", ""}, ""
+}
+
+func unhealthy(health *workload.Health) group {
+	cause := string(health.Reason)
+	if cause == "" || health.Reason == workload.HealthReasonFinished {
+		cause = string(health.Status)
+	}
+	rest := ": synced, but not healthy."
+	if known, found := healthAdvice[health.Reason]; found {
+		rest += " " + known
+	}
+	return group{rankUnhealthy, red, cause, rest}
+}
+
+// pastError tells an error that is not the result of the current attempt.
+func pastError(item assess.Item, ifStale string) string {
+	if item.Error == nil {
+		return ""
+	}
+	label := "being retried"
+	if item.Stale {
+		label = ifStale
+	}
+	return " (" + label + ": " + string(item.Error.Reason) + detail(item.Error.Message) + ")"
+}

@@ -1,0 +1,127 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/landfall-project/landfall/internal/cli/plugin/assess"
+	"github.com/landfall-project/landfall/internal/cli/plugin/render"
+)
+
+// leastSetup is how long the first look may take, however short the timeout.
+const leastSetup = 10 * time.Second
+
+type waitFlags struct {
+	namespaces namespaces
+	files      []string
+	recursive  bool
+	selector   string
+	goal       string
+	timeout    time.Duration
+}
+
+func newWait(env *environment) *cobra.Command {
+	var f waitFlags
+	cmd := &cobra.Command{
+		Use:   "wait [NAME | KIND/NAME... | -f FILE | -l SELECTOR]",
+		Short: "Wait until the clusters run the current revision of some objects",
+		Long: `Wait until every target that the objects are placed on has applied their
+current revision and, unless --for=synced, runs it. NAME is a Placement with
+all its objects; with no argument it waits for every Placement.
+
+It compares revisions itself, so straight after "kubectl apply" it never
+reports the result of the revision before.
+
+Exit codes: 0 on success; 1 as soon as an object has failed or cannot succeed,
+and for any other error; 2 on timeout.`,
+		Example: `  # In a pipeline: wait for what was applied, and for nobody else's objects
+  kubectl apply -f manifests/ && kubectl placement wait -f manifests/
+
+  # One object, until the cluster has accepted it
+  kubectl placement wait deploy/my-app --for=synced --timeout=30s
+
+  # A Helm release
+  kubectl placement wait -n shop -l app.kubernetes.io/instance=my-release`,
+		ValidArgsFunction: env.completeSubject,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f.namespaces.given = *env.flags.Namespace
+			if cmd.Flags().Changed("selector") && f.selector == "" {
+				// An unset variable in a script would otherwise widen the wait to everything.
+				return errors.New("--selector is empty")
+			}
+			return f.run(cmd.Context(), env, args)
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVarP(&f.namespaces.all, "all-namespaces", "A", false, "Cover every namespace, or fail if you may not")
+	flags.StringSliceVarP(&f.files, "filename", "f", nil, "File, directory or - with the manifests of the objects")
+	flags.BoolVarP(&f.recursive, "recursive", "R", false, "Read the directories below those of -f too")
+	flags.StringVarP(&f.selector, "selector", "l", "", "Label selector of the objects")
+	flags.StringVar(&f.goal, "for", string(assess.GoalHealthy), "What to wait for: healthy or synced")
+	flags.DurationVar(&f.timeout, "timeout", 5*time.Minute, "How long to wait; 0 looks once")
+	goals := []string{string(assess.GoalHealthy), string(assess.GoalSynced)}
+	completeFlag(cmd, "for", cobra.FixedCompletions(goals, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "filename", cobra.FixedCompletions([]string{"json", "yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt))
+	return cmd
+}
+
+func (f waitFlags) run(ctx context.Context, env *environment, args []string) error {
+	query, manifests, err := f.query(args, env.In)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	waiting, stopWaiting := context.WithTimeout(ctx, f.timeout)
+	defer stopWaiting()
+	setup, stopSetup := context.WithTimeout(ctx, max(f.timeout, leastSetup))
+	defer stopSetup()
+
+	s, err := env.open(setup)
+	if err != nil {
+		return err
+	}
+	if query.Objects, query.Skipped, err = f.subjects(s, args, manifests); err != nil {
+		return err
+	}
+	observer, seen, err := s.firstSnapshot(ctx, setup, f.scope(s, query))
+	if err != nil {
+		return err
+	}
+	verdict := assess.Wait(seen, query)
+	for !verdict.Won() && !verdict.Lost() {
+		if width := terminalWidth(env.ErrOut); width > 0 {
+			fmt.Fprint(env.ErrOut, clearLine, render.Progress(verdict, width-1))
+		}
+		if seen, err = observer.Next(waiting); err != nil {
+			break
+		}
+		verdict = assess.Wait(seen, query)
+	}
+	if terminalWidth(env.ErrOut) > 0 {
+		fmt.Fprint(env.ErrOut, clearLine)
+	}
+	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return f.conclude(env, verdict)
+}
+
+func (f waitFlags) conclude(env *environment, verdict assess.Verdict) error {
+	style := styleFor(env.ErrOut)
+	fmt.Fprint(env.ErrOut, style.Notes(verdict))
+	switch {
+	case verdict.Won():
+		fmt.Fprint(env.Out, styleFor(env.Out).Won(verdict))
+		return nil
+	case verdict.Lost():
+		fmt.Fprint(env.ErrOut, style.Lost(verdict))
+		return reported{ExitFailure}
+	}
+	fmt.Fprint(env.ErrOut, style.TimedOut(verdict, f.timeout))
+	return reported{ExitTimeout}
+}
