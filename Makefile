@@ -59,7 +59,7 @@ dist: ## Build release archives for PLATFORMS, with checksums, in dist/
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*}; arch=$${platform#*/}; stage=dist/landfall_$(VERSION)_$${os}_$${arch}; \
 		GOOS=$$os GOARCH=$$arch go build -ldflags "-s -w $(LDFLAGS)" -o $$stage/ $(COMMANDS); \
-		cp $(wildcard README.md LICENSE*) $$stage/; \
+		$(foreach text,$(wildcard README.md LICENSE*),cp $(text) $$stage/;) \
 		tar -czf $$stage.tar.gz -C $$stage $$(ls $$stage); \
 		rm -r $$stage; \
 	done
