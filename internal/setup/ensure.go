@@ -33,18 +33,18 @@ func (w *Workspace) ensure(ctx context.Context, object client.Object, change fun
 }
 
 // ensureExport is ensure for an APIExport. It returns once the export has an identity.
-func (w *Workspace) ensureExport(ctx context.Context, name string, change func(*kcp.Offer) error) (export *kcp.Export, err error) {
-	err = w.write("APIExport "+name, func() (controllerutil.OperationResult, error) { return w.EnsureExport(ctx, name, change) })
+func (w *Workspace) ensureExport(ctx context.Context, name string, change func(*kcp.Offer) error) error {
+	err := w.write("APIExport "+name, func() (controllerutil.OperationResult, error) { return w.EnsureExport(ctx, name, change) })
 	if err != nil {
-		return nil, err
+		return err
 	}
-	err = await(ctx, "the APIExport "+name, func() error {
-		if export, err = w.GetExport(ctx, name); err == nil && export.Identity == "" {
+	return await(ctx, "the APIExport "+name, func() error {
+		export, err := w.GetExport(ctx, name)
+		if err == nil && export.Identity == "" {
 			return errors.New("kcp has given it no identity")
 		}
 		return err
 	})
-	return export, err
 }
 
 // write repeats a read and write that loses a race, and reports what it did.

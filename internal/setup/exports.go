@@ -38,7 +38,7 @@ func (w *Workspace) ensureExports(ctx context.Context) ([]kcp.SchemaName, error)
 		{provider.WorkloadExport, kcp.Offer{Policy: true}},
 		{provider.OperatorExport, kcp.Offer{Schemas: forOperators}},
 	} {
-		if _, err := w.ensureExport(ctx, want.name, func(offer *kcp.Offer) error {
+		if err := w.ensureExport(ctx, want.name, func(offer *kcp.Offer) error {
 			for _, name := range want.Schemas {
 				offer.SetSchema(name)
 			}

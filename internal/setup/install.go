@@ -107,6 +107,5 @@ func (w *Workspace) installLocationWorkspace(ctx context.Context, path logicalcl
 	if err := other.ensureRole(ctx, bindLocationsRole, bindRule(provider.LocationsExport)); err != nil {
 		return err
 	}
-	_, err = other.ensureExport(ctx, provider.LocationsExport, func(*kcp.Offer) error { return nil })
-	return err
+	return other.ensureExport(ctx, provider.LocationsExport, func(*kcp.Offer) error { return nil })
 }

@@ -42,7 +42,7 @@ func isKind(resource schema.GroupResource) func(provider.Kind) bool {
 // Schemas and the list of kinds change in one write, and neither ever shrinks.
 func (w *Workspace) importKinds(ctx context.Context, cluster *openapi.Server, resources []schema.GroupResource) error {
 	var warnings []string
-	_, err := w.ensureExport(ctx, provider.WorkloadExport, func(offer *kcp.Offer) error {
+	err := w.ensureExport(ctx, provider.WorkloadExport, func(offer *kcp.Offer) error {
 		warnings = nil
 		kinds, err := provider.ImportedKinds(offer.Annotations)
 		if err != nil {

@@ -71,7 +71,7 @@ func (w *Workspace) ensureTargetExport(ctx context.Context, target *workload.Syn
 	if err != nil {
 		return err
 	}
-	_, err = w.ensureExport(ctx, provider.TargetName(target.Name, target.UID), func(offer *kcp.Offer) error {
+	return w.ensureExport(ctx, provider.TargetName(target.Name, target.UID), func(offer *kcp.Offer) error {
 		// Read after the offer, so that a concurrent join's kinds are seen or cause a conflict.
 		workloads, err := w.GetExport(ctx, provider.WorkloadExport)
 		if err != nil {
@@ -84,7 +84,6 @@ func (w *Workspace) ensureTargetExport(ctx context.Context, target *workload.Syn
 		offer.Owners, offer.Claims = ownedBy(target), provider.TargetClaims(placements.Identity, workloads.Identity, kinds)
 		return setKinds(offer, kinds)
 	})
-	return err
 }
 
 // adoptIdentity makes the Secret in which kcp keeps an export's identity go with

@@ -16,6 +16,8 @@ import (
 	"github.com/landfall-project/landfall/internal/provider"
 )
 
+var errNoWorkspace = errors.New("there is no workspace")
+
 // Progress tells the operator one line about what is happening.
 type Progress func(format string, args ...any)
 
@@ -37,7 +39,11 @@ func Open(ctx context.Context, config *rest.Config, progress Progress) (*Workspa
 	case err == nil:
 		return w, nil
 	case errors.Is(err, kcp.ErrNotKCP):
-		return nil, fmt.Errorf("%w; point --kubeconfig at kcp, and check --workspace", err)
+		// Newer kcp answers for a missing workspace as any other server would.
+		if _, rootErr := kcp.Connect(ctx, kcp.ConfigFor(config, logicalcluster.NewPath("root"))); errors.Is(rootErr, kcp.ErrNotKCP) {
+			return nil, fmt.Errorf("%w; point --kubeconfig at kcp", err)
+		}
+		return nil, fmt.Errorf("%w at %s: check its path", errNoWorkspace, config.Host)
 	case !isHidden(err):
 		return nil, err
 	case !strings.Contains(config.Host, "/clusters/"):
@@ -49,7 +55,7 @@ func Open(ctx context.Context, config *rest.Config, progress Progress) (*Workspa
 
 // isHidden reports whether an error can mean that a workspace does not exist.
 func isHidden(err error) bool {
-	return apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || errors.Is(err, kcp.ErrNotKCP)
+	return apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || errors.Is(err, errNoWorkspace)
 }
 
 // OpenOrCreate connects to a workspace, which it first creates if only its parent exists.
