@@ -1,12 +1,14 @@
 package textfile
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"sigs.k8s.io/yaml"
 )
@@ -19,7 +21,8 @@ type Document struct {
 }
 
 var (
-	separator = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
+	commentLine = regexp.MustCompile(`(?m)^[ \t]*(//|#).*$`)
+	separator   = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
 	// The scanner's and the parser's messages are fixed texts. Others quote values.
 	syntaxError = regexp.MustCompile(`^yaml: (line \d+: )?((did not find|could not find|found|mapping|block|control) [^\n]*)$`)
 )
@@ -102,12 +105,13 @@ func (p part) parse() ([]Document, error) {
 // error, the last document is the one that it could not read, if it began as JSON.
 func (p part) parseJSON() ([]Document, error) {
 	var documents []Document
-	decoder := json.NewDecoder(strings.NewReader(p.text))
+	// No JSON string spans lines, so a line that starts like a comment is one.
+	text := strings.TrimRightFunc(commentLine.ReplaceAllString(p.text, ""), unicode.IsSpace)
+	decoder := json.NewDecoder(strings.NewReader(text))
 	for line, counted := p.line, 0; ; {
-		rest := strings.TrimSpace(p.text[decoder.InputOffset():])
-		start := len(strings.TrimRight(p.text, " \t\n")) - len(rest)
-		line += strings.Count(p.text[counted:max(start, counted)], "\n")
-		counted = max(start, counted)
+		rest := strings.TrimLeftFunc(text[decoder.InputOffset():], unicode.IsSpace)
+		start := len(text) - len(rest)
+		line, counted = line+strings.Count(text[counted:start], "\n"), start
 
 		var value json.RawMessage
 		switch err := decoder.Decode(&value); {
@@ -129,7 +133,8 @@ func (p part) yamlError() error {
 	_, err := yaml.YAMLToJSON([]byte(strings.Repeat("\n", p.line-1) + p.text))
 	if err != nil {
 		if match := syntaxError.FindStringSubmatch(err.Error()); match != nil {
-			return fmt.Errorf("it is not valid YAML or JSON: %s%s", match[1], match[2])
+			where := cmp.Or(match[1], fmt.Sprintf("from line %d: ", p.line))
+			return fmt.Errorf("it is not valid YAML or JSON: %s%s", where, match[2])
 		}
 	}
 	return fmt.Errorf("the document at line %d is not valid YAML or JSON", p.line)

@@ -1,0 +1,80 @@
+package plugin
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"github.com/landfall-project/landfall/internal/version"
+)
+
+func run(t *testing.T, commandLine string) (code int, stdout, stderr string) {
+	t.Helper()
+	streams, _, out, errOut := genericiooptions.NewTestIOStreams()
+	code = Run(t.Context(), strings.Fields(commandLine), streams)
+	return code, out.String(), errOut.String()
+}
+
+func TestUsageErrorsExitOne(t *testing.T) {
+	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "missing"))
+	for args, want := range map[string]string{
+		"stats":                              `unknown command "stats"`,
+		"wait --bogus":                       `See "kubectl placement wait --help".`,
+		"wait --for=ready":                   "--for is healthy or synced",
+		"wait deploy/a -l a=b":               "give only one of names, -f and -l",
+		"wait --selector=":                   "--selector is empty",
+		"wait deploy/a -A":                   "use -n, not -A",
+		"wait -f https://example.com/a.yaml": "-f takes no URL",
+		"status -o wide":                     "--output is json or yaml",
+		"bind Root/x":                        "is not a workspace path",
+		"bind --no-placement --name x":       "none of the others can be",
+		"bind --location-selector a>1":       "--location-selector",
+		"retry":                              "missing: file does not exist",
+	} {
+		if code, _, stderr := run(t, "kubectl-placement "+args); code != ExitFailure || !strings.Contains(stderr, want) {
+			t.Errorf("%s: exit %d with %q, want 1 with %q", args, code, stderr, want)
+		}
+	}
+}
+
+func TestWrongServersNameTheFix(t *testing.T) {
+	for status, want := range map[int]string{
+		http.StatusNotFound:     "the server must be a workspace",
+		http.StatusForbidden:    "you have no access to it",
+		http.StatusUnauthorized: "does not accept your credentials",
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(status)
+			fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": %d, "message": "no\u001b[2J"}`, status)
+		}))
+		t.Cleanup(server.Close)
+		path := filepath.Join(t.TempDir(), "config")
+		config := fmt.Sprintf("clusters: [{name: c, cluster: {server: %q}}]\ncontexts: [{name: c, context: {cluster: c}}]\n", server.URL)
+		if err := os.WriteFile(path, []byte(config), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		t.Setenv("KUBECONFIG", path)
+		code, _, stderr := run(t, "kubectl-placement wait --context c")
+		if code != ExitFailure || !strings.Contains(stderr, want) || strings.Contains(stderr, "\x1b") {
+			t.Errorf("HTTP %d: exit %d with %q, want 1 with %q and no escape", status, code, stderr, want)
+		}
+	}
+}
+
+func TestVersionAndCompletion(t *testing.T) {
+	for commandLine, want := range map[string]string{
+		"kubectl-placement --version":                     version.String() + "\n",
+		"/usr/bin/kubectl_complete-placement wait --for=": "healthy\nsynced\n:4\n",
+	} {
+		if code, stdout, _ := run(t, commandLine); code != ExitSuccess || stdout != want {
+			t.Errorf("%s: exit %d with %q, want 0 with %q", commandLine, code, stdout, want)
+		}
+	}
+}
