@@ -18,6 +18,8 @@ import (
 // for concurrent use.
 type Ledger struct {
 	books map[string]*book // by namespace
+	// recorded counts the books in which each target has records.
+	recorded map[types.UID]int
 }
 
 // Namespace is what decisions need of a namespace that is not terminating.
@@ -92,6 +94,7 @@ func (l *Ledger) SetRecord(object workload.ObjectReference, target types.UID, re
 		if t == nil {
 			t = newTally()
 			b.tallies[target] = t
+			l.recorded[target]++
 		}
 		t.count(m, b.objects[m], -1)
 		if record == nil {
@@ -102,6 +105,9 @@ func (l *Ledger) SetRecord(object workload.ObjectReference, target types.UID, re
 		t.count(m, b.objects[m], +1)
 		if len(t.records) == 0 {
 			delete(b.tallies, target)
+			if l.recorded[target]--; l.recorded[target] == 0 {
+				delete(l.recorded, target)
+			}
 		}
 	})
 }
@@ -134,7 +140,7 @@ func (l *Ledger) change(object workload.ObjectReference, change func(*book, memb
 	if b == nil {
 		b = &book{name: name, objects: map[member]workload.Revision{}, kinds: map[kind]int{}, tallies: map[types.UID]*tally{}}
 		if l.books == nil {
-			l.books = map[string]*book{}
+			l.books, l.recorded = map[string]*book{}, map[types.UID]int{}
 		}
 		l.books[name] = b
 	}
@@ -147,13 +153,17 @@ func (l *Ledger) change(object workload.ObjectReference, change func(*book, memb
 // Empty reports whether the Ledger holds nothing.
 func (l *Ledger) Empty() bool { return len(l.books) == 0 }
 
-// RecordedNamespaces returns, for each target that has records, the namespaces that they are about.
-func (l *Ledger) RecordedNamespaces() map[types.UID][]string {
-	recorded := map[types.UID][]string{}
-	for _, name := range slices.Sorted(maps.Keys(l.books)) {
-		for target := range l.books[name].tallies {
-			recorded[target] = append(recorded[target], name)
+// RecordedTargets returns the targets that have records, in order.
+func (l *Ledger) RecordedTargets() []types.UID { return slices.Sorted(maps.Keys(l.recorded)) }
+
+// RecordedNamespaces returns the namespaces that a target's records are about, in order.
+func (l *Ledger) RecordedNamespaces(target types.UID) []string {
+	var names []string
+	for name, b := range l.books {
+		if b.tallies[target] != nil {
+			names = append(names, name)
 		}
 	}
-	return recorded
+	slices.Sort(names)
+	return names
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall-project/landfall/internal/cli/operator"
+	"github.com/landfall-project/landfall/internal/cli/serve"
 	"github.com/landfall-project/landfall/internal/version"
 )
 
@@ -22,6 +23,7 @@ func main() {
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.AddCommand(operator.Commands()...)
+	root.AddCommand(serve.HubCommand(), serve.SyncerCommand())
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := root.ExecuteContext(ctx)

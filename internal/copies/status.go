@@ -38,13 +38,20 @@ func (s Status) ToWorkspace(owner Owner, stamp Stamp, generation int64, redact f
 	})
 }
 
+// ClearFailed removes the condition Synced.
+func (s Status) ClearFailed() {
+	if conditions, found := s["conditions"].([]any); found {
+		s["conditions"] = slices.DeleteFunc(conditions, func(element any) bool {
+			condition, _ := element.(map[string]any)
+			return condition["type"] == syncedCondition
+		})
+	}
+}
+
 // MarkFailed adds the condition Synced=False.
 func (s Status) MarkFailed(target string, failure *workload.SyncError) {
+	s.ClearFailed()
 	conditions, _ := s["conditions"].([]any)
-	conditions = slices.DeleteFunc(conditions, func(element any) bool {
-		condition, _ := element.(map[string]any)
-		return condition["type"] == syncedCondition
-	})
 	s["conditions"] = append(conditions, map[string]any{
 		"type":               syncedCondition,
 		"status":             string(metav1.ConditionFalse),

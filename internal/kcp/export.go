@@ -75,7 +75,7 @@ func ExportFrom(object client.Object) *Export {
 }
 
 // FollowExport calls changed, one call at a time, with the export and its URLs
-// whenever either changes, until ctx ends. While the export is missing it is not
+// whenever either changes, until ctx ends. While either is missing it is not
 // called. It needs get, list and watch on the export and its endpoint slice, by name.
 func (c *Client) FollowExport(ctx context.Context, name string, changed func(Export)) {
 	var (
@@ -83,12 +83,14 @@ func (c *Client) FollowExport(ctx context.Context, name string, changed func(Exp
 		export *Export
 		urls   []string
 		wg     sync.WaitGroup
+		// Until the slice has been read, no URL would look like no shard.
+		urlsKnown = !c.Features.V1alpha2
 	)
 	update := func(change func()) {
 		mu.Lock()
 		defer mu.Unlock()
 		change()
-		if export == nil {
+		if export == nil || !urlsKnown {
 			return
 		}
 		merged := *export
@@ -110,7 +112,7 @@ func (c *Client) FollowExport(ctx context.Context, name string, changed func(Exp
 			Convert: decode[apisv1alpha1.APIExportEndpointSlice],
 			OnChange: func(_ mirror.Key, _, after *apisv1alpha1.APIExportEndpointSlice) {
 				if after != nil {
-					update(func() { urls = urlsOf(after.Status.APIExportEndpoints) })
+					update(func() { urls, urlsKnown = urlsOf(after.Status.APIExportEndpoints), true })
 				}
 			},
 		}).Run(ctx)

@@ -15,8 +15,8 @@ type Record struct {
 	ResourceVersion string
 }
 
-// From reads a typed record. It returns nil for one that is not where its spec
-// says, so an object has at most one record on a target.
+// From reads a typed record. It returns nil for one whose place or label does not
+// match its spec, so an object has at most one record on a target.
 func From(object client.Object) *Record {
 	record := &Record{ResourceVersion: object.GetResourceVersion()}
 	switch typed := object.(type) {
@@ -25,7 +25,8 @@ func From(object client.Object) *Record {
 	case *workload.ClusterSyncRecord:
 		record.RecordSpec, record.Status = typed.Spec, typed.Status
 	}
-	if object.GetNamespace() != record.Object.Namespace || object.GetName() != report.RecordName(record.Object, record.Target) {
+	if object.GetNamespace() != record.Object.Namespace || object.GetName() != report.RecordName(record.Object, record.Target) ||
+		object.GetLabels()[workload.TargetUIDLabel] != string(record.Target.UID) {
 		return nil
 	}
 	if record.Status.AppliedRevision == record.Status.ObservedRevision {

@@ -1,0 +1,141 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/placement"
+)
+
+// targetBinding returns the binding of that name if it is of the target's export.
+// Deleting a binding of any other export could delete the tenant's objects.
+func (p *pass) targetBinding(name string) *kcp.Binding {
+	binding := p.bindings[name]
+	if binding == nil || binding.ExportName != name || !strings.HasPrefix(name, provider.TargetPrefix) || !p.isProviders(binding) {
+		return nil
+	}
+	return binding
+}
+
+// access says how far a target's binding has come.
+func (p *pass) access(uid types.UID) placement.Access {
+	t := p.fleet.targets[uid]
+	if t == nil {
+		return placement.Access{}
+	}
+	binding, listed := p.targetBinding(t.access), slices.Contains(p.listedTargets(), uid)
+	switch {
+	case !listed && (binding != nil || slices.Contains(p.recorded, uid)):
+		return placement.Access{State: placement.AccessEnding}
+	case binding == nil || binding.Deleting || binding.Releasing:
+		return placement.Access{State: placement.AccessNone}
+	case len(binding.Rejected()) > 0:
+		return placement.Access{State: placement.AccessRejected, Rejected: binding.Rejected()}
+	case !binding.Sealed || t.claims == nil || slices.ContainsFunc(t.claims, func(claim kcp.Claim) bool { return p.lacks(binding, claim) }):
+		return placement.Access{State: placement.AccessPending}
+	default:
+		return placement.Access{State: placement.AccessGranted}
+	}
+}
+
+// lacks reports whether a binding lacks a claim that status depends on. That of a
+// kind is missing for a moment when the operator adds it, and its objects are
+// then pending, as they have no record.
+func (p *pass) lacks(binding *kcp.Binding, claim kcp.Claim) bool {
+	isKind := claim.Identity != "" && claim.Group != provider.SyncRecords.Group && claim.GroupResource != provider.Placements
+	return !isKind && claim.GroupResource != provider.Events && !binding.Grants(claim)
+}
+
+// reconcileAccess binds the targets that Placements list, and unbinds the others.
+func (p *pass) reconcileAccess(ctx context.Context) error {
+	if p.deleted || p.obstacle == viewIncomplete || !p.managesBindings {
+		return nil
+	}
+	var errs []error
+	listed := p.listedTargets()
+	for _, uid := range listed {
+		if t := p.fleet.targets[uid]; t != nil && t.claims != nil {
+			errs = append(errs, p.grant(ctx, t))
+		}
+	}
+	for _, binding := range p.unlistedBindings() {
+		errs = append(errs, p.revoke(ctx, binding))
+	}
+	for _, uid := range p.recorded {
+		// While it has a binding, the syncer could write them again.
+		if t := p.fleet.targets[uid]; !slices.Contains(listed, uid) && (t == nil || p.targetBinding(t.access) == nil) {
+			errs = append(errs, p.deleteRecords(ctx, uid))
+		}
+	}
+	return client.IgnoreNotFound(errors.Join(errs...))
+}
+
+func (p *pass) unlistedBindings() []*kcp.Binding {
+	var unlisted []*kcp.Binding
+	listed := p.listedTargets()
+	for name := range p.bindings {
+		binding, t := p.targetBinding(name), p.fleet.byAccess[name]
+		if binding != nil && !binding.Deleting && (t == nil || !slices.Contains(listed, t.UID)) {
+			unlisted = append(unlisted, binding)
+		}
+	}
+	return unlisted
+}
+
+// isUnbinding reports whether the hub is still taking a target's access away.
+func (p *pass) isUnbinding() bool {
+	return !p.deleted && p.managesBindings && len(p.unlistedBindings()) > 0
+}
+
+func (p *pass) grant(ctx context.Context, t *target) error {
+	c, binding := p.shard.client, p.targetBinding(t.access)
+	switch {
+	case binding == nil:
+		if !p.due(request{"bind", t.UID}) {
+			return nil
+		}
+		if err := p.takeWordBack(ctx, t); err != nil {
+			return err
+		}
+		return c.Bind(ctx, p.homePath, t.access, t.claims)
+	case binding.Deleting:
+		return nil
+	case binding.Releasing:
+		return p.revoke(ctx, binding)
+	case len(binding.Rejected()) > 0:
+		return nil // That is the tenant's right, and the Placement says so.
+	case !binding.Sealed:
+		// kcp labels every object afresh for a new binding, and may not have for an edited one.
+		return c.Unbind(ctx, binding)
+	case slices.ContainsFunc(t.claims, func(claim kcp.Claim) bool { return !binding.Accepts(claim) }):
+		return c.Accept(ctx, binding, t.claims)
+	default:
+		return nil
+	}
+}
+
+// revoke takes a target's access away, one step a pass.
+func (p *pass) revoke(ctx context.Context, binding *kcp.Binding) error {
+	t := p.fleet.byAccess[binding.Name]
+	switch {
+	case t == nil || t.claims == nil:
+		// kcp withdraws no claim of an export that is gone, and nobody can use one.
+		return p.shard.client.Unbind(ctx, binding)
+	case !binding.Releasing:
+		if err := p.leaveWord(ctx, t); err != nil {
+			return err
+		}
+		return p.shard.client.Release(ctx, binding)
+	case binding.AnyApplied():
+		return nil
+	default:
+		return p.shard.client.Unbind(ctx, binding)
+	}
+}

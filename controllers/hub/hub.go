@@ -1,0 +1,128 @@
+// Package hub schedules Placements, gives each target access to the workspaces
+// placed on it, judges targets' health, and folds records into status. The
+// decisions are made in the package placement; this one reads and writes.
+package hub
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/kcp-dev/logicalcluster/v3"
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/fairqueue"
+	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/mirror"
+	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/roster"
+	"github.com/landfall-project/landfall/internal/workers"
+)
+
+// Options configures the hub. A zero field has its default.
+type Options struct {
+	// GracePeriod is how long a target may be silent, or kcp unreadable, before
+	// status says so. It defaults to 40 seconds.
+	GracePeriod time.Duration
+	// UnknownAfter is how long a target may be silent before its records are set
+	// to Unknown. It defaults to 5 minutes.
+	UnknownAfter time.Duration
+	// FailoverAfter is how long a target may be silent before its Placements move. By default they never do.
+	FailoverAfter time.Duration
+	// MaxMigrations is how many Placements move at once. It defaults to 10.
+	MaxMigrations int
+	// Workers is how many workspaces are handled at once. It defaults to 16.
+	Workers int
+	// OnReady, if set, is called once the hub has read its targets and Locations.
+	OnReady func()
+}
+
+type hub struct {
+	options  Options
+	started  time.Time
+	provider *kcp.Client
+	// home is the provider workspace.
+	home     logicalcluster.Name
+	homePath logicalcluster.Path
+
+	targets   *mirror.Mirror[workload.SyncTarget]
+	exports   *mirror.Mirror[kcp.Export]
+	locations roster.Roster[string, *locationShard]
+	shards    roster.Roster[string, *shard]
+	// topology is nil until the exports' URLs are known.
+	topology atomic.Pointer[topology]
+
+	fleets   fleetCache
+	census   census
+	liveness liveness
+	// scheduling is held from choosing a target until the census knows of the choice.
+	scheduling sync.Mutex
+	ready      func()
+
+	queue        *fairqueue.Queue[logicalcluster.Name]
+	workspaces   *workers.Pool[logicalcluster.Name]
+	targetPool   *workers.Pool[string]
+	locationPool *workers.Pool[mirror.Key]
+	silencePool  *workers.Pool[types.UID]
+	silenceRate  *rate.Limiter
+}
+
+// Run works until ctx ends. config points at the provider workspace. It returns an
+// error only if it cannot start.
+func Run(ctx context.Context, config *rest.Config, options Options) error {
+	options.GracePeriod = cmp.Or(options.GracePeriod, 40*time.Second)
+	options.UnknownAfter = cmp.Or(options.UnknownAfter, 5*time.Minute)
+	options.MaxMigrations = cmp.Or(options.MaxMigrations, 10)
+	options.Workers = cmp.Or(options.Workers, 16)
+
+	providerClient, err := kcp.Connect(ctx, config)
+	if err != nil {
+		return err
+	}
+	export, err := providerClient.GetExport(ctx, provider.PlacementExport)
+	if err != nil {
+		return fmt.Errorf("is this the kubeconfig that \"landfall install\" wrote? %w", err)
+	}
+	h := newHub(options, export.Cluster, export.Path)
+	h.provider = providerClient
+	h.targets = mirror.New(mirror.Config[workload.SyncTarget]{
+		Name: "synctargets", Convert: compact[*workload.SyncTarget], OnChange: h.targetChanged, OnState: h.fleetChanged,
+		Source: mirror.FromClient(providerClient, &workload.SyncTargetList{}, ""),
+	})
+	h.exports = mirror.New(mirror.Config[kcp.Export]{
+		Name: "apiexports", Convert: kcp.ExportFrom, OnState: h.fleetChanged,
+		Source:   mirror.FromResource(providerClient.Exports()),
+		OnChange: func(mirror.Key, *kcp.Export, *kcp.Export) { h.fleetChanged() },
+	})
+
+	if err := metrics.Registry.Register(collector{h}); err != nil {
+		return fmt.Errorf("registering metrics: %w", err)
+	}
+	defer metrics.Registry.Unregister(collector{h})
+	roster.RunAll(ctx, h.targets, h.exports, roster.Func(h.followTopology), h.workspaces, h.targetPool, h.locationPool, h.silencePool)
+	return nil
+}
+
+func newHub(options Options, home logicalcluster.Name, homePath logicalcluster.Path) *hub {
+	h := &hub{options: options, started: time.Now(), home: home, homePath: homePath, silenceRate: rate.NewLimiter(unknownPerSecond, 1)}
+	h.ready = sync.OnceFunc(func() {
+		if options.OnReady != nil {
+			options.OnReady()
+		}
+	})
+	h.queue = fairqueue.New(options.Workers, func(workspace logicalcluster.Name) fairqueue.Flow {
+		return fairqueue.Flow{Tenant: "/" + workspace.String(), Kind: "Placement"}
+	})
+	h.workspaces = workers.New("workspaces", options.Workers, h.queue, h.reconcileWorkspace)
+	h.targetPool = workers.New("targets", 4, nil, h.reconcileTarget)
+	h.locationPool = workers.New("locations", 2, nil, h.reconcileLocation)
+	h.silencePool = workers.New("silence", 2, nil, h.markSilent)
+	return h
+}

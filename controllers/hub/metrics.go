@@ -1,0 +1,79 @@
+package hub
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/placement"
+)
+
+// No label names a workspace or an object, so the series grow only with targets.
+var (
+	statusWrites = promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{
+		Name: "landfall_placement_status_writes_total",
+		Help: "Writes of a Placement's status.",
+	})
+
+	objectsDesc      = targetDesc("objects", "Objects placed on the target, by state: synced, pending or failed.", "state")
+	errorsDesc       = targetDesc("errors", "Errors on the target, stale ones included, by reason.", "reason")
+	placementsDesc   = targetDesc("placements", "Placements on the target, in any role.")
+	stalledDesc      = targetDesc("stalled_placements", "Placements that are Active on the target and Stalled.")
+	reachableDesc    = targetDesc("reachable", "1 if the target's heartbeats arrive within the grace period, and 0 if not.")
+	pausedDesc       = targetDesc("paused", "1 if the operator has paused the target, and 0 if not.")
+	orphansDesc      = targetDesc("orphaned_namespaces", "Namespaces on the target's cluster that no Placement accounts for.")
+	heartbeatAgeDesc = targetDesc("heartbeat_age_seconds", "Time since the target's last heartbeat.")
+)
+
+func targetDesc(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc("landfall_target_"+name, help, append([]string{"target"}, labels...), nil)
+}
+
+// collector reads the gauges when they are scraped, so a deleted target leaves no series behind.
+type collector struct{ *hub }
+
+func (collector) Describe(descs chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{objectsDesc, errorsDesc, placementsDesc, stalledDesc, reachableDesc, pausedDesc, orphansDesc, heartbeatAgeDesc} {
+		descs <- desc
+	}
+}
+
+func (c collector) Collect(samples chan<- prometheus.Metric) {
+	for _, stored := range c.targets.All() {
+		gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+			samples <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, append([]string{stored.Name}, labels...)...)
+		}
+		all := c.census.population(stored.UID)
+		gauge(objectsDesc, float64(all.counts.Synced), "synced")
+		gauge(objectsDesc, float64(all.counts.Pending), "pending")
+		gauge(objectsDesc, float64(all.counts.Failed), "failed")
+		for _, count := range placement.CountReasons(all.errors) {
+			gauge(errorsDesc, float64(count.Count), string(count.Reason))
+		}
+		gauge(placementsDesc, float64(all.placements))
+		gauge(stalledDesc, float64(all.stalled))
+		gauge(reachableDesc, oneIf(meta.IsStatusConditionTrue(stored.Status.Conditions, workload.HeartbeatHealthy)))
+		gauge(pausedDesc, oneIf(stored.Spec.Paused))
+		if orphans := stored.Status.OrphanedNamespaces; orphans != nil {
+			gauge(orphansDesc, float64(*orphans))
+		}
+
+		// Only until the hub has heard the target itself does it go by the syncer's clock.
+		if heard := c.liveness.lastHeard(stored.UID); !heard.IsZero() {
+			gauge(heartbeatAgeDesc, time.Since(heard).Seconds())
+		} else if last := stored.Status.LastSyncerHeartbeatTime; last != nil {
+			gauge(heartbeatAgeDesc, max(time.Since(last.Time).Seconds(), 0))
+		}
+	}
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,141 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/kcp-dev/logicalcluster/v3"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/mirror"
+	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/records"
+	"github.com/landfall-project/landfall/internal/roster"
+	"github.com/landfall-project/landfall/placement"
+)
+
+// shard mirrors the tenants of one kcp shard, and keeps a ledger for each.
+type shard struct {
+	url    string
+	client *kcp.Client
+	wake   func(logicalcluster.Name)
+	// wakeAll is for a change in a mirror's state.
+	wakeAll func()
+
+	bindings         *mirror.Mirror[kcp.Binding]
+	placements       *mirror.Mirror[scheduling.Placement]
+	namespaces       *mirror.Mirror[placement.Namespace]
+	records          *mirror.Mirror[records.Record]
+	namespaceRecords *mirror.Mirror[records.Record]
+	objects          roster.Roster[kindAt, *mirror.Mirror[workload.Revision]]
+
+	mu         sync.Mutex
+	workspaces map[logicalcluster.Name]*workspace
+}
+
+// kindAt is a kind, and the URL of the export through which the hub reads it.
+type kindAt struct {
+	provider.Kind
+	url string
+}
+
+func (h *hub) newShard(url string, c *kcp.Client) *shard {
+	s := &shard{url: url, client: c, wake: h.queue.AddUrgent, workspaces: map[logicalcluster.Name]*workspace{}}
+	s.wakeAll = func() {
+		for _, name := range s.workspaceNames() {
+			h.queue.Add(name)
+		}
+	}
+	s.bindings = mirror.New(mirror.Config[kcp.Binding]{
+		Name: "apibindings", Wildcard: true, Convert: landfallBinding, OnState: s.wakeAll,
+		Source:   mirror.FromResource(c.Bindings()),
+		OnChange: func(key mirror.Key, _, _ *kcp.Binding) { s.change(key.Cluster, func(*placement.Ledger) {}) },
+	})
+	s.placements = mirror.New(mirror.Config[scheduling.Placement]{
+		Name: "placements", Wildcard: true, Convert: compact[*scheduling.Placement], OnState: s.wakeAll,
+		Source: mirror.FromClient(c, &scheduling.PlacementList{}, ""),
+		OnChange: func(key mirror.Key, _, _ *scheduling.Placement) {
+			h.count(key.Cluster, s.placementsOf(key.Cluster), nil)
+			s.change(key.Cluster, func(*placement.Ledger) {})
+		},
+	})
+	s.namespaces = mirror.New(mirror.Config[placement.Namespace]{
+		Name: "namespaces", Wildcard: true, Convert: namespaceFrom, OnState: s.wakeAll,
+		Source: mirror.FromResource(c.Metadata.Resource(provider.Namespaces.WithVersion("v1"))),
+		OnChange: func(key mirror.Key, _, after *placement.Namespace) {
+			s.change(key.Cluster, func(ledger *placement.Ledger) { ledger.SetNamespace(key.Name, after) })
+		},
+	})
+	s.records = s.newRecords("syncrecords", &workload.SyncRecordList{})
+	s.namespaceRecords = s.newRecords("clustersyncrecords", &workload.ClusterSyncRecordList{})
+	return s
+}
+
+func (s *shard) newRecords(name string, list client.ObjectList) *mirror.Mirror[records.Record] {
+	return mirror.New(mirror.Config[records.Record]{
+		Name: name, Wildcard: true, Convert: recordFrom, OnState: s.wakeAll, OnChange: s.recordChanged,
+		Source: mirror.FromClient(s.client, list, ""),
+	})
+}
+
+func (s *shard) recordChanged(key mirror.Key, before, after *records.Record) {
+	var status *workload.RecordStatus
+	if after != nil {
+		status = &after.Status
+	}
+	spec := cmp.Or(after, before).RecordSpec
+	s.change(key.Cluster, func(ledger *placement.Ledger) { ledger.SetRecord(spec.Object, spec.Target.UID, status) })
+}
+
+// followKinds mirrors kcp's own kinds through the hub's claims, and imported ones
+// through the export that serves them, which needs nothing from tenants.
+func (s *shard) followKinds(ctx context.Context, imported []provider.Kind, workloadURLs []string, clients map[string]*kcp.Client) {
+	var wanted []kindAt
+	for _, kind := range provider.NativeKinds() {
+		wanted = append(wanted, kindAt{kind, s.url})
+	}
+	if at := slices.IndexFunc(workloadURLs, func(url string) bool { return kcp.ShardOf(url) == kcp.ShardOf(s.url) }); at >= 0 {
+		for _, kind := range imported {
+			wanted = append(wanted, kindAt{kind, workloadURLs[at]})
+		}
+	}
+	before := s.objects.All()
+	s.objects.Set(scope(ctx, s.url), wanted, func(kind kindAt) *mirror.Mirror[workload.Revision] {
+		return mirror.New(mirror.Config[workload.Revision]{
+			Name: kind.GroupResource().String(), Wildcard: true, OnState: s.wakeAll,
+			Source:   mirror.FromResource(clients[kind.url].Metadata.Resource(kind.GroupVersionResource())),
+			Convert:  func(object client.Object) *workload.Revision { return revisionFrom(kind.GroupKind(), object) },
+			OnChange: func(key mirror.Key, _, after *workload.Revision) { s.objectChanged(kind.GroupKind(), key, after) },
+		})
+	})
+	for kind, stopped := range before {
+		if !slices.Contains(wanted, kind) {
+			for key := range stopped.All() {
+				s.objectChanged(kind.GroupKind(), key, nil)
+			}
+		}
+	}
+}
+
+func (s *shard) objectChanged(kind schema.GroupKind, key mirror.Key, revision *workload.Revision) {
+	object := workload.ObjectReference{Group: kind.Group, Kind: kind.Kind, Namespace: key.Namespace, Name: key.Name}
+	s.change(key.Cluster, func(ledger *placement.Ledger) { ledger.SetObject(object, *cmp.Or(revision, new(workload.Revision))) })
+}
+
+func (s *shard) Run(ctx context.Context) {
+	roster.RunAll(scope(ctx, s.url), s.bindings, s.placements, s.namespaces, s.records, s.namespaceRecords)
+}
+
+// placementsOf returns a workspace's Placements by name.
+func (s *shard) placementsOf(workspace logicalcluster.Name) []*scheduling.Placement {
+	return slices.SortedFunc(maps.Values(s.placements.List(workspace, "")), func(a, b *scheduling.Placement) int {
+		return cmp.Compare(a.Name, b.Name)
+	})
+}

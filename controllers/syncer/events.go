@@ -1,0 +1,85 @@
+package syncer
+
+import (
+	"context"
+	"time"
+
+	"github.com/kcp-dev/logicalcluster/v3"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/report"
+)
+
+const (
+	eventBacklog = 1024
+	// eventDelay lets the record reach the Placement before the Event adds to kcp's load.
+	eventDelay   = 250 * time.Millisecond
+	eventTimeout = 5 * time.Second
+)
+
+// eventSender writes Events in the background, at best effort: the record is the
+// report, and an Event only repeats it where "kubectl describe" looks.
+type eventSender struct {
+	allowance *allowance
+	backlog   chan queuedEvent
+}
+
+type queuedEvent struct {
+	client    *kcp.Client
+	workspace logicalcluster.Name
+	event     *corev1.Event
+}
+
+func newEventSender() *eventSender {
+	return &eventSender{allowance: newAllowance(1, 50), backlog: make(chan queuedEvent, eventBacklog)}
+}
+
+func (e *eventSender) Run(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case queued := <-e.backlog:
+			time.Sleep(time.Until(queued.event.LastTimestamp.Add(eventDelay)))
+			sendCtx, cancel := context.WithTimeout(kcp.In(ctx, queued.workspace), eventTimeout)
+			if err := queued.client.Create(sendCtx, queued.event); err != nil {
+				log.FromContext(ctx).V(1).Info("Cannot write an Event", "workspace", queued.workspace, "error", err.Error())
+			}
+			cancel()
+		}
+	}
+}
+
+// announce sends an Event if an object has started to fail, or has recovered.
+func (p *pass) announce(previous, next *workload.RecordStatus) {
+	kind, known := p.settings.kind(p.task.kind)
+	failed := previous.Error != nil && previous.State != workload.StatePending
+	now := metav1.Now()
+	event := &corev1.Event{FirstTimestamp: now, LastTimestamp: now, Count: 1}
+	switch {
+	case !known:
+		return
+	case next.State == workload.StateFailed && (!failed || previous.Error.Reason != next.Error.Reason):
+		event.Type, event.Reason, event.Message = corev1.EventTypeWarning, string(next.Error.Reason), copies.Explain(p.target.Name, next.Error)
+	case next.State == workload.StateSynced && failed:
+		event.Type, event.Reason, event.Message = corev1.EventTypeNormal, string(workload.StateSynced), "Synced on "+p.target.Name
+	default:
+		return
+	}
+	event.Namespace, event.GenerateName = p.task.namespace, report.RecordName(p.task.reference(""), p.target)+"-"
+	event.Source.Component = "landfall-syncer"
+	event.InvolvedObject = corev1.ObjectReference{
+		APIVersion: kind.GroupVersionKind().GroupVersion().String(), Kind: kind.Kind, Namespace: p.task.namespace, Name: p.task.name, UID: p.uid,
+	}
+	if p.events.allowance.allow(p.task.workspace, now.Time) {
+		select {
+		case p.events.backlog <- queuedEvent{p.view.client, p.task.workspace, event}:
+		default:
+		}
+	}
+}

@@ -1,0 +1,30 @@
+package syncer
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+)
+
+var (
+	attempts = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "landfall_syncer_attempts_total",
+		Help: "Attempts at objects and namespaces, by operation and by result: Success, or the reason of the failure.",
+	}, []string{"operation", "result"})
+
+	reportSeconds = promauto.With(metrics.Registry).NewHistogram(prometheus.HistogramOpts{
+		Name:    "landfall_syncer_edit_to_report_seconds",
+		Help:    "Time from the syncer's seeing a revision to its having written that revision's record.",
+		Buckets: prometheus.ExponentialBuckets(0.01, 2, 14),
+	})
+)
+
+func countAttempt(operation workload.Operation, failure *workload.SyncError) {
+	result := "Success"
+	if failure != nil {
+		result = string(failure.Reason)
+	}
+	attempts.WithLabelValues(string(operation), result).Inc()
+}

@@ -1,0 +1,160 @@
+package syncer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/digest"
+	"github.com/landfall-project/landfall/report"
+)
+
+// sync brings a placed object to the cluster, and its result and status back.
+func (o *objectPass) sync(ctx context.Context) error {
+	o.uid, o.result.Revision = o.source.uid, o.source.revision
+	state, settled := o.converge(ctx)
+	if !settled {
+		return nil
+	}
+	if o.watched() {
+		o.assess(ctx)
+	} else {
+		// What was last known of the copy is all there is.
+		o.result.Applied, o.result.Health = o.previous().AppliedRevision, o.previous().Health
+	}
+
+	// The record goes first, since a user waits for it, unless only the status write can clear its error.
+	if previous := o.previous().Error; previous == nil || previous.Operation != workload.OperationReportStatus || o.result.Error != nil {
+		if err := o.conclude(ctx, state); err != nil {
+			return err
+		}
+	}
+	if err := o.copyStatusBack(ctx); err != nil {
+		return err
+	}
+	return o.conclude(ctx, state)
+}
+
+func (o *objectPass) watched() bool { return o.inventory != nil && o.inventory.State().Current }
+
+// converge applies the object if it has to. It returns the record's state, short of an error.
+func (o *objectPass) converge(ctx context.Context) (state workload.State, settled bool) {
+	previous, operation := o.previous(), o.operation()
+	if o.inventory == nil {
+		if previous.AppliedRevision != "" {
+			operation = workload.OperationUpdate
+		}
+		o.block(report.NewError(operation, workload.ReasonAPINotServed, fmt.Sprintf("the target does not sync %s", o.kind.GroupResource())))
+		return workload.StateFailed, true
+	}
+	if watch := o.inventory.State(); !watch.Current {
+		return workload.StateFailed, o.blockOnWatch(ctx, operation, watch)
+	}
+	if watch := o.cluster.autoscalers.State(); !watch.Listed && watch.Err == nil {
+		return "", false
+	}
+
+	variant, predecessor := o.variant(), o.copy != nil && o.copy.stamp.UID != o.uid
+	failing := previous.Error != nil && previous.Error.Operation != workload.OperationReportStatus
+	switch {
+	case o.copy == nil && o.finished() != nil:
+		o.result.Applied, o.result.Warnings = previous.AppliedRevision, previous.Warnings
+		return workload.StateSynced, true
+	case o.copy != nil && o.copy.deleting:
+		return workload.StatePending, true // It is made anew once it is gone.
+	case o.copy != nil && o.copy.stamp.Revision == o.source.revision && previous.ObservedRevision == o.source.revision &&
+		!failing && previous.AppliedDigest == variant.digest(o.copy):
+		o.digest, o.result.Warnings, o.memory.failed = previous.AppliedDigest, previous.Warnings, nil
+		return workload.StateSynced, true
+	case o.settings.paused:
+		return workload.StatePending, !failing
+	case o.standing.trouble.reason != "":
+		o.block(report.NewError(operation, o.standing.trouble.reason, fmt.Sprintf("namespace %s: %s", o.task.namespace, o.standing.trouble.message)))
+		return workload.StateFailed, true
+	case !o.standing.ready:
+		return "", false
+	case predecessor && o.task.kind == copies.ClaimKind:
+		o.block(report.NewError(workload.OperationCreate, workload.ReasonConflict,
+			"the cluster still has the volume of an earlier claim of this name: use another name, or delete this claim to destroy that volume"))
+		return workload.StateFailed, true
+	case predecessor:
+		return workload.StatePending, o.try(ctx, workload.OperationDelete, o.deleteCopy)
+	case o.copy == nil && !o.standing.active && (o.task.kind == copies.JobKind || o.task.kind == copies.ClaimKind):
+		// The Active target has it. Here a Job would run twice, and a volume hold the drain.
+		return workload.StatePending, true
+	}
+
+	settled = o.try(ctx, operation, func(ctx context.Context) error { return o.applyObject(ctx, variant) })
+	if settled && o.result.Error == nil {
+		o.digest = variant.digest(o.copy)
+	}
+	return workload.StateSynced, settled
+}
+
+// variant is what, beside the source, decides what is applied.
+type variant struct {
+	// autoscaled leaves replicas to an autoscaler.
+	autoscaled bool
+	// holdTTL keeps a Job's TTL off the cluster until its end is stored in kcp.
+	// Otherwise the Job could end and go unseen, and be run again.
+	holdTTL bool
+}
+
+func (o *objectPass) variant() variant {
+	var v variant
+	if o.task.kind == copies.JobKind {
+		v.holdTTL = !isFinished(o.previous().Health) || o.standing.writesStatus && o.source.finished == nil
+	}
+	if o.copy != nil && o.copy.replicas != nil {
+		for _, object := range o.cluster.autoscalers.List("", o.namespace) {
+			v.autoscaled = v.autoscaled || *object == scaled{o.task.kind, o.task.name}
+		}
+	}
+	return v
+}
+
+func (v variant) digest(c *copied) string {
+	return digest.Of(13, c.fields, strconv.FormatBool(v.autoscaled), strconv.FormatBool(v.holdTTL))
+}
+
+func (o *objectPass) applyObject(ctx context.Context, v variant) error {
+	source := o.source.content.object()
+	desired, warnings := o.owner.Copy(source, copies.StampFor(o.task.origin(), source))
+	warn(ctx, warnings...)
+	if v.holdTTL {
+		unstructured.RemoveNestedField(desired.Object, "spec", "ttlSecondsAfterFinished")
+	}
+	if v.autoscaled {
+		unstructured.RemoveNestedField(desired.Object, "spec", "replicas")
+		// To let go of a field that nothing else owns yet would reset it.
+		if o.copy.replicas.ours && unstructured.SetNestedField(desired.Object, o.copy.replicas.count, "spec", "replicas") == nil {
+			desired.SetResourceVersion(o.copy.version)
+		}
+	}
+	return o.apply(ctx, o.resource(), o.inventory, desired)
+}
+
+// finished returns the last health of a Job that has ended, here or on an earlier target.
+func (o *objectPass) finished() *workload.Health {
+	if health := o.previous().Health; isFinished(health) {
+		return health
+	}
+	return o.source.finished
+}
+
+func isFinished(health *workload.Health) bool {
+	return cmp.Or(health, healthy).Reason == workload.HealthReasonFinished
+}
+
+// releaseTTLSoon brings the pass that follows the storing of a Job's end.
+func (o *objectPass) releaseTTLSoon() {
+	if isFinished(o.copy.health) && o.variant().holdTTL {
+		o.again(500 * time.Millisecond)
+	}
+}

@@ -1,0 +1,70 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+
+	"github.com/landfall-project/landfall/controllers/hub"
+	"github.com/landfall-project/landfall/internal/daemon"
+	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/provider"
+)
+
+// HubCommand returns "landfall hub".
+func HubCommand() *cobra.Command {
+	var (
+		flags   common
+		options hub.Options
+	)
+	command := &cobra.Command{
+		Use:     "hub",
+		Short:   "Schedule Placements and report on them",
+		Example: "  landfall hub --kubeconfig hub.kubeconfig",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := errors.Join(
+				atLeast("grace-period", options.GracePeriod, 2*time.Second),
+				atLeast("unknown-after", options.UnknownAfter, time.Second),
+				atLeast("failover-after", options.FailoverAfter, 0),
+				atLeast("max-migrations", options.MaxMigrations, 1),
+				atLeast("workers", options.Workers, 1),
+			); err != nil {
+				return err
+			}
+			d := &daemon.Daemon{
+				Name:          "landfall-hub",
+				Kubeconfigs:   []string{flags.kubeconfig},
+				ListenAddress: flags.listenAddress,
+				Work: func(ctx context.Context, configs []*rest.Config, ready func()) error {
+					options.OnReady = ready
+					return hub.Run(ctx, configs[0], options)
+				},
+			}
+			if flags.leaderElect {
+				d.LeaseNamespace = hubNamespace
+			}
+			return d.Run(flags.logging(command))
+		},
+	}
+	f := command.Flags()
+	flags.addTo(f, `"landfall install"`)
+	f.DurationVar(&options.GracePeriod, "grace-period", 40*time.Second, "how long a target may be silent before its Placements are Unknown")
+	f.DurationVar(&options.UnknownAfter, "unknown-after", 5*time.Minute, "how long a target may be silent before its records are Unknown")
+	f.DurationVar(&options.FailoverAfter, "failover-after", 0, "how long a target may be silent before its Placements move to another; 0 means never")
+	f.IntVar(&options.MaxMigrations, "max-migrations", 10, "how many Placements may move at once")
+	f.IntVar(&options.Workers, "workers", 16, "how many workspaces to handle at once")
+	return command
+}
+
+// hubNamespace first checks the credentials, which an election would try for ever.
+func hubNamespace(ctx context.Context, config *rest.Config) (string, error) {
+	c, err := kcp.Connect(ctx, config)
+	if err == nil {
+		_, err = c.GetExport(ctx, provider.PlacementExport)
+	}
+	return provider.HubNamespace, err
+}

@@ -1,0 +1,72 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+)
+
+// A takeover then fits well inside the hub's grace period.
+const leaseDuration, renewDeadline, retryPeriod = 15 * time.Second, 10 * time.Second, 2 * time.Second
+
+func newIdentity() string {
+	host, _ := os.Hostname() // It is only a hint for people.
+	return host + "_" + string(uuid.NewUUID())
+}
+
+// lead runs work while this process holds the lease. It gives the lease up only
+// after work has returned, and it returns, rather than exits, when it loses it:
+// losing kcp for a while is normal.
+func lead(ctx context.Context, config *rest.Config, namespace, name, identity string, work func(context.Context) error) error {
+	config = rest.CopyConfig(config)
+	config.Timeout = renewDeadline / 2
+	leases, err := coordinationclient.NewForConfig(config)
+	if err != nil {
+		return fmt.Errorf("making a client for the lease: %w", err)
+	}
+	elected := make(chan context.Context, 1)
+	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
+		Lock: &resourcelock.LeaseLock{
+			LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: name},
+			Client:     leases,
+			LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
+		},
+		LeaseDuration:   leaseDuration,
+		RenewDeadline:   renewDeadline,
+		RetryPeriod:     retryPeriod,
+		ReleaseOnCancel: true,
+		Callbacks: leaderelection.LeaderCallbacks{
+			OnStartedLeading: func(term context.Context) { elected <- term },
+			OnStoppedLeading: func() {},
+		},
+	})
+	if err != nil {
+		return fmt.Errorf("setting up leader election: %w", err)
+	}
+
+	campaign, resign := context.WithCancel(context.WithoutCancel(ctx))
+	resigned := make(chan struct{})
+	go func() {
+		defer close(resigned)
+		elector.Run(campaign)
+	}()
+	defer func() { resign(); <-resigned }()
+
+	select {
+	case <-ctx.Done():
+		return nil
+	case term := <-elected:
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(term, cancel)()
+		return work(ctx)
+	}
+}
