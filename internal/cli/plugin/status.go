@@ -42,7 +42,7 @@ at that of your context. It exits 0 whatever it shows: scripts want "wait".`,
 			f.namespaces.given = *env.flags.Namespace
 			err := f.run(cmd.Context(), env, args)
 			if f.watch && cmd.Context().Err() != nil {
-				return nil // An interrupt is how a watch ends.
+				return nil //nolint:nilerr // An interrupt is how a watch ends.
 			}
 			return err
 		},

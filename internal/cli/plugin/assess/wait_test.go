@@ -61,7 +61,7 @@ func TestWaitJudgesTheCurrentAttempt(t *testing.T) {
 		{"synced and healthy", workspace(), on(web), lines("won")},
 		{"no record", workspace(unrecorded(web, "east")), on(web), lines("waiting", "web@east Pending")},
 		{"an earlier revision's success", workspace(edited(web)), on(web), lines("waiting", "web@east Pending")},
-		{"an earlier revision's failure", workspace(edited(web), recorded(web, "east", invalid("r1"))), on(web), lines("waiting", "web@east Pending Invalid stale")},
+		{"an earlier revision's failure", workspace(recorded(web, "east", invalid("r0"))), on(web), lines("waiting", "web@east Pending Invalid stale")},
 		{"an earlier revision's health", workspace(edited(web), recorded(web, "east", withHealth("r1", workload.HealthFailed))), on(web), lines("waiting", "web@east Pending")},
 		{"this revision's failure", workspace(recorded(web, "east", invalid("r1"))), on(web), lines("lost", "web@east Failed Invalid")},
 		{"a failure before the retry", workspace(retried, recorded(web, "east", invalid("r1"))), on(web), lines("waiting", "web@east Pending Invalid stale")},
