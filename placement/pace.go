@@ -43,11 +43,11 @@ func (p *Pacer) Admit(stored, next *scheduling.PlacementStatus, now time.Time) (
 	case !onlyPending(stored, next):
 		needed = 1
 	}
-	if wait = max(wait, p.full.Sub(now)-time.Duration(bucketSize-needed)*refillEvery); wait > 0 {
-		return false, wait
-	}
 	if p.full.Before(now) {
 		p.full = now
+	}
+	if wait = max(wait, p.full.Sub(now)-time.Duration(bucketSize-needed)*refillEvery); wait > 0 {
+		return false, wait
 	}
 	p.full, p.countsSince = p.full.Add(refillEvery), time.Time{}
 	return true, 0
