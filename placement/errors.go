@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -123,24 +120,4 @@ func CountReasons(byReason map[workload.Reason]int32) []workload.ReasonCount {
 		folded[count.Reason] += count.Count
 	}
 	return CountReasons(folded)
-}
-
-// clip makes text one line of at most limit bytes. Landfall's syncer has done so
-// already, but selectors and other syncers' records have not.
-func clip(text string, limit int) string {
-	text = strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, text)
-	if len(text) <= limit {
-		return text
-	}
-	const ellipsis = "..."
-	end := limit - len(ellipsis)
-	for !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end] + ellipsis
 }

@@ -2,7 +2,6 @@ package placement
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -11,10 +10,6 @@ import (
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 )
-
-// maxErrorBytes bounds all listed errors together, as JSON. With the limits on
-// targets, messages and the selector, a Placement then stays under 64 KiB.
-const maxErrorBytes = 16 << 10
 
 // report fills in the status, once the roles are decided.
 func (pl *planner) report() {
@@ -68,7 +63,7 @@ func (pl *planner) report() {
 		conditions.add(scheduling.ConditionVolumesRetained, retained.as(metav1.ConditionTrue))
 	}
 	pl.status.Conditions = conditions.built
-	trimErrors(pl.status.Targets)
+	trimErrors(pl.status)
 }
 
 // ready is what "kubectl get" shows, so its message is the most pressing one.
@@ -122,35 +117,4 @@ func (r *targetReport) volumesRetained() *verdict {
 	}
 	return new(no(scheduling.ReasonVolumesHeld, fmt.Sprintf(
 		"PersistentVolumeClaims keep %s on %s, though no longer selected: select or delete it", nameNamespaces(r.retained), r.entry.Name)))
-}
-
-// trimErrors shortens the longest lists of errors until they fit. JSON can take
-// six bytes for one of a message, so the bound on messages is not enough.
-func trimErrors(targets []scheduling.TargetStatus) {
-	size := func(e scheduling.ObjectError) int {
-		encoded, err := json.Marshal(e)
-		if err != nil {
-			return maxErrorBytes
-		}
-		return len(encoded)
-	}
-	total := 0
-	for _, target := range targets {
-		for _, e := range target.Errors {
-			total += size(e)
-		}
-	}
-	for total > maxErrorBytes {
-		longest := &targets[0]
-		for i := range targets {
-			if len(targets[i].Errors) >= len(longest.Errors) {
-				longest = &targets[i]
-			}
-		}
-		last := len(longest.Errors) - 1
-		total -= size(longest.Errors[last])
-		longest.Errors = longest.Errors[:last]
-		longest.ErrorSummary.ErrorCountAfterTruncation--
-		longest.ErrorSummary.Truncated = true
-	}
 }

@@ -24,7 +24,7 @@ func TestRestartsChangeNothing(t *testing.T) {
 
 	objects := []h.Object{h.Deployment("web"), h.Deployment("invalid"), h.ConfigMap("fine"), h.ConfigMap("denied")}
 	tenant.Apply(deployment, "web", 1)
-	tenant.Apply(deployment, "invalid", -1)
+	tenant.Apply(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: invalid}}`)
 	tenant.Apply(configMap, "fine", "a: b")
 	tenant.Apply(configMap, "denied", "a: b")
 	tenant.AwaitPlacement(h.Counts(3, 0, 2), h.Healthy)

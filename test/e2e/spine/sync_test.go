@@ -69,7 +69,7 @@ func TestObservedGenerationIsTheWorkspaces(t *testing.T) {
 	}
 
 	// A refused revision is never reported as observed, so "kubectl rollout status" keeps waiting.
-	tenant.Apply(deployment, web.Name, -1)
+	tenant.Patch(web, `{"spec":{"minReadySeconds":-1}}`)
 	tenant.AwaitRecord(east, web, h.State(workload.StateFailed))
 	tenant.AwaitRest(web)
 	tenant.Await(web, h.Field("3", "metadata", "generation"), h.Field("2", "status", "observedGeneration"))

@@ -1,0 +1,128 @@
+package fairqueue
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// An item is "tenant/kind/name".
+func newQueue(workers int) *Queue[string] {
+	return New(workers, func(item string) Flow {
+		parts := strings.Split(item, "/")
+		return Flow{parts[0], parts[1]}
+	})
+}
+
+// next is Get without the wait.
+func next(q *Queue[string]) (string, bool) {
+	if item, found := q.take(urgent); found {
+		return item, true
+	}
+	return q.take(background)
+}
+
+func TestOrder(t *testing.T) {
+	for name, c := range map[string]struct{ background, urgent, want string }{
+		"edits before retries": {"a/k/1 a/k/2", "a/k/3", "a/k/3 a/k/1 a/k/2"},
+		"a retry is promoted":  {"a/k/1 a/k/2", "a/k/2", "a/k/2 a/k/1"},
+		"waits once":           {"", "a/k/1 a/k/1", "a/k/1"},
+		"tenants take turns":   {"", "a/k/1 a/k/2 a/l/3 b/k/1 b/k/2", "a/k/1 b/k/1 a/l/3 b/k/2 a/k/2"},
+	} {
+		q := newQueue(16)
+		for _, item := range strings.Fields(c.background) {
+			q.Add(item)
+		}
+		for _, item := range strings.Fields(c.urgent) {
+			q.AddUrgent(item)
+		}
+		var got []string
+		for item, found := next(q); found; item, found = next(q) {
+			got = append(got, item)
+			q.Done(item)
+		}
+		if diff := cmp.Diff(strings.Fields(c.want), got); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestHangingWorkLeavesWorkersForOthers(t *testing.T) {
+	for name, c := range map[string]struct {
+		format string
+		add    func(*Queue[string], string)
+		want   int
+	}{
+		"one kind of one tenant": {"a/k/%d", (*Queue[string]).AddUrgent, 4},
+		"one tenant":             {"a/k%[1]d/%[1]d", (*Queue[string]).AddUrgent, 8},
+		"one kind":               {"t%[1]d/k/%[1]d", (*Queue[string]).AddUrgent, 12},
+		"one tenant's retries":   {"a/k/%d", (*Queue[string]).Add, 2},
+		"all retries":            {"t%[1]d/k%[1]d/1", (*Queue[string]).Add, 8},
+	} {
+		q, running := newQueue(16), 0
+		for i := range 100 {
+			c.add(q, fmt.Sprintf(c.format, i))
+		}
+		for _, found := next(q); found; _, found = next(q) {
+			running++
+		}
+		q.AddUrgent("other/other/1")
+		if item, _ := next(q); running != c.want || item != "other/other/1" {
+			t.Errorf("%s: %d run (want %d), and the next is %q", name, running, c.want, item)
+		}
+	}
+}
+
+func TestEveryAddIsServedAndNoItemRunsTwiceAtOnce(t *testing.T) {
+	for seed := range uint64(100) {
+		random, q := rand.New(rand.NewPCG(seed, 0)), newQueue(8)
+		owed, isRunning := map[string]bool{}, map[string]bool{}
+		var running []string
+		for step := 0; step < 300 || len(running) > 0 || len(owed) > 0; step++ {
+			switch n := random.IntN(4); {
+			case step > 10000:
+				t.Fatalf("seed %d: never served %v", seed, owed)
+			case n < 2 && step < 300:
+				item := fmt.Sprintf("t%d/k%d/%d", random.IntN(2), random.IntN(2), random.IntN(3))
+				q.add(item, priority(n))
+				owed[item] = true
+			case n == 2 && len(running) > 0:
+				q.Done(running[0])
+				isRunning[running[0]], running = false, running[1:]
+			default:
+				if item, found := next(q); found {
+					if isRunning[item] || !owed[item] {
+						t.Fatalf("seed %d: %s is running, or was not added", seed, item)
+					}
+					isRunning[item], running = true, append(running, item)
+					delete(owed, item)
+				}
+			}
+		}
+		if q.Len() != 0 || len(q.load) != 0 {
+			t.Fatalf("seed %d: %d items wait, and the load is %v", seed, q.Len(), q.load)
+		}
+	}
+}
+
+func TestGetWaitsForAnItemOrShutDown(t *testing.T) {
+	q, got := newQueue(4), make(chan string)
+	go func() {
+		defer close(got)
+		for item, shutdown := q.Get(); !shutdown; item, shutdown = q.Get() {
+			q.Done(item)
+			got <- item
+		}
+	}()
+	q.Add("a/k/1")
+	if item := <-got; item != "a/k/1" {
+		t.Errorf("got %q", item)
+	}
+	q.ShutDownWithDrain()
+	if item, open := <-got; open || !q.ShuttingDown() {
+		t.Errorf("got %q after the shutdown", item)
+	}
+}

@@ -1,0 +1,62 @@
+package placement_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	"github.com/landfall-project/landfall/placement"
+)
+
+func TestPacer(t *testing.T) {
+	w := newWorld("east")
+	p, app := w.place("default"), object("ConfigMap", "a", "app")
+	status := func(change func()) *scheduling.PlacementStatus {
+		change()
+		w.plan()
+		return p.Status.DeepCopy()
+	}
+	w.plan()
+	green := status(func() { w.namespace("a", "east") })
+	moreGreen := status(func() { w.namespace("b", "east") })
+	pending := status(func() { w.ledger.SetObject(app, revision(1)) })
+	red := status(func() { w.ledger.SetRecord(app, "east", failed(1, "Invalid")) })
+
+	type ask struct {
+		at           time.Duration
+		stored, next *scheduling.PlacementStatus
+	}
+	result, work, counts := ask{0, pending, red}, ask{0, moreGreen, pending}, ask{0, green, moreGreen}
+	at := func(d time.Duration, a ask) ask { a.at = d; return a }
+	for name, c := range map[string]struct {
+		asks []ask
+		want []string
+	}{
+		"no change":               {[]ask{{0, red, red}}, []string{"0s"}},
+		"four at once, then one":  {[]ask{result, result, result, result, result, at(time.Second, result), at(time.Second, result)}, []string{"write", "write", "write", "write", "1s", "write", "1s"}},
+		"last is kept for result": {[]ask{work, work, work, work, result, work}, []string{"write", "write", "write", "1s", "write", "2s"}},
+		"never more than four":    {[]ask{result, at(time.Hour, work), at(time.Hour, work), at(time.Hour, work), at(time.Hour, work)}, []string{"write", "write", "write", "write", "1s"}},
+		"counts wait":             {[]ask{counts, at(2*time.Second, counts), at(5*time.Second, counts), at(6*time.Second, counts)}, []string{"5s", "3s", "write", "5s"}},
+		"result does not wait":    {[]ask{counts, result}, []string{"5s", "write"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var (
+				pacer placement.Pacer
+				got   []string
+			)
+			for _, a := range c.asks {
+				if write, wait := pacer.Admit(a.stored, a.next, start.Add(a.at)); write {
+					got = append(got, "write")
+				} else {
+					got = append(got, fmt.Sprint(wait))
+				}
+			}
+			if diff := cmp.Diff(c.want, got); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}

@@ -1,0 +1,206 @@
+package placement_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/placement"
+)
+
+type step = func(*world, *scheduling.Placement)
+
+type move struct{ Roles, Scheduled, Migrating string }
+
+var badSelector = metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "a", Operator: "Near"}}}
+
+func TestFirstChoice(t *testing.T) {
+	for name, c := range map[string]struct {
+		change step
+		want   move
+	}{
+		"least loaded": {func(w *world, _ *scheduling.Placement) { w.load["east"] = 1 }, move{"west=Active", "True", ""}},
+		"by selector":  {func(w *world, p *scheduling.Placement) { w.load["east"] = 1; selectRegions(p, "north", "east") }, move{"east=Active", "True", ""}},
+		"not silent":   {func(w *world, _ *scheduling.Placement) { w.load["west"], w.targets["east"].Reachable = 9, false }, move{"west=Active", "True", ""}},
+		"not paused":   {func(w *world, _ *scheduling.Placement) { w.load["west"], w.targets["east"].Paused = 9, true }, move{"west=Active", "True", ""}},
+		"not cordoned": {func(w *world, _ *scheduling.Placement) { w.load["west"], w.targets["east"].Unschedulable = 9, true }, move{"west=Active", "True", ""}},
+		"serves it":    {func(w *world, _ *scheduling.Placement) { w.load["west"], w.unserved["east"] = 9, "Widget" }, move{"west=Active", "True", ""}},
+		"none serves":  {func(w *world, p *scheduling.Placement) { selectRegions(p, "east"); w.unserved["east"] = "Widget" }, move{"", "False/NoValidTarget", ""}},
+		"no match":     {func(_ *world, p *scheduling.Placement) { selectRegions(p, "north") }, move{"", "False/LocationNoMatch", ""}},
+		"not bound":    {func(_ *world, p *scheduling.Placement) { p.Spec.LocationWorkspace = "root:other" }, move{"", "False/LocationNotFound", ""}},
+		"no location":  {func(w *world, _ *scheduling.Placement) { clear(w.targets) }, move{"", "False/LocationNotFound", ""}},
+		"bad locations": {func(_ *world, p *scheduling.Placement) {
+			p.Spec.LocationSelectors = []metav1.LabelSelector{badSelector}
+		}, move{"", "False/LocationInvalid", ""}},
+		"bad namespaces": {
+			func(_ *world, p *scheduling.Placement) { p.Spec.NamespaceSelector = &badSelector }, move{"", "False/NamespaceSelectorInvalid", ""},
+		},
+		"huge selector": {
+			func(_ *world, p *scheduling.Placement) {
+				p.Spec.NamespaceSelector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+					{Key: "a", Operator: "In", Values: strings.Fields(strings.Repeat("value ", 1000))},
+				}}
+			}, move{"", "False/NamespaceSelectorInvalid", ""},
+		},
+		"still leaving it": {
+			func(w *world, p *scheduling.Placement) {
+				selectRegions(p, "east")
+				w.access["east"] = placement.Access{State: placement.AccessEnding}
+			}, move{"", "Unknown/Queued", ""},
+		},
+		"too many": {
+			func(w *world, _ *scheduling.Placement) {
+				for i := range 64 {
+					w.place(fmt.Sprint("a", i))
+				}
+			}, move{"", "False/TooManyPlacements", ""},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld("east", "west")
+			p := w.place("default")
+			w.namespace("a")
+			w.ledger.SetObject(object("Widget", "a", "w"), revision(1))
+			c.change(w, p)
+			w.plan()
+			got := briefOf(p)
+			if diff := cmp.Diff(c.want, move{got.Roles, got.Scheduled, got.Migrating}); diff != "" {
+				t.Error(diff)
+			}
+			if got.Ready == "True" {
+				t.Error("it is Ready before anything is applied")
+			}
+		})
+	}
+}
+
+func TestMoves(t *testing.T) {
+	app, claim := object("Deployment", "a", "app"), object("PersistentVolumeClaim", "a", "data")
+	toWest := func(_ *world, p *scheduling.Placement) { selectRegions(p, "west") }
+	toEast := func(_ *world, p *scheduling.Placement) { selectRegions(p, "east") }
+	anywhere := func(_ *world, p *scheduling.Placement) { selectRegions(p) }
+	evict := func(w *world, _ *scheduling.Placement) { w.targets["east"].LeaveAt = w.now }
+	silent := func(w *world, _ *scheduling.Placement) { w.targets["east"].Reachable = false }
+	gone := func(w *world, _ *scheduling.Placement) { delete(w.targets, "east") }
+	noSlot := func(w *world, _ *scheduling.Placement) { w.noSlot = true }
+	onWest := func(record *workload.RecordStatus) step {
+		return func(w *world, _ *scheduling.Placement) {
+			w.ledger.SetRecord(namespaceObject("a"), "west", synced(1))
+			w.ledger.SetRecord(app, "west", record)
+		}
+	}
+	starting := synced(1)
+	starting.Health = &workload.Health{Status: workload.HealthInProgress}
+	cleared := func(w *world, _ *scheduling.Placement) {
+		w.ledger.SetRecord(app, "east", nil)
+		w.ledger.SetRecord(namespaceObject("a"), "east", nil)
+	}
+	volume := func(w *world, _ *scheduling.Placement) { w.ledger.SetRecord(claim, "east", synced(1)) }
+	setsVolume := func(w *world, _ *scheduling.Placement) {
+		record := synced(1)
+		record.Volumes = 1
+		w.ledger.SetRecord(namespaceObject("a"), "east", record)
+	}
+	release := func(w *world, _ *scheduling.Placement) {
+		w.ledger.SetNamespace("a", &placement.Namespace{Revision: revision(1), VolumesReleased: true})
+	}
+	deleted := func(_ *world, p *scheduling.Placement) { p.DeletionTimestamp = new(metav1.NewTime(start)) }
+
+	const both, removing = "west=Active,east=Draining", "west=Active,east=Removing"
+	for name, c := range map[string]struct {
+		steps []step
+		want  move
+	}{
+		"stays where it fits":     {[]step{anywhere, func(w *world, _ *scheduling.Placement) { w.load["east"] = 9 }}, move{"east=Active", "True", ""}},
+		"stays when silent":       {[]step{anywhere, silent}, move{"east=Active", "True", ""}},
+		"stays until evictAfter":  {[]step{anywhere, func(w *world, _ *scheduling.Placement) { w.targets["east"].LeaveAt = w.now.Add(time.Second) }}, move{"east=Active", "True", ""}},
+		"starts":                  {[]step{toWest}, move{both, "True", "True/NewTargetPending"}},
+		"evicted":                 {[]step{anywhere, evict}, move{both, "True", "True/NewTargetPending"}},
+		"nowhere to go":           {[]step{evict}, move{"east=Active", "False/NoValidTarget", "True/NoValidTarget"}},
+		"mistyped":                {[]step{func(_ *world, p *scheduling.Placement) { selectRegions(p, "wets") }}, move{"east=Active", "False/LocationNoMatch", "True/LocationNoMatch"}},
+		"queued":                  {[]step{noSlot, toWest}, move{"east=Active", "Unknown/Queued", "True/Queued"}},
+		"queued by the operator":  {[]step{noSlot, anywhere, evict}, move{"east=Active", "True", "True/Queued"}},
+		"refused":                 {[]step{toWest, onWest(failed(1, "Invalid"))}, move{both, "True", "True/NewTargetRefused"}},
+		"not yet healthy":         {[]step{toWest, onWest(starting)}, move{both, "True", "True/NewTargetUnhealthy"}},
+		"never was healthy":       {[]step{func(w *world, _ *scheduling.Placement) { w.ledger.SetRecord(app, "east", starting) }, toWest, onWest(starting)}, move{removing, "True", "True/Removing"}},
+		"drained":                 {[]step{toWest, onWest(synced(1))}, move{removing, "True", "True/Removing"}},
+		"done":                    {[]step{toWest, onWest(synced(1)), cleared}, move{"west=Active", "True", ""}},
+		"old target silent":       {[]step{silent, toWest, onWest(synced(1))}, move{"west=Active", "True", ""}},
+		"old target gone":         {[]step{anywhere, gone}, move{"west=Active", "True", ""}},
+		"gone with nowhere to go": {[]step{gone}, move{"", "False/LocationNoMatch", ""}},
+		"turns back":              {[]step{toWest, noSlot, toEast}, move{"east=Active,west=Draining", "True", "True/NewTargetPending"}},
+		"waits to turn back":      {[]step{toWest, onWest(synced(1)), toEast}, move{removing, "Unknown/Queued", "True/Queued"}},
+		"claim holds":             {[]step{volume, toWest}, move{"east=Active", "False/VolumesHeld", "True/VolumesHeld"}},
+		"set's claim holds":       {[]step{setsVolume, anywhere, silent, evict}, move{"east=Active", "False/VolumesHeld", "True/VolumesHeld"}},
+		"claim holds when gone":   {[]step{volume, anywhere, gone}, move{"east=Active", "False/VolumesHeld", "True/VolumesHeld"}},
+		"late claim holds":        {[]step{toWest, setsVolume, onWest(synced(1))}, move{both, "True", "True/VolumesHeld"}},
+		"released":                {[]step{setsVolume, toWest, release, onWest(synced(1))}, move{removing, "True", "True/Removing"}},
+		"deleted":                 {[]step{deleted}, move{"east=Removing", "False/Deleting", ""}},
+		"deleted and cleared":     {[]step{deleted, cleared}, move{"", "False/Deleting", ""}},
+		"deleted while silent":    {[]step{silent, deleted}, move{"", "False/Deleting", ""}},
+		"workspace deleted":       {[]step{func(w *world, _ *scheduling.Placement) { w.deleted = true }}, move{"", "False/Deleting", ""}},
+		"blind hub moves nothing": {
+			[]step{func(w *world, _ *scheduling.Placement) { w.obstacle = &placement.Obstacle{Reason: "ViewIncomplete"} }, toWest},
+			move{"east=Active", "Unknown/ViewIncomplete", ""},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld("east", "west")
+			p := w.place("default", "east")
+			w.plan()
+			w.namespace("a", "east")
+			w.ledger.SetObject(app, revision(1))
+			w.ledger.SetRecord(app, "east", synced(1))
+			for _, step := range c.steps {
+				step(w, p)
+				w.plan()
+			}
+			got := briefOf(p)
+			if diff := cmp.Diff(c.want, move{got.Roles, got.Scheduled, got.Migrating}); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+func TestChoiceIsEvenAndStable(t *testing.T) {
+	choose := func(countLoad bool) map[types.UID]int {
+		w, chosen := newWorld("a", "b", "c"), map[types.UID]int{}
+		for i := range 300 {
+			w.placements = nil
+			p := w.place(fmt.Sprint("p", i))
+			w.plan()
+			if chosen[p.Status.Targets[0].UID]++; countLoad {
+				w.load = chosen
+			}
+		}
+		return chosen
+	}
+	if diff := cmp.Diff(map[types.UID]int{"a": 100, "b": 100, "c": 100}, choose(true)); diff != "" {
+		t.Error(diff)
+	}
+	ties := choose(false)
+	if diff := cmp.Diff(ties, choose(false)); diff != "" || min(ties["a"], ties["b"], ties["c"]) < 70 {
+		t.Errorf("ties went %v, and then\n%s", ties, diff)
+	}
+}
+
+func TestInvalidSelectorLeavesTheLastOneInForce(t *testing.T) {
+	w := newWorld("east")
+	p := w.place("default")
+	selectTeam(p, "a")
+	w.plan()
+	p.Spec.NamespaceSelector = &badSelector
+	w.plan()
+	routes := placement.NewRoutes(w.placements)
+	if !routes.Assign("east", map[string]string{"team": "a"}).Placed() || routes.Assign("east", nil).Placed() {
+		t.Errorf("the selector in force is %v", p.Status.NamespaceSelector)
+	}
+}
