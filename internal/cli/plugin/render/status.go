@@ -66,7 +66,9 @@ func placementNode(p assess.Placement, scope string, list listing) node {
 		n.children = append(n.children, causeNode(n.colour, *p.Cause))
 	}
 	for _, note := range p.Notes {
-		n.children = append(n.children, causeNode(yellow, note))
+		if p.Cause == nil || note.Message != p.Cause.Message {
+			n.children = append(n.children, causeNode(yellow, note))
+		}
 	}
 	for _, target := range p.Targets {
 		n.children = append(n.children, targetNode(target, list))
