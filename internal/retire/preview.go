@@ -12,6 +12,7 @@ import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/setup"
+	"github.com/landfall-project/landfall/placement"
 )
 
 // Move is a Placement that Leave would move.
@@ -55,16 +56,16 @@ func PreviewLeave(ctx context.Context, w *setup.Workspace, name string) ([]Move,
 
 // heldNamespaces returns a Placement's namespaces that have volumes on a target
 // and that the tenant has not released.
-func heldNamespaces(placement string, target types.UID, records []workload.ClusterSyncRecord, namespaces []corev1.Namespace) []string {
+func heldNamespaces(name string, target types.UID, records []workload.ClusterSyncRecord, namespaces []corev1.Namespace) []string {
 	released := map[string]bool{}
 	for _, namespace := range namespaces {
-		released[namespace.Name] = namespace.Annotations[workload.ReleaseVolumesAnnotation] == "true"
+		released[namespace.Name] = placement.IsTrue(namespace.Annotations[workload.ReleaseVolumesAnnotation])
 	}
 	var held []string
 	for _, record := range records {
 		owners, namespace := record.Status.Placements, record.Spec.Object.Name
 		if record.Spec.Target.UID == target && record.Status.Volumes > 0 && !released[namespace] &&
-			(len(owners) == 0 || slices.Contains(owners, placement)) {
+			(len(owners) == 0 || slices.Contains(owners, name)) {
 			held = append(held, namespace)
 		}
 	}

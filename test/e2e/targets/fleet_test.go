@@ -1,0 +1,153 @@
+package targets_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	h "github.com/landfall-project/landfall/test/internal/harness"
+)
+
+// awaitSpread waits until all a workspace's Placements are Ready, and returns the target of each.
+func awaitSpread(tenant *h.Tenant, names []string, checks ...h.PlacementCheck) map[string]string {
+	tenant.T.Helper()
+	spread := map[string]string{}
+	for _, name := range names {
+		spread[name] = tenant.AwaitNamedPlacement(name, append(checks, h.Ready)...).Status.Targets[0].Name
+	}
+	return spread
+}
+
+func TestOperatorMovesPlacementsBetweenTargets(t *testing.T) {
+	t.Parallel()
+	operator, western := h.NewProvider(t, "--max-migrations=1"), h.On(t, west)
+	a, b := operator.AddTarget(east, "configmaps", "secrets"), operator.AddTarget(west, "configmaps")
+	operator.Apply(`{apiVersion: scheduling.kcp.io/v1alpha1, kind: Location, metadata: {name: both}}`)
+	awaitLocation(operator.User, "both", "2", "2", metav1.ConditionTrue, "")
+	tenant, names := operator.Tenant("--no-placement"), []string{"one", "two", "three", "four"}
+	const ofNamespace = "namespaceSelector: {matchLabels: {team: %s}}"
+	for _, name := range names {
+		tenant.Apply(namespace, name, "team: "+name)
+		tenant.Apply(configMap, name, settings.Name, "red")
+		tenant.Apply(placement, name, fmt.Sprintf(ofNamespace, name))
+	}
+	spread := awaitSpread(tenant, names)
+	onA := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return spread[name] != a.Name })
+	if len(onA) != 2 {
+		t.Fatalf("the Placements are not spread evenly: %v", spread)
+	}
+
+	// Closing a target moves nothing, and neither does an eviction that is not due.
+	operator.Patch(h.SyncTarget(a.Name), `{"spec":{"unschedulable":true,"evictAfter":"2999-01-01T00:00:00Z"}}`)
+	awaitLocation(operator.User, "both", "2", "1", metav1.ConditionTrue, "")
+	tenant.Apply(namespace, "vault", "team: vault")
+	tenant.Apply(`{apiVersion: v1, kind: Secret, metadata: {namespace: vault, name: key}}`)
+	tenant.AwaitRest()
+	tenant.Apply(placement, "vault", fmt.Sprintf(ofNamespace, "vault"))
+	tenant.AwaitNamedPlacement("vault", notReady(scheduling.ReasonNoValidTarget, "serves Secret"), h.Roles(""))
+	if diff := cmp.Diff(spread, awaitSpread(tenant, names)); diff != "" {
+		t.Fatalf("Placements have moved:\n%s", diff)
+	}
+
+	// While a refusal holds one move, the other waits its turn.
+	var (
+		allows    []func()
+		histories []*h.History
+	)
+	for _, name := range onA {
+		allows = append(allows, refuse(western, tenant.ClusterNamespace(b.Name, name), `request.name == 'settings'`))
+		histories = append(histories, tenant.Watch(name))
+	}
+	operator.Patch(h.SyncTarget(a.Name), `{"spec":{"evictAfter":%q}}`, time.Now().Add(2*time.Second).UTC().Format(time.RFC3339))
+	h.Eventually(t, "one move to be held and one queued", func(context.Context) error {
+		first, second := tenant.AwaitNamedPlacement(onA[0]), tenant.AwaitNamedPlacement(onA[1])
+		if len(first.Status.Targets) < len(second.Status.Targets) {
+			first, second = second, first
+		}
+		return errors.Join(migrating(scheduling.ReasonNewTargetRefused)(first),
+			migrating(scheduling.ReasonQueued)(second), h.Ready(second), h.Roles(a.Name+"=Active")(second))
+	})
+	for _, allow := range allows {
+		allow()
+	}
+	awaitSpread(tenant, names, only(b.Name))
+	for _, history := range histories {
+		wantMakeBeforeBreak(t, history, a.Name, b.Name)
+	}
+
+	// An open target takes what only it can serve, and nothing moves back.
+	operator.Patch(h.SyncTarget(a.Name), `{"spec":{"unschedulable":null,"evictAfter":null}}`)
+	tenant.AwaitNamedPlacement("vault", only(a.Name))
+	awaitSpread(tenant, names, only(b.Name))
+
+	syncer, history := accessOf(tenant, b.Target), tenant.Watch(names[0])
+	operator.Delete(h.SyncTarget(b.Name))
+	awaitSpread(tenant, names, only(a.Name))
+	wantMakeBeforeBreak(t, history, b.Name, a.Name)
+	operator.AwaitGone(h.SyncTarget(b.Name))
+	syncer.awaitEnd()
+	for _, name := range names {
+		awaitDeleted(western, tenant.Copy(b.Name, h.Namespace(name)))
+	}
+	awaitLocation(operator.User, "both", "1", "1", metav1.ConditionTrue, "")
+}
+
+func TestLeaveAndPrune(t *testing.T) {
+	t.Parallel()
+	operator, cluster := h.Shared(t), h.On(t, east)
+	target := operator.AddTarget(east, "configmaps", "persistentvolumeclaims")
+	tenant := operator.Tenant("--location-selector", "region="+target.Name)
+	tenant.Patch(defaultPlacement, `{"spec":{"locationSelectors":[{"matchLabels":{"region":%q}},{"matchLabels":{"region":"west"}}]}}`, target.Name)
+	tenant.Apply(volumeClaim, "default")
+	tenant.Apply(configMap, "default", settings.Name, "red")
+	tenant.AwaitPlacement(only(target.Name), h.Counts(3, 0, 0))
+	copied, syncer := tenant.Copy(target.Name, h.Namespace("default")), accessOf(tenant, target.Target)
+	kept := keep(cluster, copied, tenant.Copy(target.Name, data))
+	prune := func(flags ...string) string {
+		t.Helper()
+		return landfall(operator, append([]string{"prune", target.Name, "--cluster-kubeconfig", cluster.Account.Kubeconfig}, flags...)...)
+	}
+	if out := prune("--volumes"); out != "" {
+		t.Fatalf("prune took a placed namespace for an orphan: %s", out)
+	}
+
+	tenant.AwaitRecord(target.Name, h.Namespace("default"), func(record *workload.RecordStatus) error {
+		return h.Says(fmt.Sprint(record.Volumes), "1")
+	})
+	h.Check(t, h.Says(landfall(operator, "leave", target.Name, "--dry-run"), tenant.Workspace.Path, "would block: VolumesHeld in namespace default"))
+	if spec := operator.AwaitTarget(target.Name).Spec; spec.Unschedulable || spec.EvictAfter != nil {
+		t.Fatalf("the dry run changed the target: %+v", spec)
+	}
+
+	operator.Patch(h.SyncTarget(target.Name), `{"spec":{"unschedulable":true,"evictAfter":"2020-01-01T00:00:00Z"}}`)
+	tenant.AwaitPlacement(h.Roles(target.Name+"=Active"), migrating(scheduling.ReasonVolumesHeld, "the namespace default"))
+	h.Eventually(t, "leave to name what holds it", func(ctx context.Context) error {
+		_, err := operator.Operator.Landfall(ctx, "leave", target.Name, "--timeout=4s")
+		return h.Says(fmt.Sprint(err), tenant.Workspace.Path, "VolumesHeld")
+	})
+	operator.Patch(h.SyncTarget(target.Name), `{"spec":{"unschedulable":null,"evictAfter":null}}`)
+	tenant.AwaitPlacement(only(target.Name))
+
+	// The hub takes the annotation in any case, so the preview must too.
+	tenant.Patch(h.Namespace("default"), `{"metadata":{"annotations":{%q:"True"}}}`, workload.ReleaseVolumesAnnotation)
+	h.Check(t, h.Says(landfall(operator, "leave", target.Name, "--dry-run"), "1 Placement(s) would move", "0 would block"))
+	landfall(operator, "leave", target.Name, "--timeout", h.Patience.String())
+	wantAbsent(operator.User, h.SyncTarget(target.Name))
+	wantAbsent(cluster.User, tenant.Copy(target.Name, settings))
+	tenant.AwaitPlacement(only(west), h.Counts(3, 0, 0))
+	syncer.awaitEnd()
+
+	h.Check(t, h.Says(prune(), copied.Name, "kept for its 1 volume(s)"))
+	h.Check(t, h.Says(prune("--volumes", "--dry-run"), copied.Name, "would be deleted"))
+	kept()
+	h.Check(t, h.Says(prune("--volumes"), copied.Name, "; deleted"))
+	awaitDeleted(cluster, copied)
+}

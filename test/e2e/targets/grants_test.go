@@ -1,0 +1,69 @@
+package targets_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	"github.com/landfall-project/landfall/internal/sandbox"
+	h "github.com/landfall-project/landfall/test/internal/harness"
+)
+
+func TestGrantsDecideWhoMayPlaceWhere(t *testing.T) {
+	t.Parallel()
+	operator, cluster, ctx := h.Shared(t), h.On(t, west), t.Context()
+	grant, user, premium := h.Name(t), sandbox.Stranger(0), "root:"+h.Name(t)
+	workspace, err := h.Box.KCP.CreateWorkspace(ctx, "root:"+h.Name(t), user)
+	h.Check(t, err)
+	wantRefused := func(args ...string) {
+		t.Helper()
+		_, err := workspace.Kubectl(ctx, append([]string{"placement", "bind", operator.Path}, args...)...)
+		h.Check(t, h.Says(fmt.Sprint(err), "landfall grant"))
+	}
+	wantRefused()
+
+	landfall(operator, "install", "--workspace", operator.Path, "--location-workspace", premium)
+	account, err := h.Box.KCP.Account(sandbox.Admin, premium)
+	h.Check(t, err)
+	curator := h.As(t, account)
+	curator.Apply(`{apiVersion: scheduling.kcp.io/v1alpha1, kind: Location, metadata: {name: gold}, spec: {instanceSelector: {matchLabels: {region: west}}}}`)
+	awaitLocation(curator, "gold", "1", "1", metav1.ConditionTrue, "")
+
+	landfall(operator, "grant", grant, "--user", user)
+	_, err = workspace.Kubectl(ctx, "placement", "bind", operator.Path, "--no-placement")
+	h.Check(t, err)
+	tenant := &h.Tenant{User: h.As(t, workspace.Account), Workspace: workspace, Provider: operator}
+	tenant.Apply(placement, "default", fmt.Sprintf("locationWorkspace: %q", premium))
+	wantRefused("--location-workspace", premium)
+	tenant.AwaitPlacement(notReady(scheduling.ReasonLocationNotFound, premium), h.Roles(""))
+
+	landfall(operator, "grant", grant, "--user", user, "--location-workspace", premium)
+	tenant.Kubectl("placement", "bind", "--location-workspace", premium)
+	tenant.Apply(deployment)
+	tenant.AwaitPlacement(only(west), h.Counts(2, 0, 0))
+	tenant.Await(defaultPlacement, h.Field(premium, "status", "selectedLocation", "path"), h.Field("gold", "status", "selectedLocation", "locationName"))
+	kept, syncer := keep(cluster, tenant.Copy(west, web)), accessOf(tenant, h.Box.Targets[west])
+
+	// A revoked tenant can still read, and what it placed runs on.
+	landfall(operator, "revoke", grant)
+	for _, object := range []h.Object{web, defaultPlacement} {
+		h.Eventually(t, "writes to "+object.String()+" to be refused", func(ctx context.Context) error {
+			if err := tenant.Client.Delete(ctx, tenant.Get(object), client.DryRunAll); !apierrors.IsForbidden(err) {
+				return fmt.Errorf("got %v", err)
+			}
+			return nil
+		})
+	}
+	tenant.AwaitPlacement(only(west))
+	kept()
+
+	landfall(operator, "revoke", grant, "--tenant-workspace", workspace.Path)
+	tenant.AwaitGone(defaultPlacement)
+	awaitDeleted(cluster, tenant.Copy(west, h.Namespace("default")))
+	syncer.awaitEnd()
+}
