@@ -7,7 +7,7 @@ LDFLAGS  := -X github.com/landfall-project/landfall/internal/version.version=$(V
 COMMANDS := ./cmd/landfall ./cmd/kubectl-placement
 SANDBOX  := bin/sandbox
 # Pinned programs that tests run, such as helm. They are built before the tests' clock starts.
-TEST_TOOLS :=
+TEST_TOOLS := helm promtool
 
 # These targets have just built the commands, so the sandbox need not.
 test up demo soak bench: export LANDFALL_BIN := $(CURDIR)/bin

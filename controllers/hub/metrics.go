@@ -19,6 +19,9 @@ var (
 		Help: "Writes of a Placement's status.",
 	})
 
+	// Only the replica that is at work has it, whether or not there are targets.
+	connectedDesc = prometheus.NewDesc("landfall_hub_connected", "1 if the hub's watch on SyncTargets is current, and 0 if its other gauges may be out of date.", nil, nil)
+
 	objectsDesc      = targetDesc("objects", "Objects placed on the target, by state: synced, pending or failed.", "state")
 	errorsDesc       = targetDesc("errors", "Errors on the target, stale ones included, by reason.", "reason")
 	placementsDesc   = targetDesc("placements", "Placements on the target, in any role.")
@@ -37,12 +40,13 @@ func targetDesc(name, help string, labels ...string) *prometheus.Desc {
 type collector struct{ *hub }
 
 func (collector) Describe(descs chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{objectsDesc, errorsDesc, placementsDesc, stalledDesc, reachableDesc, pausedDesc, orphansDesc, heartbeatAgeDesc} {
+	for _, desc := range []*prometheus.Desc{connectedDesc, objectsDesc, errorsDesc, placementsDesc, stalledDesc, reachableDesc, pausedDesc, orphansDesc, heartbeatAgeDesc} {
 		descs <- desc
 	}
 }
 
 func (c collector) Collect(samples chan<- prometheus.Metric) {
+	samples <- prometheus.MustNewConstMetric(connectedDesc, prometheus.GaugeValue, oneIf(c.targets.State().Current))
 	for _, stored := range c.targets.All() {
 		gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 			samples <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, append([]string{stored.Name}, labels...)...)
