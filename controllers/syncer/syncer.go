@@ -86,7 +86,7 @@ func Run(ctx context.Context, kcpConfig, clusterConfig *rest.Config, options Opt
 	}
 	target := &workload.SyncTarget{}
 	if err := providerClient.Get(ctx, client.ObjectKey{Name: options.Target}, target); err != nil {
-		return fmt.Errorf("reading the SyncTarget %[1]s (is this the kubeconfig that \"landfall join %[1]s\" wrote?): %[2]w", options.Target, err)
+		return fmt.Errorf("reading the SyncTarget %s: %w", options.Target, err)
 	}
 
 	s := &syncer{

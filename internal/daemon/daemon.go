@@ -7,10 +7,11 @@ package daemon
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -22,7 +23,7 @@ import (
 const (
 	restartDelay = time.Second
 	// startPatience is how long the first start may be refused before that is taken
-	// for a wrong kubeconfig. kcp refuses good ones too while it starts.
+	// for a wrong kubeconfig. kcp can refuse good ones just after it has started.
 	startPatience = 15 * time.Second
 )
 
@@ -32,6 +33,8 @@ type Daemon struct {
 	Name string
 	// Kubeconfigs are the paths of the kubeconfigs, kcp's first.
 	Kubeconfigs []string
+	// WrittenBy is the command that writes the right kubeconfig for kcp.
+	WrittenBy string
 	// ListenAddress serves /healthz, /readyz and /metrics, unless it is empty.
 	ListenAddress string
 	// LeaseNamespace, if set, turns leader election on and says where in kcp the lease is.
@@ -65,10 +68,10 @@ func (d *Daemon) Run(ctx context.Context) error {
 		case err == nil:
 			continue
 		case d.started.Load():
-		case errors.Is(err, kcp.ErrNotKCP), isRefusal(err) && time.Since(firstTry) > startPatience:
-			return err
-		case !isRefusal(err):
+		case !isRefusal(err) || d.kcpIsStarting(ctx):
 			firstTry = time.Now()
+		case errors.Is(err, kcp.ErrNotKCP) || time.Since(firstTry) > startPatience:
+			return fmt.Errorf("%w; is %s the one that %q wrote?", err, strings.TrimSpace("the kubeconfig "+d.Kubeconfigs[0]), d.WrittenBy)
 		}
 		logger.Info("Cannot run; trying again", "error", err.Error())
 		select {
@@ -76,10 +79,6 @@ func (d *Daemon) Run(ctx context.Context) error {
 		case <-time.After(restartDelay):
 		}
 	}
-}
-
-func isRefusal(err error) bool {
-	return apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) || apierrors.IsNotFound(err)
 }
 
 func (d *Daemon) load() ([]*rest.Config, error) {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // A takeover then fits well inside the hub's grace period.
@@ -32,17 +33,17 @@ func lead(ctx context.Context, config *rest.Config, namespace, name, identity st
 	if err != nil {
 		return fmt.Errorf("making a client for the lease: %w", err)
 	}
+	lock := &resourcelock.LeaseLock{
+		LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: name},
+		Client:     leases,
+		LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
+	}
 	elected := make(chan context.Context, 1)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-		Lock: &resourcelock.LeaseLock{
-			LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: name},
-			Client:     leases,
-			LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
-		},
-		LeaseDuration:   leaseDuration,
-		RenewDeadline:   renewDeadline,
-		RetryPeriod:     retryPeriod,
-		ReleaseOnCancel: true,
+		Lock:          lock,
+		LeaseDuration: leaseDuration,
+		RenewDeadline: renewDeadline,
+		RetryPeriod:   retryPeriod,
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(term context.Context) { elected <- term },
 			OnStoppedLeading: func() {},
@@ -58,7 +59,13 @@ func lead(ctx context.Context, config *rest.Config, namespace, name, identity st
 		defer close(resigned)
 		elector.Run(campaign)
 	}()
-	defer func() { resign(); <-resigned }()
+	defer func() {
+		resign()
+		<-resigned
+		if elector.IsLeader() {
+			release(context.WithoutCancel(ctx), lock)
+		}
+	}()
 
 	select {
 	case <-ctx.Done():
@@ -66,7 +73,21 @@ func lead(ctx context.Context, config *rest.Config, namespace, name, identity st
 	case term := <-elected:
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		defer context.AfterFunc(term, cancel)()
+		defer context.AfterFunc(term, func() {
+			cancel()
+			log.FromContext(ctx).Info("Lost the lease; standing by")
+		})()
 		return work(ctx)
 	}
+}
+
+// release spares the next leader the wait. The elector's own release comes before
+// the end of a lost term, so a kcp that hangs would keep the work going past the lease.
+func release(ctx context.Context, lock resourcelock.Interface) {
+	held, _, err := lock.Get(ctx)
+	if err != nil || held.HolderIdentity != lock.Identity() {
+		return
+	}
+	held.HolderIdentity, held.LeaseDurationSeconds = "", 1
+	_ = lock.Update(ctx, *held) // If it fails, the lease runs out.
 }

@@ -38,6 +38,7 @@ func HubCommand() *cobra.Command {
 			d := &daemon.Daemon{
 				Name:          "landfall-hub",
 				Kubeconfigs:   []string{flags.kubeconfig},
+				WrittenBy:     "landfall install",
 				ListenAddress: flags.listenAddress,
 				Work: func(ctx context.Context, configs []*rest.Config, ready func()) error {
 					options.OnReady = ready

@@ -46,6 +46,7 @@ func SyncerCommand() *cobra.Command {
 			d := &daemon.Daemon{
 				Name:          "landfall-syncer",
 				Kubeconfigs:   []string{flags.kubeconfig},
+				WrittenBy:     "landfall join " + options.Target,
 				ListenAddress: flags.listenAddress,
 				Work: func(ctx context.Context, configs []*rest.Config, ready func()) error {
 					if len(configs) == 1 {
