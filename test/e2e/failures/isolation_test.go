@@ -1,0 +1,141 @@
+package failures_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	admissionv1 "k8s.io/api/admission/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/sandbox"
+	h "github.com/landfall-project/landfall/test/internal/harness"
+)
+
+func TestSlowWebhookHoldsUpNobodyElse(t *testing.T) {
+	t.Parallel()
+	provider, cluster, settings := h.Shared(t), h.On(t, east), h.ConfigMap("settings")
+	const workers = 4
+	target := provider.JoinTarget(east, sandbox.JoinOptions{Resources: []string{"configmaps", "secrets"}}).Start(fmt.Sprint("--workers=", workers))
+	slow, other := provider.TenantOn(target.Name), provider.TenantOn(target.Name)
+
+	var started, ended atomic.Int32
+	released := make(chan struct{})
+	cluster.StartWebhook(slow.ClusterNamespace(target.Name, "default")).Answer(func(ctx context.Context, _ *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
+		started.Add(1)
+		defer ended.Add(1)
+		select {
+		case <-released:
+		case <-ctx.Done():
+		}
+		return nil
+	})
+	// Without fair shares, these would take every worker for several timeouts in a row.
+	const each = 4 * workers
+	for i := range each {
+		slow.Apply(configMap, fmt.Sprint("slow-", i), 1)
+		slow.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: slow-%d}}`, i)
+	}
+	h.Eventually(t, "calls of the webhook", func(context.Context) error {
+		if started.Load() < workers/2 {
+			return errors.New("too few have started")
+		}
+		return nil
+	})
+	other.Apply(configMap, settings.Name, 1)
+	other.AwaitRecord(target.Name, settings, h.Synced)
+	if waiting := started.Load() - ended.Load(); waiting > workers/2 {
+		t.Errorf("one workspace has %d of %d workers", waiting, workers)
+	}
+
+	close(released)
+	slow.AwaitPlacement(h.Ready, h.Counts(2*each+1, 0, 0))
+}
+
+// It runs alone, since it takes all of a small machine.
+func TestThousandsFailAtOnce(t *testing.T) {
+	const count = 3000
+	provider, cluster, settings := h.Shared(t), h.On(t, east), h.ConfigMap("settings")
+	target := provider.AddTarget(east, "configmaps")
+	tenant, other := provider.TenantOn(target.Name), provider.TenantOn(target.Name)
+	namespace := tenant.ClusterNamespace(target.Name, "default")
+	cluster.Refuse(namespace, `object.metadata.name.startsWith('item-')`, "no items")
+
+	// The objects are made in a namespace that is not selected, and released together.
+	tenant.Patch(h.Placement("default"), `{"spec":{"namespaceSelector":{"matchLabels":{"released":"true"}}}}`)
+	tenant.AwaitNoRecord(target.Name, h.Namespace("default"))
+	var creates errgroup.Group
+	creates.SetLimit(8)
+	t0 := time.Now()
+	for i := range count {
+		creates.Go(func() error {
+			return tenant.Client.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: fmt.Sprintf("item-%04d", i)}})
+		})
+	}
+	h.Check(t, creates.Wait())
+	t.Log("created", time.Since(t0))
+	history, start := tenant.Watch("default"), time.Now()
+	tenant.Patch(h.Namespace("default"), `{"metadata":{"labels":{"released":"true"}}}`)
+
+	tenant.AwaitPlacement(isNot(scheduling.ConditionSynced, "AdmissionDenied"))
+	other.Apply(configMap, settings.Name, 1)
+	other.AwaitRecord(target.Name, settings, h.Synced)
+
+	// Each step has the full patience, so a slow machine only has to keep going.
+	var p *scheduling.Placement
+	for failed := int32(count / 10); failed <= count; failed += count / 10 {
+		p = tenant.AwaitPlacement(func(p *scheduling.Placement) error {
+			if p.Status.Counts.Failed < failed {
+				time.Sleep(h.MaxBackoff / 4)
+				return fmt.Errorf("want at least %d failures", failed)
+			}
+			return nil
+		})
+	}
+	t.Log("failed", time.Since(start))
+	h.Check(t, h.Counts(1, 0, count)(p))
+	denied := workload.ReasonCount{Reason: workload.ReasonAdmissionDenied, Count: count}
+	equal(t, "the summary", &scheduling.ErrorSummary{
+		TotalCount: count, Truncated: true, ErrorCountAfterTruncation: 10, ByReason: []workload.ReasonCount{denied},
+	}, p.Status.Targets[0].ErrorSummary)
+	for i, listed := range p.Status.Targets[0].Errors {
+		equal(t, "a listed object", fmt.Sprintf("item-%04d", i), listed.Object.Name)
+	}
+	provider.AwaitTarget(target.Name, targetHas(workload.Counts{Total: count + 3, Synced: 3, Failed: count}, denied))
+
+	updates := history.Updates()
+	if allowed := 4 + int(time.Since(start).Seconds()); len(updates) > allowed {
+		t.Errorf("the Placement was written %d times, want at most %d", len(updates), allowed)
+	}
+	for _, update := range updates {
+		if encoded, err := json.Marshal(update); err != nil || len(encoded) > 64<<10 {
+			t.Fatalf("the Placement has %d bytes (%v)", len(encoded), err)
+		}
+	}
+	h.Consistently(t, "the Placement rests while retries go on", h.MaxBackoff, func(context.Context) error {
+		return h.Field(p.ResourceVersion, "metadata", "resourceVersion")(tenant.Get(h.Placement("default")))
+	})
+
+	// The other workspace did not wait for its turn behind them.
+	writes, err := cluster.Servers.Writes()
+	h.Check(t, err)
+	ahead := map[string]bool{}
+	for _, write := range writes {
+		if write.Namespace == other.ClusterNamespace(target.Name, "default") && write.Name == settings.Name {
+			break
+		} else if write.Namespace == namespace && write.Resource == "configmaps" {
+			ahead[write.Name] = true
+		}
+	}
+	if len(ahead) == 0 || len(ahead) == count {
+		t.Errorf("%d of %d objects were tried before the other workspace's", len(ahead), count)
+	}
+}
