@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -9,6 +10,13 @@ import (
 
 	"github.com/landfall-project/landfall/internal/sandbox/binaries"
 	"github.com/landfall-project/landfall/internal/sandbox/process"
+)
+
+// Files that kcp makes in its folder, unless they are there.
+const (
+	kcpCertFile       = "apiserver.crt"
+	kcpKeyFile        = "apiserver.key"
+	kcpSigningKeyFile = "sa.key"
 )
 
 // KCP is a running kcp with its embedded etcd.
@@ -20,47 +28,66 @@ type KCP struct {
 	CA []byte
 	// Admin is the administrator in the root workspace.
 	Admin *Account
+	// Shard, if set, is the shard on which CreateWorkspace puts workspaces.
+	Shard string
 
 	group  *process.Group
 	tokens map[string]string
+	// front is nil unless StartShardedKCP started it.
+	front *frontProxy
 }
 
 // StartKCP starts the process kcp, with any extra flags of kcp start, and writes
 // admin.kubeconfig. Data, ports and credentials survive a restart of the process.
 func StartKCP(ctx context.Context, group *process.Group, flags ...string) (*KCP, error) {
-	if err := linkKubectl(ctx, group); err != nil {
+	k := &KCP{group: group}
+	if err := k.start(ctx, kcpUsers(), flags); err != nil {
 		return nil, err
 	}
-	users := kcpUsers()
-	tokenPath, caPath := group.Path("kcp", "tokens.csv"), group.Path("kcp", "apiserver.crt")
-	if err := writeFile(tokenPath, users.content); err != nil {
-		return nil, err
+	return k, nil
+}
+
+func (k *KCP) start(ctx context.Context, users tokenFile, flags []string) (err error) {
+	if err := linkKubectl(ctx, k.group); err != nil {
+		return err
 	}
-	server, err := launch(ctx, group, binaries.KCP, process.Spec{
-		Name:  "kcp",
+	k.tokens = users.tokens
+	if err := writeFile(k.path(tokensFile), users.content); err != nil {
+		return err
+	}
+	k.Process, err = k.launch(ctx, "kcp", flags, "/readyz", "/clusters/root/apis/tenancy.kcp.io/v1alpha1/workspacetypes/universal")
+	if err != nil {
+		return err
+	}
+	k.URL = cmp.Or(k.URL, httpsURL(k.Ports()[0]))
+	if k.CA, err = os.ReadFile(k.path(kcpCertFile)); err != nil {
+		return err
+	}
+	k.Admin, err = newAccount(k.group, k.group.Path("admin.kubeconfig"), restConfig(k.workspaceURL("root"), k.CA, k.tokens[Admin]))
+	return err
+}
+
+// launch starts a shard, which is ready when it serves each of the paths.
+func (k *KCP) launch(ctx context.Context, name string, flags []string, paths ...string) (*process.Process, error) {
+	return launch(ctx, k.group, binaries.KCP, process.Spec{
+		Name:  name,
 		Env:   []string{"UNSAFE_E2E_HACK_DISABLE_ETCD_FSYNC=true"},
 		Ports: 3,
-		Args:  func(ports []int) []string { return append(kcpArgs(group.Path("kcp"), tokenPath, ports), flags...) },
+		Args: func(ports []int) []string {
+			return append(kcpArgs(k.group.Path(name), k.path(tokensFile), ports), flags...)
+		},
 		Ready: func(ctx context.Context, ports []int) error {
-			ca, err := os.ReadFile(caPath)
+			ca, err := os.ReadFile(k.path(kcpCertFile))
 			if err != nil {
 				return err
 			}
-			return probe(ctx, restConfig(httpsURL(ports[0]), ca, users.tokens[Admin]),
-				"/readyz", "/clusters/root/apis/tenancy.kcp.io/v1alpha1/workspacetypes/universal")
+			return probe(ctx, restConfig(httpsURL(ports[0]), ca, k.tokens[Admin]), paths...)
 		},
 	})
-	if err != nil {
-		return nil, err
-	}
-
-	k := &KCP{Process: server, URL: httpsURL(server.Ports()[0]), group: group, tokens: users.tokens}
-	if k.CA, err = os.ReadFile(caPath); err != nil {
-		return nil, err
-	}
-	k.Admin, err = newAccount(group, group.Path("admin.kubeconfig"), restConfig(k.workspaceURL("root"), k.CA, k.tokens[Admin]))
-	return k, err
 }
+
+// path returns a path in the root shard's folder.
+func (k *KCP) path(name string) string { return k.group.Path("kcp", name) }
 
 // kcpArgs holds only flags that every supported kcp has. The embedded etcd takes
 // no address, and always listens on localhost.

@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,12 +31,17 @@ const (
 	RegionLabel = "region"
 	// TenantPath is the workspace of the sandbox's tenant.
 	TenantPath = "root:tenant"
+
+	// placementPatience leaves time to report the failure within two minutes.
+	placementPatience = 100 * time.Second
 )
 
 // Options are the choices of Start. The zero value gives the sandbox of make up,
 // attached to this process.
 type Options struct {
 	Mode process.Mode
+	// Sharded starts kcp as StartShardedKCP does.
+	Sharded bool
 	// Clusters replaces East and West. The tenant is placed on the first.
 	Clusters []string
 	// Cluster applies to each of them.
@@ -95,7 +101,11 @@ func (s *Sandbox) startServers(ctx context.Context) error {
 	s.say("Starting kcp and the clusters")
 	starts, ctx := errgroup.WithContext(ctx)
 	starts.Go(func() (err error) {
-		s.KCP, err = StartKCP(ctx, s.Group)
+		if s.options.Sharded {
+			s.KCP, err = StartShardedKCP(ctx, s.Group)
+		} else {
+			s.KCP, err = StartKCP(ctx, s.Group)
+		}
 		return err
 	})
 	clusters := make([]*Cluster, len(s.options.Clusters))
@@ -147,14 +157,21 @@ func (s *Sandbox) startSyncers(ctx context.Context) (err error) {
 
 func (s *Sandbox) createTenant(ctx context.Context) (err error) {
 	s.say("Binding " + TenantPath + " and waiting for its Placement")
-	selector := RegionLabel + "=" + s.options.Clusters[0]
-	if s.Tenant, err = s.Provider.CreateTenant(ctx, TenantPath, User, "--location-selector", selector); err != nil {
+	if s.Tenant, err = s.KCP.CreateWorkspace(ctx, TenantPath, User); err != nil {
 		return err
 	}
 	if s.Tenant.Account, err = s.Tenant.SaveAs(s.Path("user.kubeconfig")); err != nil {
 		return err
 	}
-	return s.Tenant.AwaitPlacement(ctx, DefaultPlacement, Ready)
+	ctx, cancel := context.WithTimeout(ctx, placementPatience)
+	defer cancel()
+	if err = s.Provider.bind(ctx, s.Tenant, "--location-selector", RegionLabel+"="+s.options.Clusters[0]); err == nil {
+		err = s.Tenant.AwaitPlacement(ctx, DefaultPlacement, Ready)
+	}
+	if err != nil {
+		return fmt.Errorf("%w\nThe status of the Placement %s:\n%s", err, DefaultPlacement, s.Tenant.describePlacement(ctx, DefaultPlacement))
+	}
+	return nil
 }
 
 func (s *Sandbox) say(step string) {

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/yaml"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	"github.com/landfall-project/landfall/internal/sandbox/process"
@@ -25,11 +27,31 @@ func (p *Provider) CreateTenant(ctx context.Context, path, user string, bindFlag
 	if err != nil {
 		return nil, err
 	}
-	bind := []string{"placement", "bind", p.Path, "--kubeconfig", workspace.Kubeconfig}
-	if _, err := workspace.Kubectl(ctx, slices.Concat(bind, bindFlags)...); err != nil {
+	if err := p.bind(ctx, workspace, bindFlags...); err != nil {
 		return nil, err
 	}
 	return workspace, nil
+}
+
+func (p *Provider) bind(ctx context.Context, workspace *Workspace, flags ...string) error {
+	bind := []string{"placement", "bind", p.Path, "--kubeconfig", workspace.Kubeconfig}
+	_, err := workspace.Kubectl(ctx, slices.Concat(bind, flags)...)
+	return err
+}
+
+// describePlacement returns a Placement's status, or why it cannot be read, even after ctx has ended.
+func (w *Workspace) describePlacement(ctx context.Context, name string) string {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	placement, err := w.Placement(ctx, name)
+	if err != nil {
+		return err.Error()
+	}
+	status, err := yaml.Marshal(placement.Status)
+	if err != nil {
+		return err.Error()
+	}
+	return string(status)
 }
 
 // Placement reads a Placement.

@@ -70,11 +70,15 @@ func (k *KCP) createWorkspace(ctx context.Context, path string) (logicalCluster 
 	if err != nil {
 		return "", err
 	}
+	spec := map[string]any{"type": map[string]any{"name": "universal", "path": "root"}}
+	if k.Shard != "" {
+		spec["location"] = map[string]any{"selector": map[string]any{"matchLabels": map[string]any{"name": k.Shard}}}
+	}
 	_, err = client.Resource(workspaces).Create(ctx, &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": workspaces.GroupVersion().String(),
 		"kind":       "Workspace",
 		"metadata":   map[string]any{"name": name},
-		"spec":       map[string]any{"type": map[string]any{"name": "universal", "path": "root"}},
+		"spec":       spec,
 	}}, metav1.CreateOptions{})
 	if err != nil {
 		return "", err

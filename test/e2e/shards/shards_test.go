@@ -1,0 +1,141 @@
+package shards_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/sandbox"
+	. "github.com/landfall-project/landfall/test/internal/harness"
+)
+
+const east = sandbox.East
+
+var settings, web = ConfigMap("settings"), Deployment("web")
+
+const workloads = `
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: settings}
+data: {step: start}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec: {containers: [{name: web, image: web}]}`
+
+func TestASecondShardComesFailsReturnsAndGoes(t *testing.T) {
+	operator, cluster := Shared(t), On(t, east)
+	hub, syncer := Box.Hub, Box.Syncers[east]
+	near := &Tenant{User: As(t, Box.Tenant.Account), Workspace: Box.Tenant, Provider: operator}
+	near.Apply(workloads)
+	edit := func(tenant *Tenant, step string) {
+		t.Helper()
+		tenant.Patch(settings, `{"data":{"step":%q}}`, step)
+		tenant.AwaitRecord(east, settings, Synced)
+		cluster.Await(tenant.Copy(east, settings), Field(step, "data", "step"))
+		tenant.AwaitPlacement(Ready, Counts(3, 0, 0))
+	}
+	prune := func(flags ...string) (string, error) {
+		return operator.Operator.Landfall(t.Context(), append([]string{"prune", east, "--cluster-kubeconfig", cluster.Account.Kubeconfig}, flags...)...)
+	}
+
+	t.Log("A shard is added while the hub and the syncer run, and its tenant syncs.")
+	shard := addShard(t)
+	far := operator.TenantOn(east)
+	far.Apply(workloads)
+	edit(far, "added")
+	operator.AwaitTarget(east, placements(2), orphans(0))
+	far.AwaitRest()
+
+	t.Log("The shard goes down. Only its own tenant is affected, and nothing takes that for a deletion.")
+	shard.Kill()
+	operator.AwaitTarget(east, orphans(1))
+	edit(near, "down")
+	if out, err := prune(); err == nil || Says(err.Error(), "nothing was deleted", shard.URL) != nil {
+		t.Fatalf("prune should refuse, and name the shard: %v\n%s", err, out)
+	}
+
+	t.Log("A hub and a syncer that have never seen the shard up do the same.")
+	for _, daemon := range []*sandbox.Daemon{hub, syncer} {
+		daemon.Kill()
+		Check(t, daemon.Start())
+		Check(t, daemon.WaitReady(t.Context()))
+	}
+	edit(near, "restarted")
+	near.Apply(`
+apiVersion: scheduling.kcp.io/v1alpha1
+kind: Placement
+metadata: {name: later}
+spec: {locationSelectors: [{}], namespaceSelector: {matchLabels: {stage: later}}}`)
+	near.AwaitNamedPlacement("later", Ready, Roles("east=Active"))
+	near.Delete(Placement("later"))
+	near.AwaitGone(Placement("later"))
+	operator.AwaitTarget(east, orphans(1))
+	requireNoDeletes(t, cluster)
+
+	t.Log("The shard returns, and its tenant syncs again, a copy that was lost meanwhile included.")
+	cluster.Delete(far.Copy(east, web))
+	Check(t, shard.Start())
+	Check(t, shard.WaitReady(t.Context()))
+	Eventually(t, "the workspace to be served", func(ctx context.Context) error {
+		_, err := far.Find(ctx, settings)
+		return err
+	})
+	edit(far, "back")
+	cluster.Await(far.Copy(east, web))
+	operator.AwaitTarget(east, placements(2), orphans(0))
+
+	t.Log("The shard is removed for good. Its caches stop, and its copies wait for the operator.")
+	shard.Kill()
+	calls := standIn(t, shard)
+	calls.awaitEach(t, "landfall-hub", "landfall-syncer")
+	removeShard(t, shard)
+	calls.awaitSilence(t)
+	operator.AwaitTarget(east, placements(1), orphans(1))
+	edit(near, "removed")
+	out, err := prune("--dry-run")
+	Check(t, err)
+	Check(t, Says(out, far.ClusterNamespace(east, "default"), "would be deleted"))
+	if Says(out, near.ClusterNamespace(east, "default")) == nil {
+		t.Errorf("prune would delete the other tenant's namespace:\n%s", out)
+	}
+	cluster.Get(far.Copy(east, web))
+	requireNoDeletes(t, cluster)
+}
+
+func requireNoDeletes(t *testing.T, cluster *Cluster) {
+	t.Helper()
+	writes, err := cluster.Servers.Writes()
+	Check(t, err)
+	if len(writes) == 0 {
+		t.Fatal("the cluster has logged none of the syncer's writes")
+	}
+	for _, write := range writes {
+		if write.Verb == "delete" || write.Verb == "deletecollection" {
+			t.Fatalf("the syncer has deleted something: %+v", write)
+		}
+	}
+}
+
+func orphans(want int32) func(*workload.SyncTarget) error {
+	return func(target *workload.SyncTarget) error {
+		return counts(target.Status.OrphanedNamespaces, want, "orphans")
+	}
+}
+
+func placements(want int32) func(*workload.SyncTarget) error {
+	return func(target *workload.SyncTarget) error { return counts(target.Status.Placements, want, "Placements") }
+}
+
+func counts(got *int32, want int32, what string) error {
+	if got == nil || *got != want {
+		return fmt.Errorf("want %d %s", want, what)
+	}
+	return nil
+}
