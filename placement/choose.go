@@ -19,8 +19,11 @@ func (pl *planner) moveTo(catalog Catalog, mayStart bool) verdict {
 	if target == nil {
 		return problem
 	}
-	entry := entryOf(pl.status, target.UID)
-	if !mayStart || entry == nil && len(pl.status.Targets) >= maxTargets {
+	full := entryOf(pl.status, target.UID) == nil && len(pl.status.Targets) >= maxTargets
+	if full {
+		pl.makeRoom()
+	}
+	if full || !mayStart {
 		return unknown(scheduling.ReasonQueued, "The move waits for others to finish")
 	}
 
@@ -32,6 +35,20 @@ func (pl *planner) moveTo(catalog Catalog, mayStart bool) verdict {
 		scheduling.TargetStatus{Name: target.Name, UID: target.UID, Role: scheduling.RoleActive})
 	pl.locate(catalog, target.UID)
 	return pl.placed()
+}
+
+// makeRoom gives up a target that was tried and never took over. The last entry is
+// the one that did, and stays.
+func (pl *planner) makeRoom() {
+	if withRole(pl.status, scheduling.RoleRemoving) != nil {
+		return
+	}
+	for i := range len(pl.status.Targets) - 1 {
+		if tried := &pl.status.Targets[i]; tried.Role == scheduling.RoleDraining && pl.volumesHeld(tried) == nil {
+			tried.Role = scheduling.RoleRemoving
+			return
+		}
+	}
 }
 
 func (pl *planner) drop(target types.UID) {

@@ -32,19 +32,19 @@ func (pl *planner) drain() {
 // volumesHeld says which namespace's volumes would be left behind on a target, if any.
 func (pl *planner) volumesHeld(entry *scheduling.TargetStatus) *verdict {
 	var held []string
-	for _, b := range pl.selected() {
-		t := b.tallies[entry.UID]
+	// A namespace that is only retained counts too: its selector may be mistyped.
+	pl.Ledger.visit(pl.routes(), entry.UID, pl.answersFor(entry.UID), func(b *book, t *tally, _ Assignment) {
 		// The namespace's record counts StatefulSets' claims too, but can trail a new claim's own.
-		if t != nil && !b.namespace.VolumesReleased && (t.claims > 0 || t.namespaceRecord(b.name).Volumes > 0) {
+		if t != nil && b.namespace != nil && !b.namespace.VolumesReleased && (t.claims > 0 || t.namespaceRecord(b.name).Volumes > 0) {
 			held = append(held, b.name)
 		}
-	}
+	})
 	if len(held) == 0 {
 		return nil
 	}
 	slices.Sort(held)
 	return new(no(scheduling.ReasonVolumesHeld, fmt.Sprintf(
-		"PersistentVolumeClaims in %s hold the move off %s: delete them, or annotate the namespace %s=true to leave them behind",
+		"PersistentVolumeClaims in %s hold the move off %s: annotate the namespace %s=true to move without their data, which stays behind",
 		nameNamespaces(held), entry.Name, workload.ReleaseVolumesAnnotation)))
 }
 
@@ -72,7 +72,9 @@ func (pl *planner) replacementLacking(old *scheduling.TargetStatus) *verdict {
 	return nil
 }
 
-// firstRegression finds an object that is healthy on one target and not on the other.
+// firstRegression finds an object that has run on one target and does not on the
+// other. Its health on the first right now does not count: one restarting pod would
+// then release the only copy that works.
 func (pl *planner) firstRegression(from, to types.UID) *finding {
 	var first *finding
 	for _, b := range pl.selected() {
@@ -86,7 +88,8 @@ func (pl *planner) firstRegression(from, to types.UID) *finding {
 			}
 			at := slices.IndexFunc(g.members, func(r ranked) bool {
 				record := before.records[r.member]
-				return record != nil && healthClassOf(record.Health) == running
+				return record != nil && (record.HasRun || healthClassOf(record.Health) == running) &&
+					after.records[r.member].Health.Reason != workload.HealthReasonFinished
 			})
 			if at >= 0 {
 				keepFirst(&first, b.finding(after, g.members[at]))

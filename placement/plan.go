@@ -136,15 +136,19 @@ func (pl *planner) routes() Routes {
 	return NewRoutes(append(placements, pl.next))
 }
 
-// summarize adds up this Placement's namespaces on one of its targets.
-func (pl *planner) summarize(target types.UID) *summary {
-	routes := pl.routes()
-	s := &summary{trusted: pl.Obstacle == nil && pl.reachable(target).holds()}
-	pl.Ledger.addTo(s, routes, target, func(assignment Assignment, formerPlacements []string) bool {
+// answersFor picks the namespaces on one of its targets that this Placement reports on.
+func (pl *planner) answersFor(target types.UID) namespaceFilter {
+	return func(routes Routes, assignment Assignment, formerPlacements []string) bool {
 		if assignment.Placed() {
 			return slices.Contains(assignment.Placements, pl.stored.Name)
 		}
 		return routes.answersFor(pl.stored.Name, target, formerPlacements)
-	})
+	}
+}
+
+// summarize adds up this Placement's namespaces on one of its targets.
+func (pl *planner) summarize(target types.UID) *summary {
+	s := &summary{trusted: pl.Obstacle == nil && pl.reachable(target).holds()}
+	pl.Ledger.visit(pl.routes(), target, pl.answersFor(target), s.add)
 	return s
 }

@@ -98,6 +98,13 @@ func TestMoves(t *testing.T) {
 	}
 	starting := synced(1)
 	starting.Health = &workload.Health{Status: workload.HealthInProgress}
+	ended := synced(1)
+	ended.Health = &workload.Health{Status: workload.HealthFailed, Reason: workload.HealthReasonFinished}
+	blip := func(w *world, _ *scheduling.Placement) {
+		record := *starting
+		record.HasRun = true
+		w.ledger.SetRecord(app, "east", &record)
+	}
 	cleared := func(w *world, _ *scheduling.Placement) {
 		w.ledger.SetRecord(app, "east", nil)
 		w.ledger.SetRecord(namespaceObject("a"), "east", nil)
@@ -118,18 +125,24 @@ func TestMoves(t *testing.T) {
 		steps []step
 		want  move
 	}{
-		"stays where it fits":     {[]step{anywhere, func(w *world, _ *scheduling.Placement) { w.load["east"] = 9 }}, move{"east=Active", "True", ""}},
-		"stays when silent":       {[]step{anywhere, silent}, move{"east=Active", "True", ""}},
-		"stays until evictAfter":  {[]step{anywhere, func(w *world, _ *scheduling.Placement) { w.targets["east"].LeaveAt = w.now.Add(time.Second) }}, move{"east=Active", "True", ""}},
-		"starts":                  {[]step{toWest}, move{both, "True", "True/NewTargetPending"}},
-		"evicted":                 {[]step{anywhere, evict}, move{both, "True", "True/NewTargetPending"}},
-		"nowhere to go":           {[]step{evict}, move{"east=Active", "False/NoValidTarget", "True/NoValidTarget"}},
-		"mistyped":                {[]step{func(_ *world, p *scheduling.Placement) { selectRegions(p, "wets") }}, move{"east=Active", "False/LocationNoMatch", "True/LocationNoMatch"}},
-		"queued":                  {[]step{noSlot, toWest}, move{"east=Active", "Unknown/Queued", "True/Queued"}},
-		"queued by the operator":  {[]step{noSlot, anywhere, evict}, move{"east=Active", "True", "True/Queued"}},
-		"refused":                 {[]step{toWest, onWest(failed(1, "Invalid"))}, move{both, "True", "True/NewTargetRefused"}},
-		"not yet healthy":         {[]step{toWest, onWest(starting)}, move{both, "True", "True/NewTargetUnhealthy"}},
-		"never was healthy":       {[]step{func(w *world, _ *scheduling.Placement) { w.ledger.SetRecord(app, "east", starting) }, toWest, onWest(starting)}, move{removing, "True", "True/Removing"}},
+		"stays where it fits":    {[]step{anywhere, func(w *world, _ *scheduling.Placement) { w.load["east"] = 9 }}, move{"east=Active", "True", ""}},
+		"stays when silent":      {[]step{anywhere, silent}, move{"east=Active", "True", ""}},
+		"stays until evictAfter": {[]step{anywhere, func(w *world, _ *scheduling.Placement) { w.targets["east"].LeaveAt = w.now.Add(time.Second) }}, move{"east=Active", "True", ""}},
+		"starts":                 {[]step{toWest}, move{both, "True", "True/NewTargetPending"}},
+		"evicted":                {[]step{anywhere, evict}, move{both, "True", "True/NewTargetPending"}},
+		"nowhere to go":          {[]step{evict}, move{"east=Active", "False/NoValidTarget", "True/NoValidTarget"}},
+		"mistyped":               {[]step{func(_ *world, p *scheduling.Placement) { selectRegions(p, "wets") }}, move{"east=Active", "False/LocationNoMatch", "True/LocationNoMatch"}},
+		"queued":                 {[]step{noSlot, toWest}, move{"east=Active", "Unknown/Queued", "True/Queued"}},
+		"queued by the operator": {[]step{noSlot, anywhere, evict}, move{"east=Active", "True", "True/Queued"}},
+		"refused":                {[]step{toWest, onWest(failed(1, "Invalid"))}, move{both, "True", "True/NewTargetRefused"}},
+		"not yet healthy":        {[]step{toWest, onWest(starting)}, move{both, "True", "True/NewTargetUnhealthy"}},
+		"never was healthy":      {[]step{func(w *world, _ *scheduling.Placement) { w.ledger.SetRecord(app, "east", starting) }, toWest, onWest(starting)}, move{removing, "True", "True/Removing"}},
+		"blip on the old target": {[]step{toWest, blip, onWest(starting)}, move{both, "True", "True/NewTargetUnhealthy"}},
+		"Job has failed":         {[]step{toWest, blip, onWest(ended)}, move{removing, "True", "True/Removing"}},
+		"retained claim holds": {
+			[]step{setsVolume, func(_ *world, p *scheduling.Placement) { selectTeam(p, "mistyped") }, toWest},
+			move{"east=Active", "False/VolumesHeld", "True/VolumesHeld"},
+		},
 		"drained":                 {[]step{toWest, onWest(synced(1))}, move{removing, "True", "True/Removing"}},
 		"done":                    {[]step{toWest, onWest(synced(1)), cleared}, move{"west=Active", "True", ""}},
 		"old target silent":       {[]step{silent, toWest, onWest(synced(1))}, move{"west=Active", "True", ""}},
@@ -202,5 +215,18 @@ func TestInvalidSelectorLeavesTheLastOneInForce(t *testing.T) {
 	routes := placement.NewRoutes(w.placements)
 	if !routes.Assign("east", map[string]string{"team": "a"}).Placed() || routes.Assign("east", nil).Placed() {
 		t.Errorf("the selector in force is %v", p.Status.NamespaceSelector)
+	}
+}
+
+func TestTargetsThatNeverTookOverMakeRoom(t *testing.T) {
+	w := newWorld("a", "b", "c", "d", "e")
+	p := w.place("default")
+	w.namespace("ns", "a")
+	for _, region := range []string{"a", "b", "c", "d", "e", "e"} {
+		selectRegions(p, region)
+		w.plan()
+	}
+	if diff := cmp.Diff("e=Active,d=Draining,b=Draining,a=Draining", rolesOf(p)); diff != "" {
+		t.Error(diff)
 	}
 }

@@ -45,6 +45,14 @@ func (b *book) finding(t *tally, r ranked) finding {
 
 var noRecords = newTally()
 
+func (s *summary) add(b *book, t *tally, assignment Assignment) {
+	if assignment.Placed() {
+		s.addWanted(b, t, assignment.RetryToken)
+	} else {
+		s.addLeaving(b, t)
+	}
+}
+
 // addWanted adds a namespace that belongs on the target.
 func (s *summary) addWanted(b *book, t *tally, retryToken string) {
 	if t == nil {

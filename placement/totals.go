@@ -6,21 +6,20 @@ import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 )
 
-// addTo adds up the namespaces that are on a target, or leaving it, and that include admits.
-func (l *Ledger) addTo(s *summary, routes Routes, target types.UID, include func(a Assignment, formerPlacements []string) bool) {
+type namespaceFilter func(routes Routes, assignment Assignment, formerPlacements []string) bool
+
+// visit calls each for the namespaces that are placed on a target or have records
+// there, and that include admits. The tally is nil if there is no record.
+func (l *Ledger) visit(routes Routes, target types.UID, include namespaceFilter, each func(*book, *tally, Assignment)) {
 	for _, b := range l.books {
 		var assignment Assignment
 		if b.namespace != nil {
 			assignment = routes.Assign(target, b.namespace.Labels)
 		}
 		t := b.tallies[target]
-		switch {
-		case assignment.Placed():
-			if include(assignment, nil) {
-				s.addWanted(b, t, assignment.RetryToken)
-			}
-		case t != nil && include(assignment, t.namespaceRecord(b.name).Placements):
-			s.addLeaving(b, t)
+		if assignment.Placed() && include(routes, assignment, nil) ||
+			!assignment.Placed() && t != nil && include(routes, assignment, t.namespaceRecord(b.name).Placements) {
+			each(b, t, assignment)
 		}
 	}
 }
@@ -36,6 +35,6 @@ type Totals struct {
 // Placements select it. trusted is false if its records are only the last known.
 func (l *Ledger) Totals(routes Routes, target types.UID, trusted bool) Totals {
 	s := &summary{trusted: trusted}
-	l.addTo(s, routes, target, func(Assignment, []string) bool { return true })
+	l.visit(routes, target, func(Routes, Assignment, []string) bool { return true }, s.add)
 	return Totals{Counts: s.counts, Errors: s.errors.byReason}
 }

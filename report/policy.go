@@ -60,6 +60,7 @@ func (p Policy) Next(previous *workload.RecordStatus, result Result, now time.Ti
 		AppliedRevision:  result.Applied,
 		Warnings:         result.Warnings[:min(len(result.Warnings), maxWarnings)],
 		Health:           result.Health,
+		HasRun:           result.Health != nil && (previous.HasRun || result.Health.Status == workload.HealthCurrent),
 	}
 	if result.Error == nil {
 		return next

@@ -204,6 +204,11 @@ spec:
                 - retry
                 - since
                 type: object
+              hasRun:
+                description: |-
+                  hasRun is true once the copy has been healthy, whatever its health is now. A
+                  migration then waits until the new target's copy is healthy too.
+                type: boolean
               health:
                 description: health says whether the copy is running. It is absent
                   if there is no copy.

@@ -38,7 +38,7 @@ metadata:
   finalizers: [example.com/hold]
   ownerReferences: [{apiVersion: v1, kind: Secret, name: s, uid: s}]
   labels: {app: a, workload.kcp.io/owner: forged, claimed.internal.apis.kcp.io/x: "y"}
-  annotations: {note: hello, kcp.io/cluster: tenant, kcp.io/namespace-locator: forged, kubectl.kubernetes.io/last-applied-configuration: secret}
+  annotations: {note: hello, deployment.kubernetes.io/revision: "3", kcp.io/cluster: tenant, kcp.io/namespace-locator: forged, kubectl.kubernetes.io/last-applied-configuration: secret}
 data: {a: b}
 status: {forged: true}`)
 	want := parse(t, `

@@ -75,7 +75,9 @@ func (o Owner) mark(object *unstructured.Unstructured, stamp Stamp, labels, anno
 }
 
 func isReserved(key string) bool {
-	return placement.IsBookkeeping(key) || strings.HasPrefix(key, "workload.kcp.io/")
+	// A manifest exported from a cluster has this one, which is the Deployment controller's to set.
+	const rolloutRevision = "deployment.kubernetes.io/revision"
+	return placement.IsBookkeeping(key) || strings.HasPrefix(key, "workload.kcp.io/") || key == rolloutRevision
 }
 
 func usersKeys(pairs map[string]string) map[string]string {

@@ -164,6 +164,11 @@ type RecordStatus struct {
 	// +optional
 	Health *Health `json:"health,omitempty"`
 
+	// hasRun is true once the copy has been healthy, whatever its health is now. A
+	// migration then waits until the new target's copy is healthy too.
+	// +optional
+	HasRun bool `json:"hasRun,omitempty"`
+
 	// volumes is, for a Namespace, how many PersistentVolumeClaims it holds on
 	// the cluster, those of StatefulSets included.
 	// +optional
