@@ -1,0 +1,170 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/discovery"
+
+	"github.com/landfall-project/landfall/internal/sandbox"
+	"github.com/landfall-project/landfall/internal/sandbox/binaries"
+	"github.com/landfall-project/landfall/internal/sandbox/process"
+)
+
+// patience bounds each wait, the first sync included.
+const patience = 15 * time.Minute
+
+// bench is one run. Its steps share servers, workspaces and objects.
+type bench struct {
+	options
+	group  *process.Group
+	report *report
+
+	kcp                *sandbox.KCP
+	cluster            *sandbox.Cluster
+	kcpLog, clusterLog auditLog
+
+	// small is a tenth of main. It is the baseline for scaling, and then hosts the floor.
+	main, small *fleet
+	// crowd is a workspace of main that holds very many objects.
+	crowd *tenant
+	// floor stands in for the hub and syncer of small.
+	floor *floor
+
+	smallSync, mainSync synced
+}
+
+func (b *bench) run(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// The order keeps what a step leaves behind from weighing on a later one.
+	for _, step := range []struct {
+		what   string
+		wanted bool
+		run    func(context.Context) error
+	}{
+		{"Starting kcp and the cluster", true, b.startServers},
+		{"Creating the small fleet", b.needsSmall(), b.createSmall},
+		{"Creating the main fleet", true, b.createMain},
+		{"First sync of the small fleet", b.needsSmall(), b.syncSmall},
+		{"First sync of the main fleet", true, b.syncMain},
+		{"At rest", b.wants(measureWrites, measureMemory), b.atRest},
+		{"Restarts", b.wants(measureRestart), b.restarts},
+		{"First sync by the floor", b.wants(measureSync), b.syncByFloor},
+		{"Latency", b.wants(measureLatency, measureNoisy), b.quietLatency},
+		{"The hub's CPU time", b.wants(measureCPU), b.hubCPU},
+		{"Failing objects", b.wants(measureNoisy, measureWrites), b.failures},
+		{"Latency beside them", b.wants(measureNoisy), b.noisyLatency},
+		{"Large objects", b.wants(measureMemory), b.largeObjects},
+	} {
+		if !step.wanted {
+			continue
+		}
+		b.say(step.what)
+		if err := step.run(ctx); err != nil {
+			return fmt.Errorf("%s: %w", step.what, err)
+		}
+	}
+	b.say("Done")
+	return nil
+}
+
+func (b *bench) needsSmall() bool {
+	return b.wants(measureLatency, measureNoisy, measureMemory, measureScaling)
+}
+
+func (b *bench) say(line string) {
+	fmt.Fprintf(os.Stderr, "%4.0fs  %s\n", time.Since(b.report.Started).Seconds(), line)
+}
+
+func (b *bench) stop() {
+	for _, f := range []*fleet{b.main, b.small} {
+		if f != nil {
+			f.group.Stop()
+		}
+	}
+	b.group.Stop()
+}
+
+func (b *bench) startServers(ctx context.Context) error {
+	if err := binaries.Prepare(ctx, binaries.KCP, binaries.Etcd, binaries.APIServer, binaries.Kubectl); err != nil {
+		return err
+	}
+	policy := b.group.Path("kcp-audit-policy.yaml")
+	if err := os.WriteFile(policy, []byte(auditPolicy), 0o600); err != nil {
+		return err
+	}
+	b.kcpLog.path = b.group.Path("kcp-audit.jsonl")
+	const neverRotate = "--audit-log-maxsize=100000"
+	var starts errgroup.Group
+	starts.Go(func() (err error) {
+		b.kcp, err = sandbox.StartKCP(ctx, b.group, "--audit-policy-file="+policy, "--audit-log-path="+b.kcpLog.path, neverRotate)
+		return err
+	})
+	starts.Go(func() (err error) {
+		b.cluster, err = sandbox.StartCluster(ctx, b.group, "bench", sandbox.ClusterOptions{Depth: sandbox.APIOnly, APIServerFlags: []string{neverRotate}})
+		return err
+	})
+	if err := starts.Wait(); err != nil {
+		return err
+	}
+	b.clusterLog.path = b.cluster.AuditLog()
+	return errors.Join(b.cluster.Admin.Apply(ctx, refusalPolicy), b.readVersions(ctx))
+}
+
+func (b *bench) readVersions(ctx context.Context) error {
+	versionOf := func(account *sandbox.Account) (string, error) {
+		client, err := discovery.NewDiscoveryClientForConfig(account.Config)
+		if err != nil {
+			return "", err
+		}
+		info, err := client.ServerVersion()
+		if err != nil {
+			return "", err
+		}
+		return info.GitVersion, nil
+	}
+	landfall, err := binaries.Command(ctx, binaries.Landfall)
+	if err != nil {
+		return err
+	}
+	printed, landfallErr := b.kcp.Admin.Command(ctx, landfall, "--version").Output()
+	kcp, kcpErr := versionOf(b.kcp.Admin)
+	kubernetes, kubernetesErr := versionOf(b.cluster.Admin)
+	b.report.Versions = versions{Landfall: strings.TrimSpace(string(printed)), KCP: kcp, Kubernetes: kubernetes, Go: runtime.Version()}
+	return errors.Join(landfallErr, kcpErr, kubernetesErr)
+}
+
+// idle waits until the servers, and whichever of Landfall's processes run, have nothing to do.
+func (b *bench) idle(ctx context.Context) error {
+	running := []*process.Process{b.kcp.Process, b.cluster.APIServer}
+	for _, f := range []*fleet{b.main, b.small} {
+		if f != nil {
+			running = append(running, f.running()...)
+		}
+	}
+	idle, err := awaitIdle(ctx, running...)
+	if err == nil && !idle {
+		b.say("The servers are still busy; going on")
+	}
+	return err
+}
+
+// each calls do for 0 to count-1, so many at a time, and stops at the first error.
+func each(ctx context.Context, count, atOnce int, do func(ctx context.Context, i int) error) error {
+	calls, callCtx := errgroup.WithContext(ctx)
+	calls.SetLimit(atOnce)
+	for i := 0; i < count && callCtx.Err() == nil; i++ {
+		calls.Go(func() error { return do(callCtx, i) })
+	}
+	if err := calls.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"io"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestPercentile(t *testing.T) {
+	var samples []float64
+	for i := 200; i > 0; i-- {
+		samples = append(samples, float64(i))
+	}
+	got := []float64{percentile(samples, 50), percentile(samples, 99), percentile(samples[:3], 99), percentile(samples[:1], 50), samples[0]}
+	if diff := cmp.Diff([]float64{100, 198, 200, 200, 200}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestVerdicts(t *testing.T) {
+	for name, c := range map[string]struct {
+		id              string
+		value, baseline float64
+		want            []string
+	}{
+		"a ratio at its limit":     {"break-p50", 30, 20, []string{"30 ms", "20 ms", "1.50×", "≤ 1.5× the floor", "yes"}},
+		"rounding is no help":      {"break-p50", 30.01, 20, []string{"30 ms", "20 ms", "1.50×", "≤ 1.5× the floor", "no"}},
+		"too little throughput":    {"first-sync", 790, 1000, []string{"790 objects/s", "1000 objects/s", "0.79×", "≥ 0.8× the floor", "no"}},
+		"a value with no baseline": {"hub-peak", 149, 0, []string{"149 MiB", "", "", "≤ 150 MiB", "yes"}},
+		"one write too many":       {"rest-writes", 1, 0, []string{"1", "", "", "none", "no"}},
+		"a baseline of zero":       {"hub-cpu", 0, 0, []string{"0 ms", "0 ms", "", "≤ 2× an ordinary one", ""}},
+		"no target":                {"large-peak", 80, 40, []string{"80 MiB", "40 MiB", "2.00×", "", ""}},
+	} {
+		if diff := cmp.Diff(c.want, rows[rowIndex(c.id)].judge(c.value, c.baseline).cells()[1:]); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestEveryProbeIsBrokenAndFixedInTurn(t *testing.T) {
+	s := side{lanes: []*tenant{{path: "a"}, {path: "b"}, {path: "c"}}}
+	const count = 5
+	var got []string
+	for step := range 2 * count {
+		e := s.at(step, count)
+		got = append(got, e.name()+" "+e.tenant.path)
+	}
+	want := []string{"break a", "break b", "break c", "fix a", "fix b", "fix c", "break a", "break b", "fix a", "fix b"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestOnlyTheSyncersWriteToItsTargetIsAHeartbeat(t *testing.T) {
+	got, err := countWrites([]byte(`{"verb":"patch","user":{"username":"system:serviceaccount:landfall-target-a:syncer"},"objectRef":{"resource":"synctargets","subresource":"status"}}
+{"verb":"update","user":{"username":"system:serviceaccount:landfall-system:hub"},"objectRef":{"resource":"synctargets","subresource":"status"}}
+{"verb":"update","user":{"username":"system:serviceaccount:landfall-system:hub"},"objectRef":{"resource":"leases"}}
+{"verb":"create","user":{"username":"system:serviceaccount:landfall-target-a:syncer"},"objectRef":{"resource":"syncrecords"}}
+`))
+	if diff := cmp.Diff(tally{"update synctargets/status": 1, "create syncrecords": 1}, got); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+}
+
+func TestCPUTime(t *testing.T) {
+	got, err := parseCPUTime("7 (a) b) S 1 7 7 0 -1 4194560 90 0 0 0 120 30 5 6 20 0 9 0\n")
+	if err != nil || got != 1500*time.Millisecond {
+		t.Error(got, err)
+	}
+}
+
+func TestBadOptions(t *testing.T) {
+	for args, want := range map[string]string{
+		"-only sync,speed": `"speed" is not one of`,
+		"-workspaces 0":    "above zero",
+		"-objects 150":     "multiple of -workspaces",
+		"latency":          "not a flag",
+	} {
+		if _, err := parseOptions(strings.Fields(args), io.Discard); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", args, err, want)
+		}
+	}
+}
+
+func TestThePageHasTheBenchmarksTable(t *testing.T) {
+	page, err := os.ReadFile("../../docs/performance.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var results []result
+	for _, r := range rows {
+		results = append(results, r.judge(0, 0))
+	}
+	withoutFigures := func(text string) (lines []string) {
+		for line := range strings.Lines(text) {
+			if cells := strings.Split(line, "|"); len(cells) == len(header)+2 {
+				lines = append(lines, cells[1]+"|"+cells[5])
+			}
+		}
+		return lines
+	}
+	if diff := cmp.Diff(withoutFigures(markdownTable(results)), withoutFigures(string(page))); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/landfall-project/landfall/internal/sandbox"
+	"github.com/landfall-project/landfall/internal/sandbox/process"
+)
+
+// fleet is one installation of Landfall, with one target, and its tenants.
+type fleet struct {
+	name        string
+	group       *process.Group
+	provider    *sandbox.Provider
+	target      *sandbox.Target
+	hub, syncer *process.Process
+	tenants     []*tenant
+}
+
+func (b *bench) createSmall(ctx context.Context) error {
+	return b.createFleet(ctx, &b.small, "small", b.smallWorkspaces())
+}
+
+func (b *bench) createMain(ctx context.Context) error {
+	return b.createFleet(ctx, &b.main, "main", b.Workspaces)
+}
+
+// createFleet leaves every Placement Ready, and the hub and syncer stopped. It sets
+// into before it starts them, so that they are stopped after a failure too.
+func (b *bench) createFleet(ctx context.Context, into **fleet, name string, workspaces int) error {
+	group, err := process.NewGroup(b.group.Path(name), process.Attached)
+	if err != nil {
+		return err
+	}
+	f := &fleet{name: name, group: group, tenants: make([]*tenant, workspaces)}
+	*into = f
+	if err := f.install(ctx, b.kcp, b.cluster); err != nil {
+		return err
+	}
+	// A tenant's watch outlives these calls, so it takes the run's context.
+	err = each(ctx, workspaces, 8, func(_ context.Context, i int) (err error) {
+		f.tenants[i], err = newTenant(ctx, b.kcp, f, fmt.Sprint(i), sandbox.TenantUser(i%sandbox.TenantUsers))
+		return err
+	})
+	if err == nil {
+		_, err = f.awaitSynced(ctx)
+	}
+	f.stop()
+	return err
+}
+
+func (f *fleet) install(ctx context.Context, kcp *sandbox.KCP, cluster *sandbox.Cluster) (err error) {
+	if f.provider, err = sandbox.InstallProvider(ctx, f.group, kcp, "root:"+f.name); err != nil {
+		return err
+	}
+	hub, err := f.provider.StartHub(ctx)
+	if err != nil {
+		return err
+	}
+	labels := map[string]string{sandbox.RegionLabel: f.name}
+	if f.target, err = f.provider.Join(ctx, f.name, cluster, sandbox.JoinOptions{Labels: labels}); err != nil {
+		return err
+	}
+	if err := f.provider.CreateLocation(ctx, f.name, labels); err != nil {
+		return err
+	}
+	syncer, err := f.target.StartSyncer(ctx)
+	if err != nil {
+		return err
+	}
+	f.hub, f.syncer = hub.Process, syncer.Process
+	return nil
+}
+
+func (f *fleet) running() []*process.Process {
+	return slices.DeleteFunc([]*process.Process{f.hub, f.syncer}, func(p *process.Process) bool { return p == nil || p.PID() == 0 })
+}
+
+func (f *fleet) start() error { return errors.Join(f.hub.Start(), f.syncer.Start()) }
+
+func (f *fleet) stop() {
+	for _, p := range f.running() {
+		p.Stop()
+	}
+}
+
+// awaitSynced returns when the last Placement showed that all its objects are synced.
+func (f *fleet) awaitSynced(ctx context.Context) (time.Time, error) {
+	return f.awaitAll(ctx, func(t *tenant) expectation { return t.expect(t.allSynced()) })
+}
+
+func (f *fleet) awaitAll(ctx context.Context, expect func(*tenant) expectation) (last time.Time, err error) {
+	var expected []expectation
+	for _, t := range f.tenants {
+		expected = append(expected, expect(t))
+	}
+	for _, e := range expected {
+		at, err := e.await(ctx)
+		if err != nil {
+			return last, err
+		}
+		if at.After(last) {
+			last = at
+		}
+	}
+	return last, nil
+}
+
+// eachObject calls do for the first count ConfigMaps of every tenant.
+func (f *fleet) eachObject(ctx context.Context, count int, do func(ctx context.Context, t *tenant, name string) error) error {
+	return each(ctx, count*len(f.tenants), writers, func(ctx context.Context, i int) error {
+		return do(ctx, f.tenants[i%len(f.tenants)], objectName(i/len(f.tenants)))
+	})
+}

@@ -1,0 +1,164 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/kcp-dev/logicalcluster/v3"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/sandbox"
+)
+
+// floorName labels the floor's records. Neither hub nor syncer takes them for its own.
+const floorName = "floor"
+
+// floor is a bare client that stands in for a fleet's stopped hub and syncer, with
+// their credentials and over their virtual workspaces. It reads nothing that it
+// can remember, and decides nothing.
+type floor struct {
+	hub, syncer *kcp.Client
+	cluster     dynamic.Interface
+	target      workload.TargetReference
+	placements  map[logicalcluster.Name]*scheduling.Placement
+	// probeRecords holds the version of the record of each probe.
+	probeRecords map[logicalcluster.Name]string
+}
+
+func (b *bench) newFloor(ctx context.Context, f *fleet) (*floor, error) {
+	operator, err := kcp.Connect(ctx, f.provider.Operator.Config)
+	if err != nil {
+		return nil, err
+	}
+	var target workload.SyncTarget
+	if err := operator.Get(ctx, client.ObjectKey{Name: f.target.Name}, &target); err != nil {
+		return nil, err
+	}
+	config, err := clientcmd.BuildConfigFromFlags("", f.target.ClusterKubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	config.QPS = -1
+
+	fl := &floor{
+		target:       workload.TargetReference{Name: target.Name, UID: target.UID},
+		placements:   map[logicalcluster.Name]*scheduling.Placement{},
+		probeRecords: map[logicalcluster.Name]string{},
+	}
+	var errs [3]error
+	fl.cluster, errs[0] = dynamic.NewForConfig(config)
+	fl.hub, errs[1] = virtualWorkspace(ctx, f.provider.HubKubeconfig, provider.PlacementExport)
+	fl.syncer, errs[2] = virtualWorkspace(ctx, f.target.Kubeconfig, provider.TargetName(target.Name, target.UID))
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	for _, t := range f.tenants {
+		p := &scheduling.Placement{}
+		if err := fl.hub.Get(kcp.In(ctx, t.cluster), client.ObjectKey{Name: sandbox.DefaultPlacement}, p); err != nil {
+			return nil, err
+		}
+		fl.placements[t.cluster] = p
+		copies := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: floorNamespace(t.cluster)}}
+		if _, err := b.cluster.Client.CoreV1().Namespaces().Create(ctx, copies, metav1.CreateOptions{}); err != nil {
+			return nil, err
+		}
+	}
+	return fl, nil
+}
+
+func floorNamespace(workspace logicalcluster.Name) string { return "floor-" + workspace.String() }
+
+func virtualWorkspace(ctx context.Context, kubeconfig, export string) (*kcp.Client, error) {
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	c, err := kcp.Connect(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	ctx, found := context.WithTimeout(ctx, patience)
+	defer found()
+	var url string
+	c.FollowExport(ctx, export, func(e kcp.Export) {
+		if len(e.URLs) > 0 {
+			url = e.URLs[0]
+			found()
+		}
+	})
+	if url == "" {
+		return nil, fmt.Errorf("the APIExport %s has no virtual workspace", export)
+	}
+	return c.VirtualWorkspace(url)
+}
+
+// sync applies an object and writes its record, which it creates if version is empty.
+// It returns the record's new version.
+func (fl *floor) sync(ctx context.Context, resource schema.GroupVersionResource, source *unstructured.Unstructured, version string) (string, error) {
+	workspace := logicalcluster.From(source)
+	desired := &unstructured.Unstructured{Object: map[string]any{}}
+	for _, key := range []string{"apiVersion", "kind", "spec", "data"} {
+		if value, found := source.Object[key]; found {
+			desired.Object[key] = value
+		}
+	}
+	desired.SetName(source.GetName())
+	_, err := fl.cluster.Resource(resource).Namespace(floorNamespace(workspace)).
+		Apply(ctx, source.GetName(), desired, metav1.ApplyOptions{FieldManager: floorName, Force: true})
+
+	revision := workload.Revision("v1:" + string(source.GetUID()) + ":r" + source.GetResourceVersion())
+	record := &workload.SyncRecord{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: namespace, Name: floorName + "-" + source.GetName(), ResourceVersion: version,
+			Labels: map[string]string{workload.TargetUIDLabel: floorName},
+		},
+		Spec: workload.RecordSpec{
+			Object: workload.ObjectReference{Group: resource.Group, Kind: source.GetKind(), Namespace: namespace, Name: source.GetName(), UID: source.GetUID()},
+			Target: fl.target,
+		},
+		Status: workload.RecordStatus{State: workload.StateSynced, ObservedRevision: revision, AppliedRevision: revision},
+	}
+	if apierrors.IsInvalid(err) {
+		record.Status.State, record.Status.Error = workload.StateFailed, &workload.SyncError{
+			Operation: workload.OperationUpdate, Reason: workload.ReasonInvalid, Actor: workload.ActorUser,
+			Retry: workload.RetryPaused, Message: err.Error(), Since: metav1.Now(),
+		}
+	} else if err != nil {
+		return "", fmt.Errorf("the floor's apply: %w", err)
+	}
+
+	if version == "" {
+		err = fl.syncer.Create(kcp.In(ctx, workspace), record)
+	} else {
+		err = fl.syncer.Update(kcp.In(ctx, workspace), record)
+	}
+	if err != nil {
+		return "", fmt.Errorf("the floor's record: %w", err)
+	}
+	return record.ResourceVersion, nil
+}
+
+// writeStatus changes the status that the hub left, so that it is of the same size.
+func (fl *floor) writeStatus(ctx context.Context, workspace logicalcluster.Name, change func(*scheduling.PlacementStatus)) error {
+	p := fl.placements[workspace]
+	change(&p.Status)
+	// Decoding the answer into a used value would keep fields that it leaves out.
+	sent := p.DeepCopy()
+	if err := fl.hub.Status().Update(kcp.In(ctx, workspace), sent); err != nil {
+		return fmt.Errorf("the floor's status: %w", err)
+	}
+	p.ResourceVersion = sent.ResourceVersion
+	return nil
+}

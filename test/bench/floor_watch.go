@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/kcp-dev/logicalcluster/v3"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/kcp"
+)
+
+// watchRecords watches every workspace's records from now on, as the hub.
+func (fl *floor) watchRecords(ctx context.Context) (watch.Interface, error) {
+	var list workload.SyncRecordList
+	if err := fl.hub.List(kcp.Everywhere(ctx), &list, client.Limit(1)); err != nil {
+		return nil, err
+	}
+	return fl.hub.Watch(kcp.Everywhere(ctx), &workload.SyncRecordList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: list.ResourceVersion}})
+}
+
+// follow hands each event's object to handle. It always ends with an error.
+func follow[T client.Object](w watch.Interface, handle func(T) error) error {
+	defer w.Stop()
+	for event := range w.ResultChan() {
+		object, ok := event.Object.(T)
+		if !ok {
+			return fmt.Errorf("the floor's watch: %v", event.Object)
+		}
+		if err := handle(object); err != nil {
+			return err
+		}
+	}
+	return errors.New("the floor's watch has ended")
+}
+
+// relay carries each edit of a probe to its Placement until ctx ends, or it calls fail.
+func (fl *floor) relay(ctx context.Context, fail func(error)) error {
+	probes := fl.syncer.Dynamic.Resource(deployments)
+	list, err := probes.List(kcp.Everywhere(ctx), metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	edits, err := probes.Watch(kcp.Everywhere(ctx), metav1.ListOptions{ResourceVersion: list.GetResourceVersion()})
+	if err != nil {
+		return err
+	}
+	records, err := fl.watchRecords(ctx)
+	if err != nil {
+		return err
+	}
+	go func() {
+		fail(follow(edits, func(probe *unstructured.Unstructured) (err error) {
+			workspace := logicalcluster.From(probe)
+			fl.probeRecords[workspace], err = fl.sync(ctx, deployments, probe, fl.probeRecords[workspace])
+			return err
+		}))
+	}()
+	go func() {
+		fail(follow(records, func(record *workload.SyncRecord) error {
+			return fl.writeStatus(ctx, logicalcluster.From(record), func(status *scheduling.PlacementStatus) { show(status, record) })
+		}))
+	}()
+	return nil
+}
+
+// show puts one record's result in a status whose other objects are synced.
+func show(status *scheduling.PlacementStatus, record *workload.SyncRecord) {
+	target := &status.Targets[0]
+	counts := workload.Counts{Total: status.Counts.Total, Synced: status.Counts.Total}
+	ready := metav1.Condition{Type: scheduling.ConditionReady, Status: metav1.ConditionTrue, Reason: string(record.Status.State), ObservedGeneration: status.ObservedGeneration}
+	target.Errors = nil
+	if e := record.Status.Error; e != nil {
+		counts.Synced, counts.Failed = counts.Total-1, 1
+		ready.Status, ready.Message = metav1.ConditionFalse, e.Message
+		target.Errors = []scheduling.ObjectError{{Object: record.Spec.Object, Operation: e.Operation, Reason: e.Reason, Actor: e.Actor, Message: e.Message, Since: e.Since}}
+	}
+	status.Counts, target.Counts = &counts, counts
+	meta.SetStatusCondition(&status.Conditions, ready)
+}

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+)
+
+const (
+	// An edit costs a Placement two writes, so this many lanes allow 15 edits a second on full buckets.
+	maxLanes = 30
+	// gap keeps what trails one sample out of the next.
+	gap = 20 * time.Millisecond
+)
+
+// side is Landfall or the floor: the tenants whose probes it serves, in turn.
+type side struct {
+	name  string
+	lanes []*tenant
+}
+
+func (b *bench) sides() [2]side {
+	return [2]side{
+		{name: "landfall", lanes: b.main.tenants[:min(maxLanes, len(b.main.tenants))]},
+		{name: floorName, lanes: b.small.tenants},
+	}
+}
+
+// createProbes gives every lane its Deployment, and hands the small fleet to the floor.
+func (b *bench) createProbes(ctx context.Context) (err error) {
+	if err := b.small.start(); err != nil {
+		return err
+	}
+	for _, s := range b.sides() {
+		for _, t := range s.lanes {
+			if err := t.createProbe(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	for _, f := range []*fleet{b.main, b.small} {
+		if _, err := f.awaitSynced(ctx); err != nil {
+			return err
+		}
+	}
+	if err := b.idle(ctx); err != nil {
+		return err
+	}
+	b.small.stop()
+	b.floor, err = b.newFloor(ctx, b.small)
+	return err
+}
+
+func (b *bench) quietLatency(ctx context.Context) error {
+	if err := b.createProbes(ctx); err != nil {
+		return err
+	}
+	// The first round opens connections and creates the floor's copies and records.
+	if err := b.sample(ctx, "warm-up", max(len(b.sides()[0].lanes), len(b.sides()[1].lanes))); err != nil {
+		return err
+	}
+	if err := b.sample(ctx, "quiet", b.Samples); err != nil || !b.wants(measureLatency) {
+		return err
+	}
+	for _, edit := range []string{"break", "fix"} {
+		landfall, floor := b.report.Samples["quiet/landfall/"+edit], b.report.Samples["quiet/floor/"+edit]
+		b.report.compare(edit+"-p50", percentile(landfall, 50), percentile(floor, 50))
+		b.report.compare(edit+"-p99", percentile(landfall, 99), percentile(floor, 99))
+	}
+	return nil
+}
+
+func (b *bench) noisyLatency(ctx context.Context) error {
+	if err := b.sample(ctx, "noisy", b.Samples); err != nil {
+		return err
+	}
+	for _, edit := range []string{"break", "fix"} {
+		noisy, quiet := b.report.Samples["noisy/landfall/"+edit], b.report.Samples["quiet/landfall/"+edit]
+		b.report.compare("noisy-"+edit+"-p99", percentile(noisy, 99), percentile(quiet, 99))
+	}
+	return nil
+}
+
+// sample breaks and fixes probes, count times on each side.
+func (b *bench) sample(ctx context.Context, series string, count int) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	if err := b.floor.relay(ctx, fail); err != nil {
+		return err
+	}
+	sides := b.sides()
+	// Each side goes round its own lanes, breaking them all and then fixing them all.
+	for step := range 2 * count {
+		if err := pause(ctx, sides[0].at(step, count).tenant.untilBucketFull()); err != nil {
+			return err
+		}
+		// Whichever goes first finds colder servers, so chance decides.
+		for _, i := range rand.Perm(len(sides)) { //nolint:gosec // No secret depends on it.
+			e := sides[i].at(step, count)
+			took, err := e.time(ctx)
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			} else if err != nil {
+				return err
+			}
+			key := series + "/" + sides[i].name + "/" + e.name()
+			b.report.Samples[key] = append(b.report.Samples[key], milliseconds(took))
+			if err := pause(ctx, gap); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// edit is a change to a tenant's probe.
+type edit struct {
+	tenant *tenant
+	breaks bool
+}
+
+// at returns one of a side's 2*count edits. After the last, no probe is broken.
+func (s side) at(step, count int) edit {
+	round, within := step/(2*len(s.lanes)), step%(2*len(s.lanes))
+	width := min(len(s.lanes), count-round*len(s.lanes))
+	return edit{tenant: s.lanes[within%width], breaks: within < width}
+}
+
+func (e edit) name() string {
+	if e.breaks {
+		return "break"
+	}
+	return "fix"
+}
+
+// time runs from before the tenant's write to the event of the tenant's watch that
+// shows its result. Breaks and fixes alternate, so no earlier status can pass for it.
+func (e edit) time(ctx context.Context) (time.Duration, error) {
+	// Each fix has a new count, so that it is a real write on the cluster too.
+	e.tenant.replicas++
+	replicas, failed := e.tenant.replicas, int32(0)
+	if e.breaks {
+		replicas, failed = -replicas, 1
+	}
+	expected := e.tenant.expect(e.tenant.settled(failed))
+	started := time.Now()
+	if err := e.tenant.setReplicas(ctx, replicas); err != nil {
+		return 0, err
+	}
+	shown, err := expected.await(ctx)
+	return shown.Sub(started), err
+}

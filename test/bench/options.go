@@ -1,0 +1,91 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The measures that -only can name.
+const (
+	measureLatency = "latency"
+	measureNoisy   = "noisy"
+	measureSync    = "sync"
+	measureWrites  = "writes"
+	measureRestart = "restart"
+	measureCPU     = "cpu"
+	measureMemory  = "memory"
+	measureScaling = "scaling"
+)
+
+var measures = []string{measureLatency, measureNoisy, measureSync, measureWrites, measureRestart, measureCPU, measureMemory, measureScaling}
+
+// scale is how many times the small fleet fits into the main one.
+const scale = 10
+
+type sizes struct {
+	Objects     int `json:"objects"`
+	Workspaces  int `json:"workspaces"`
+	ObjectBytes int `json:"objectBytes"`
+	LargeBytes  int `json:"largeBytes"`
+	Failing     int `json:"failing"`
+	Samples     int `json:"samples"`
+	Edits       int `json:"edits"`
+}
+
+func (s sizes) perWorkspace() int { return s.Objects / s.Workspaces }
+
+func (s sizes) smallWorkspaces() int { return max(1, s.Workspaces/scale) }
+
+type options struct {
+	sizes
+	only           []string
+	window         time.Duration
+	jsonPath       string
+	markdown, keep bool
+}
+
+func (o options) wants(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(o.only, name) })
+}
+
+func parseOptions(args []string, usage io.Writer) (options, error) {
+	var o options
+	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
+	flags.SetOutput(usage)
+	flags.IntVar(&o.Objects, "objects", 10000, "objects in the fleet, and under the one crowded Placement")
+	flags.IntVar(&o.Workspaces, "workspaces", 100, "workspaces that the fleet's objects are spread over")
+	flags.IntVar(&o.ObjectBytes, "object-bytes", 1<<10, "data in each object")
+	flags.IntVar(&o.LargeBytes, "large-bytes", 32<<10, "data in a large object, which its last-applied annotation repeats")
+	flags.IntVar(&o.Failing, "failing", 3000, "failing objects in the noisy workspace")
+	flags.IntVar(&o.Samples, "samples", 200, "latency samples of each sort")
+	flags.IntVar(&o.Edits, "edits", 1000, "edits over which the hub's CPU time is taken")
+	flags.DurationVar(&o.window, "window", 12*time.Second, "how long to look for writes that should not happen")
+	flags.StringVar(&o.jsonPath, "json", "", "write the JSON to this `file`, not after the table")
+	flags.BoolVar(&o.markdown, "markdown", false, "print the table as Markdown, for docs/performance.md")
+	flags.BoolVar(&o.keep, "keep", false, "keep the servers' logs and audit logs")
+	only := flags.String("only", strings.Join(measures, ","), "the measures to take")
+	if err := flags.Parse(args); err != nil {
+		return o, err
+	}
+
+	o.only = strings.Split(*only, ",")
+	for _, name := range o.only {
+		if !slices.Contains(measures, name) {
+			return o, fmt.Errorf("-only: %q is not one of %s", name, strings.Join(measures, ", "))
+		}
+	}
+	switch {
+	case flags.NArg() > 0:
+		return o, fmt.Errorf("%q is not a flag", flags.Arg(0))
+	case min(o.Objects, o.Workspaces, o.ObjectBytes, o.LargeBytes, o.Failing, o.Samples, o.Edits) < 1 || o.window <= 0:
+		return o, errors.New("every size, and -window, must be above zero")
+	case o.Objects%o.Workspaces != 0:
+		return o, errors.New("-objects must be a multiple of -workspaces")
+	}
+	return o, nil
+}

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+)
+
+// row is one line of the table, without its figures.
+type row struct {
+	id, measure, unit string
+	// against names the baseline. It is empty for a row that has none.
+	against string
+	target  target
+}
+
+// target bounds a row's ratio if it has a baseline, and otherwise its value.
+type target struct {
+	relation string
+	limit    float64
+}
+
+func atMost(limit float64) target  { return target{"≤", limit} }
+func atLeast(limit float64) target { return target{"≥", limit} }
+
+func (t target) metBy(figure float64) bool {
+	if t.relation == "≥" {
+		return figure >= t.limit
+	}
+	return figure <= t.limit
+}
+
+func (r row) targetText() string {
+	switch {
+	case r.target == target{}:
+		return ""
+	case r.against != "":
+		return fmt.Sprintf("%s %g× %s", r.target.relation, r.target.limit, r.against)
+	case r.target.limit == 0:
+		return "none"
+	default:
+		return r.target.relation + " " + withUnit(fmt.Sprint(r.target.limit), r.unit)
+	}
+}
+
+const theFloor = "the floor"
+
+var rows = []row{
+	{"break-p50", "Bad edit → visible, p50", "ms", theFloor, atMost(1.5)},
+	{"break-p99", "Bad edit → visible, p99", "ms", theFloor, atMost(2)},
+	{"fix-p50", "Fix → cleared, p50", "ms", theFloor, atMost(1.5)},
+	{"fix-p99", "Fix → cleared, p99", "ms", theFloor, atMost(2)},
+	{"noisy-break-p99", "Bad edit → visible beside failing objects, p99", "ms", "its quiet value", atMost(2)},
+	{"noisy-fix-p99", "Fix → cleared beside failing objects, p99", "ms", "its quiet value", atMost(2)},
+	{"first-sync", "First sync", "objects/s", theFloor, atLeast(0.8)},
+	{"sync-writes", "Writes to kcp per object in that sync", "", "", atMost(1.1)},
+	{"rest-writes", "Writes to kcp at rest", "", "", atMost(0)},
+	{"repeat-writes", "Writes to kcp for repeated failures", "", "", atMost(0)},
+	{"hub-restart-kcp", "Hub restart: writes to kcp", "", "", atMost(0)},
+	{"hub-restart-cluster", "Hub restart: writes to the cluster", "", "", atMost(0)},
+	{"syncer-restart-kcp", "Syncer restart: writes to kcp", "", "", atMost(0)},
+	{"syncer-restart-cluster", "Syncer restart: writes to the cluster", "", "", atMost(0)},
+	{"hub-cpu", "Hub CPU per changed record, crowded Placement", "ms", "an ordinary one", atMost(2)},
+	{"hub-steady", "Hub memory, steady", "MiB", "", atMost(150)},
+	{"hub-peak", "Hub memory, peak", "MiB", "", atMost(150)},
+	{"syncer-steady", "Syncer memory, steady", "MiB", "", atMost(200)},
+	{"syncer-peak", "Syncer memory, peak", "MiB", "", atMost(200)},
+	{"large-steady", "Hub memory with large objects, steady", "MiB", "with small ones", atMost(1.25)},
+	{"large-peak", "Hub memory with large objects, peak", "MiB", "with small ones", target{}},
+	{"scaling-time", "First sync, time per object", "ms", "the small fleet's", atMost(1)},
+	{"scaling-hub", "Hub peak memory per object", "KiB", "the small fleet's", atMost(1)},
+	{"scaling-syncer", "Syncer peak memory per object", "KiB", "the small fleet's", atMost(1)},
+}
+
+// result is a row with its figures.
+type result struct {
+	ID       string   `json:"id"`
+	Measure  string   `json:"measure"`
+	Unit     string   `json:"unit,omitempty"`
+	Landfall float64  `json:"landfall"`
+	Against  string   `json:"against,omitempty"`
+	Baseline *float64 `json:"baseline,omitempty"`
+	Ratio    *float64 `json:"ratio,omitempty"`
+	Target   string   `json:"target,omitempty"`
+	// Met is nil if the row has no target, or its baseline is too small to measure.
+	Met *bool `json:"met,omitempty"`
+}
+
+func (r row) judge(value, baseline float64) result {
+	judged := result{ID: r.id, Measure: r.measure, Unit: r.unit, Landfall: value, Against: r.against, Target: r.targetText()}
+	figure := value
+	if r.against != "" {
+		if judged.Baseline = &baseline; baseline <= 0 {
+			return judged
+		}
+		figure = value / baseline
+		judged.Ratio = &figure
+	}
+	if r.target != (target{}) {
+		judged.Met = new(r.target.metBy(figure))
+	}
+	return judged
+}
+
+// percentile returns the sample of the nearest rank, so it is one that was seen.
+func percentile(samples []float64, percent int) float64 {
+	rank := int(math.Ceil(float64(percent*len(samples)) / 100))
+	return slices.Sorted(slices.Values(samples))[max(rank, 1)-1]
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
