@@ -29,25 +29,6 @@ func (pl *planner) drain() {
 	}
 }
 
-// volumesHeld says which namespace's volumes would be left behind on a target, if any.
-func (pl *planner) volumesHeld(entry *scheduling.TargetStatus) *verdict {
-	var held []string
-	// A namespace that is only retained counts too: its selector may be mistyped.
-	pl.Ledger.visit(pl.routes(), entry.UID, pl.answersFor(entry.UID), func(b *book, t *tally, _ Assignment) {
-		// The namespace's record counts StatefulSets' claims too, but can trail a new claim's own.
-		if t != nil && b.namespace != nil && !b.namespace.VolumesReleased && (t.claims > 0 || t.namespaceRecord(b.name).Volumes > 0) {
-			held = append(held, b.name)
-		}
-	})
-	if len(held) == 0 {
-		return nil
-	}
-	slices.Sort(held)
-	return new(no(scheduling.ReasonVolumesHeld, fmt.Sprintf(
-		"PersistentVolumeClaims in %s hold the move off %s: annotate the namespace %s=true to move without their data, which stays behind",
-		nameNamespaces(held), entry.Name, workload.ReleaseVolumesAnnotation)))
-}
-
 // replacementLacking says what the Active target lacks before it can stand in for old, if anything.
 func (pl *planner) replacementLacking(old *scheduling.TargetStatus) *verdict {
 	hold := func(reason, until string) *verdict {
@@ -116,25 +97,13 @@ func (pl *planner) doneWaitingFor(uid types.UID) bool {
 		return true
 	case pl.Obstacle != nil:
 		return pl.Obstacle.Lasting && pl.deleting()
-	case access == AccessNone:
+	case access == AccessNone && pl.Access(uid).Problem == "":
 		// The tenant has deleted the binding, which leaves objects visible to the
 		// syncer. Only a new binding can be released properly.
 		return false
-	case access == AccessRejected, !target.Reachable, target.Paused:
+	case access == AccessNone, access == AccessRejected, access == AccessCut, !target.Reachable, target.Paused:
 		return true
 	default:
 		return pl.summarize(uid).counts.Total == 0
-	}
-}
-
-// nameNamespaces names the first few of some sorted namespaces.
-func nameNamespaces(names []string) string {
-	switch len(names) {
-	case 1:
-		return "the namespace " + names[0]
-	case 2:
-		return fmt.Sprintf("the namespaces %s and %s", names[0], names[1])
-	default:
-		return fmt.Sprintf("the namespaces %s, %s and others", names[0], names[1])
 	}
 }

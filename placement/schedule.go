@@ -25,6 +25,9 @@ func (pl *planner) schedule() verdict {
 		if pl.overLimit() {
 			return no(scheduling.ReasonTooManyPlacements, fmt.Sprintf("A workspace can have %d Placements", maxPlacements))
 		}
+		if catalog, problem = pl.backToVolumes(catalog); !problem.holds() {
+			return problem
+		}
 		return pl.moveTo(catalog, true)
 	}
 

@@ -55,6 +55,10 @@ func TestFirstChoice(t *testing.T) {
 				w.access["east"] = placement.Access{State: placement.AccessEnding}
 			}, move{"", "Unknown/Queued", ""},
 		},
+		"back to its volumes": {func(w *world, _ *scheduling.Placement) { w.load["west"] = 9; retainOn(w, "west") }, move{"west=Active", "True", ""}},
+		"volumes elsewhere": {
+			func(w *world, p *scheduling.Placement) { selectRegions(p, "east"); retainOn(w, "west") }, move{"", "False/VolumesHeld", ""},
+		},
 		"too many": {
 			func(w *world, _ *scheduling.Placement) {
 				for i := range 64 {
@@ -228,5 +232,33 @@ func TestTargetsThatNeverTookOverMakeRoom(t *testing.T) {
 	}
 	if diff := cmp.Diff("e=Active,d=Draining,b=Draining,a=Draining", rolesOf(p)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func retainOn(w *world, target types.UID) {
+	w.ledger.SetRecord(namespaceObject("a"), target, &workload.RecordStatus{State: workload.StateRetained, ObservedRevision: revision(1), Volumes: 1})
+}
+
+func TestLeftovers(t *testing.T) {
+	w := newWorld("east")
+	for _, name := range []string{"a", "empty", "offline", "released"} {
+		w.namespace(name, "east")
+	}
+	withVolume := synced(1)
+	withVolume.Volumes = 1
+	for _, name := range []string{"offline", "released", "deleted"} {
+		w.ledger.SetRecord(namespaceObject(name), "east", withVolume)
+	}
+	retainOn(w, "east")
+	w.ledger.SetNamespace("released", &placement.Namespace{Revision: revision(1), VolumesReleased: true})
+	w.ledger.SetRecord(object("ConfigMap", "offline", "c"), "east", synced(1))
+
+	want := placement.Leftovers{Objects: []string{"offline"}, Namespaces: []string{"deleted", "empty", "released"}, Unmarked: []string{"offline"}}
+	if diff := cmp.Diff(want, w.ledger.Leftovers("east", true)); diff != "" {
+		t.Error(diff)
+	}
+	want.Namespaces, want.Unmarked = []string{"a", "deleted", "empty", "offline", "released"}, nil
+	if diff := cmp.Diff(want, w.ledger.Leftovers("east", false)); diff != "" {
+		t.Errorf("once the target is gone:\n%s", diff)
 	}
 }

@@ -63,6 +63,10 @@ func (pl *planner) reachable(uid types.UID) verdict {
 		}
 		return no(scheduling.ReasonAccessRejected, fmt.Sprintf(
 			"%s cannot read this workspace: accept the claims on %s in its APIBinding, or delete that binding", name, clip(strings.Join(resources, ", "), 256)))
+	case access.State == AccessCut:
+		return no(scheduling.ReasonTargetSilent, name+" cannot read this workspace from kcp: ask the operator")
+	case access.Problem != "":
+		return no(scheduling.ReasonAccessPending, fmt.Sprintf("%s cannot be given access to this workspace: %s", name, access.Problem))
 	case access.State != AccessGranted:
 		return unknown(scheduling.ReasonAccessPending, name+" is being given access to this workspace")
 	default:

@@ -38,6 +38,8 @@ type Access struct {
 	State AccessState
 	// Rejected names the resources whose claims the tenant has rejected.
 	Rejected []schema.GroupResource
+	// Problem, if set, is why kcp has refused the binding.
+	Problem string
 }
 
 // AccessState is how far a target's binding in a workspace has come.
@@ -53,6 +55,8 @@ const (
 	AccessGranted
 	// AccessRejected means that the tenant has rejected a claim.
 	AccessRejected
+	// AccessCut means that the syncer sends heartbeats, but cannot read the workspace's shard.
+	AccessCut
 	// AccessEnding means that the workspace has left the target, and its binding
 	// or records are still being removed. Those records prove nothing.
 	AccessEnding

@@ -368,6 +368,14 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              unreachableShards:
+                description: |-
+                  unreachableShards lists the kcp shards that the syncer has been unable to
+                  watch for some time. Their Placements are not Ready.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         type: object
     served: true

@@ -9,6 +9,10 @@ const (
 	// another target although its volumes cannot follow. They stay where they are.
 	ReleaseVolumesAnnotation = "workload.kcp.io/release-volumes"
 
+	// AdoptVolumeAnnotation, set to "true" on a PersistentVolumeClaim, lets it take
+	// over the volume that an earlier claim of its name has left on the cluster.
+	AdoptVolumeAnnotation = "workload.kcp.io/adopt-volume"
+
 	// TargetUIDLabel is on every record, and holds the UID of its SyncTarget.
 	TargetUIDLabel = "workload.kcp.io/target-uid"
 )

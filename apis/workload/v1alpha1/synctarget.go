@@ -175,6 +175,12 @@ type SyncTargetStatus struct {
 	// +optional
 	OrphanedNamespaces *int32 `json:"orphanedNamespaces,omitempty"`
 
+	// unreachableShards lists the kcp shards that the syncer has been unable to
+	// watch for some time. Their Placements are not Ready.
+	// +optional
+	// +listType=atomic
+	UnreachableShards []string `json:"unreachableShards,omitempty"`
+
 	// placements counts the Placements on the target, in any role.
 	// +optional
 	Placements *int32 `json:"placements,omitempty"`

@@ -502,6 +502,11 @@ func (in *SyncTargetStatus) DeepCopyInto(out *SyncTargetStatus) {
 		*out = new(int32)
 		**out = **in
 	}
+	if in.UnreachableShards != nil {
+		in, out := &in.UnreachableShards, &out.UnreachableShards
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Placements != nil {
 		in, out := &in.Placements, &out.Placements
 		*out = new(int32)

@@ -1,0 +1,114 @@
+package placement
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+)
+
+// holdsVolumes reports whether a namespace has volumes on a target that its tenant
+// has not given up. Its own record counts StatefulSets' claims too, but can trail a
+// new claim's.
+func (b *book) holdsVolumes(t *tally) bool {
+	return t != nil && b.namespace != nil && !b.namespace.VolumesReleased && (t.claims > 0 || t.namespaceRecord(b.name).Volumes > 0)
+}
+
+// volumesHeld says which namespace's volumes would be left behind on a target, if any.
+func (pl *planner) volumesHeld(entry *scheduling.TargetStatus) *verdict {
+	var held []string
+	// A namespace that is only retained counts too: its selector may be mistyped.
+	pl.Ledger.visit(pl.routes(), entry.UID, pl.answersFor(entry.UID), func(b *book, t *tally, _ Assignment) {
+		if b.holdsVolumes(t) {
+			held = append(held, b.name)
+		}
+	})
+	if len(held) == 0 {
+		return nil
+	}
+	slices.Sort(held)
+	return new(no(scheduling.ReasonVolumesHeld, fmt.Sprintf(
+		"PersistentVolumeClaims in %s hold the move off %s: annotate the namespace %s=true to move without their data, which stays behind",
+		nameNamespaces(held), entry.Name, workload.ReleaseVolumesAnnotation)))
+}
+
+// backToVolumes narrows the first choice of a Placement to a target that has
+// retained its volumes. One made again would otherwise be Ready on empty ones.
+func (pl *planner) backToVolumes(catalog Catalog) (Catalog, verdict) {
+	retained := map[types.UID][]string{}
+	for _, b := range pl.selected() {
+		for uid, t := range b.tallies {
+			if b.holdsVolumes(t) && pl.fleet.Target(uid) != nil && !pl.routes().Assign(uid, b.namespace.Labels).Placed() {
+				retained[uid] = append(retained[uid], b.name)
+			}
+		}
+	}
+	if len(retained) == 0 {
+		return catalog, yes("")
+	}
+	narrowed := Catalog{Path: catalog.Path}
+	for _, location := range catalog.Locations {
+		location.Targets = slices.DeleteFunc(slices.Clone(location.Targets), func(uid types.UID) bool {
+			return retained[uid] == nil || !pl.fleet.Target(uid).Available(pl.now)
+		})
+		narrowed.Locations = append(narrowed.Locations, location)
+	}
+	if len(targetsOf(narrowed)) > 0 {
+		return narrowed, yes("")
+	}
+	uid := slices.Min(slices.Collect(maps.Keys(retained)))
+	return Catalog{}, no(scheduling.ReasonVolumesHeld, fmt.Sprintf(
+		"PersistentVolumeClaims in %s are on %s, which does not match or is not available: annotate the namespace %s=true to start without their data",
+		nameNamespaces(slices.Sorted(slices.Values(retained[uid]))), pl.fleet.Target(uid).Name, workload.ReleaseVolumesAnnotation))
+}
+
+// Leftovers is what a target that the workspace has left still has records of.
+type Leftovers struct {
+	// Objects names the namespaces with records of objects, which must go.
+	Objects []string
+	// Namespaces names those whose own record must go.
+	Namespaces []string
+	// Unmarked names those whose own record must stay, to say where their volumes
+	// are, and does not say Retained yet.
+	Unmarked []string
+}
+
+// None reports whether nothing is left to do.
+func (l Leftovers) None() bool { return len(l.Objects)+len(l.Namespaces)+len(l.Unmarked) == 0 }
+
+// Leftovers sorts a former target's records. exists is false if the target is gone too.
+func (l *Ledger) Leftovers(target types.UID, exists bool) Leftovers {
+	var left Leftovers
+	for _, name := range l.RecordedNamespaces(target) {
+		b := l.books[name]
+		t := b.tallies[target]
+		own := t.records[member{namespaceKind, name}]
+		if own == nil || len(t.records) > 1 {
+			left.Objects = append(left.Objects, name)
+		}
+		switch {
+		case own == nil:
+		case !exists || own.Volumes == 0 || !b.holdsVolumes(t):
+			left.Namespaces = append(left.Namespaces, name)
+		case own.State != workload.StateRetained:
+			left.Unmarked = append(left.Unmarked, name)
+		}
+	}
+	return left
+}
+
+// nameNamespaces names the first few of some sorted namespaces.
+func nameNamespaces(names []string) string {
+	switch len(names) {
+	case 1:
+		return "the namespace " + names[0]
+	case 2:
+		return fmt.Sprintf("the namespaces %s and %s", names[0], names[1])
+	default:
+		return fmt.Sprintf("the namespaces %s, %s and others", names[0], names[1])
+	}
+}
