@@ -36,12 +36,13 @@ func (o *objectPass) assess(ctx context.Context) {
 		}
 	}
 
-	// The cluster's text on one cause changes with each pod's name and each back-off.
-	previous := o.previous()
-	if old := previous.Health; old != nil && old.Reason != "" && old.Reason == assessed.Reason && previous.AppliedRevision == o.copy.stamp.Revision {
-		assessed.Message = old.Message
-	} else if assessed.Message != "" {
+	if assessed.Message != "" {
 		assessed.Message = o.redactor(assessed.Degraded()).Text(assessed.Message)
+	}
+	previous := o.previous()
+	if old := previous.Health; old != nil && old.Reason != "" && old.Reason == assessed.Reason &&
+		previous.AppliedRevision == o.copy.stamp.Revision && !health.IsNews(old.Reason, old.Message, assessed.Message) {
+		assessed.Message = old.Message
 	}
 	o.result.Health = &assessed
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -64,18 +65,34 @@ func (p *pass) redactor(neighbours bool) report.Redactor {
 			redactor.Secrets = append(redactor.Secrets, older)
 		}
 	}
-	if !neighbours || p.view == nil {
-		return redactor
+	if neighbours {
+		redactor.Secrets = append(redactor.Secrets, p.neighbouringSecrets()...)
 	}
+	return redactor
+}
+
+// neighbouringSecrets returns the other Secrets of the namespace, as kcp has them
+// and, after a refused update or delete, as the cluster still does.
+func (p *pass) neighbouringSecrets() (secrets []*unstructured.Unstructured) {
 	kind, _ := p.settings.kind(copies.SecretKind)
-	if secrets, found := p.view.sources.Get(kind); found {
-		for _, secret := range secrets.List(p.task.workspace, p.task.namespace) {
-			if !secret.skipped && secret != p.source {
-				redactor.Secrets = append(redactor.Secrets, secret.content.object())
+	revisions := map[string]workload.Revision{}
+	if p.view != nil {
+		if sources, found := p.view.sources.Get(kind); found {
+			for name, secret := range sources.List(p.task.workspace, p.task.namespace) {
+				if !secret.skipped && secret != p.source {
+					secrets, revisions[name] = append(secrets, secret.content.object()), secret.revision
+				}
 			}
 		}
 	}
-	return redactor
+	if inventory, found := p.cluster.copies.Get(kind); found {
+		for name, secret := range inventory.List("", p.namespace) {
+			if secret != p.copy && secret.stamp.Revision != revisions[name] {
+				secrets = append(secrets, secret.secret.object())
+			}
+		}
+	}
+	return secrets
 }
 
 type warningsKey struct{}

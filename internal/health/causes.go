@@ -3,6 +3,7 @@ package health
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -58,6 +59,9 @@ func containerCause(container *corev1.ContainerStatus) Cause {
 	ended := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated)
 	looping := waiting.Reason == "CrashLoopBackOff"
 	switch {
+	case ended != nil && ended.Reason == "StartError" && !container.Ready:
+		// The program has not run, so these are the runtime's words.
+		return Cause{workload.HealthReasonContainerFailing, fmt.Sprintf("container %s cannot start: %s", container.Name, cmp.Or(ended.Message, ended.Reason))}
 	case ended != nil && (looping || ended.ExitCode != 0 && !container.Ready):
 		return Cause{workload.HealthReasonContainerFailing,
 			fmt.Sprintf("container %s crashes: it exited with code %d (%s)", container.Name, ended.ExitCode, cmp.Or(ended.Reason, "Error"))}
@@ -73,7 +77,14 @@ func refusalCause(events []corev1.Event, pods []corev1.Pod) Cause {
 	if refusal == nil || slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.CreationTimestamp.After(timeOf(refusal)) }) {
 		return Cause{}
 	}
-	return Cause{workload.HealthReasonPodsRefused, refusal.Message}
+	return podsRefused(refusal.Message)
+}
+
+// podPreamble is what controllers put before a refusal. It names the pod, which is new each time.
+var podPreamble = regexp.MustCompile(`^(?:Error creating: |[Cc]reate Pod \S+ in StatefulSet \S+ failed error: )?(?:(?:pods|Pod) "[^"]*" is (?:forbidden|invalid): )?`)
+
+func podsRefused(message string) Cause {
+	return Cause{workload.HealthReasonPodsRefused, "a pod is refused: " + podPreamble.ReplaceAllString(message, "")}
 }
 
 func claimCause(events []corev1.Event, age time.Duration) Cause {

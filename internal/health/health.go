@@ -60,7 +60,8 @@ func Assess(object *unstructured.Unstructured) (workload.Health, *Inquiry) {
 		health.Message = "its pods are not all ready"
 	}
 	if message, refused := trueCondition(object, "ReplicaFailure"); refused && hasObserved(object) {
-		health.Reason, health.Message = workload.HealthReasonPodsRefused, message
+		cause := podsRefused(message)
+		health.Reason, health.Message = cause.Reason, cause.Message
 		return health, nil
 	}
 	selector := podSelector(object)
