@@ -2,6 +2,7 @@ package retire
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/kcp-dev/logicalcluster/v3"
@@ -34,6 +35,9 @@ type evidence struct {
 	// target is empty if the SyncTarget is gone.
 	target     types.UID
 	workspaces map[logicalcluster.Name]workspaceEvidence
+	// withheld holds the workspaces that are placed on the target and give it no
+	// access. Their copies are still wanted, and nothing says which.
+	withheld map[logicalcluster.Name]bool
 }
 
 type workspaceEvidence struct {
@@ -49,6 +53,8 @@ func (e evidence) orphaned(origin copies.Origin) Reason {
 	switch {
 	case e.target == "":
 		return targetGone
+	case e.withheld[origin.Workspace]:
+		return ""
 	case !visible:
 		return noAccess
 	case !exists:
@@ -79,17 +85,38 @@ func gatherEvidence(ctx context.Context, w *setup.Workspace, target *workload.Sy
 			return evidence{}, fmt.Errorf("listing the bindings of %s: %w", export.Name, err)
 		}
 		for i := range bindings.Items {
-			binding := &bindings.Items[i]
-			if !showsPlacements(kcp.BindingFrom(binding), export) {
+			binding, workspace := kcp.BindingFrom(&bindings.Items[i]), logicalcluster.From(&bindings.Items[i])
+			if !showsPlacements(binding, export) {
 				continue
 			}
-			workspace := logicalcluster.From(binding)
-			if e.workspaces[workspace], err = readWorkspace(kcp.In(ctx, workspace), shard); err != nil {
+			if e.workspaces[workspace], err = readWorkspace(kcp.In(ctx, workspace), shard, binding); err != nil {
 				return evidence{}, fmt.Errorf("reading the workspace %s: %w", workspace, err)
 			}
 		}
 	}
-	return e, nil
+	e.withheld, err = findWithheld(ctx, w, target, e.workspaces)
+	return e, err
+}
+
+// findWithheld asks the hub's export, which shows Placements whatever has become of the target's binding.
+func findWithheld(ctx context.Context, w *setup.Workspace, target *workload.SyncTarget, visible map[logicalcluster.Name]workspaceEvidence) (map[logicalcluster.Name]bool, error) {
+	export, err := w.GetExport(ctx, provider.PlacementExport)
+	if err != nil {
+		return nil, err
+	}
+	placements, err := placementsOn(ctx, w, export, target)
+	if err != nil {
+		return nil, err
+	}
+	withheld := map[logicalcluster.Name]bool{}
+	for _, p := range placements {
+		workspace := logicalcluster.From(p)
+		if _, seen := visible[workspace]; !seen && !withheld[workspace] {
+			withheld[workspace] = true
+			w.Progress("Warning: the %s is on %s and gives it no access, so that workspace's namespaces are kept", p.describe(ctx), target.Name)
+		}
+	}
+	return withheld, nil
 }
 
 // showsPlacements reports whether a binding lets the target see what is placed on it.
@@ -99,10 +126,10 @@ func showsPlacements(binding *kcp.Binding, export *kcp.Export) bool {
 			return false
 		}
 	}
-	return true
+	return binding.Sealed && !binding.Deleting
 }
 
-func readWorkspace(ctx context.Context, shard client.Reader) (workspaceEvidence, error) {
+func readWorkspace(ctx context.Context, shard *kcp.Client, binding *kcp.Binding) (workspaceEvidence, error) {
 	var (
 		placements scheduling.PlacementList
 		namespaces corev1.NamespaceList
@@ -111,6 +138,12 @@ func readWorkspace(ctx context.Context, shard client.Reader) (workspaceEvidence,
 		if err := shard.List(ctx, list); err != nil {
 			return workspaceEvidence{}, err
 		}
+	}
+	// A claim that was rejected meanwhile makes a list look complete and empty.
+	if now, err := shard.GetBinding(ctx, binding.Name); err != nil {
+		return workspaceEvidence{}, err
+	} else if now.UID != binding.UID || now.Generation != binding.Generation {
+		return workspaceEvidence{}, errors.New("its binding has just changed: run this again")
 	}
 	pointers := make([]*scheduling.Placement, len(placements.Items))
 	for i := range placements.Items {

@@ -25,11 +25,12 @@ func TestOrphaned(t *testing.T) {
 	}}})
 	seen := evidence{target: "east", workspaces: map[logicalcluster.Name]workspaceEvidence{
 		"shop": {routes: routes, labels: map[string]map[string]string{"live": placed, "unlabelled": nil}},
-	}}
+	}, withheld: map[logicalcluster.Name]bool{"shy": true}}
 	for origin, want := range map[copies.Origin]Reason{
 		{Workspace: "shop", Namespace: "live"}:       "",
 		{Workspace: "shop", Namespace: "unlabelled"}: notPlaced,
 		{Workspace: "shop", Namespace: "deleted"}:    namespaceGone,
+		{Workspace: "shy", Namespace: "live"}:        "",
 		{Workspace: "other", Namespace: "live"}:      noAccess,
 	} {
 		if got := seen.orphaned(origin); got != want {

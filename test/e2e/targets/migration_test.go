@@ -42,7 +42,14 @@ func TestMoveMakesBeforeItBreaks(t *testing.T) {
 		onTarget(east, scheduling.ConditionHealthy, metav1.ConditionTrue))
 	kept()
 
+	// A volume that appears during the move holds it too.
+	old.Apply(volumeClaim, tenant.ClusterNamespace(east, "default"))
+	tenant.AwaitPlacement(migrating(scheduling.ReasonVolumesHeld))
 	allowPods()
+	tenant.AwaitPlacement(h.Roles("west=Active,east=Draining"), h.Healthy, migrating(scheduling.ReasonVolumesHeld))
+	kept()
+
+	old.Delete(tenant.Copy(east, data))
 	tenant.AwaitPlacement(only(west), h.Healthy, h.Counts(4, 0, 0))
 	wantMakeBeforeBreak(t, history, east, west)
 	old.AwaitGone(tenant.Copy(east, h.Namespace("default")))
