@@ -1,0 +1,3 @@
+image: example.com/shop:1
+greeting: hello
+ingress: true
