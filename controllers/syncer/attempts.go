@@ -188,6 +188,10 @@ func (p *pass) blockOnWatch(ctx context.Context, operation workload.Operation, s
 		p.again(left)
 		return false
 	}
+	// Without a watch, only the record knows that there is a copy.
+	if p.result.Applied = p.previous().AppliedRevision; p.result.Applied != "" && operation == workload.OperationCreate {
+		operation = workload.OperationUpdate
+	}
 	failure := p.redactor(false).Describe(workload.OperationUpdate, state.Err)
 	failure.Operation, failure.Since = operation, metav1.NewTime(since)
 	if failure.Retry == workload.RetryPaused {

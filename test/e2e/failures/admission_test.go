@@ -116,8 +116,8 @@ func TestPoliciesQuotasAndLimits(t *testing.T) {
 	t.Parallel()
 	tenant, cluster := h.NewTenant(t), h.On(t, east)
 	namespace := tenant.ClusterNamespace(east, "default")
-	limits := h.Named("v1", "LimitRange", "limits").In(namespace)
-	cluster.Apply(`{apiVersion: v1, kind: LimitRange, metadata: {name: limits, namespace: %s}, spec: {limits: [{type: PersistentVolumeClaim, max: {storage: 1Gi}}]}}`, namespace)
+	const limits = `{apiVersion: v1, kind: LimitRange, metadata: {name: limits, namespace: %s}, spec: {limits: [{type: PersistentVolumeClaim, max: {storage: %s}}]}}`
+	cluster.Apply(limits, namespace, "1Gi")
 	quota := setQuota(cluster, namespace, "services: 0")
 	allow := cluster.Refuse(namespace, `object.metadata.name == 'debug'`, "no debugging here")
 
@@ -132,18 +132,20 @@ func TestPoliciesQuotasAndLimits(t *testing.T) {
 	tenant.Await(front, syncedCondition("QuotaExceeded"))
 	tenant.Await(data, syncedCondition("AdmissionDenied"))
 
+	// The operator raises the limits, and both heal with no edit.
+	cluster.Apply(limits, namespace, "2Gi")
+	setQuota(cluster, namespace, "services: 1")
+	tenant.AwaitPlacement(h.Healthy, h.Counts(3, 0, 1))
+	tenant.Await(front, syncedCondition(""))
+	tenant.Await(data, syncedCondition(""))
+
 	// A policy whose parameters are missing is not the tenant's to satisfy.
 	policy := h.Named("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy", tenant.AwaitRecord(east, debug).Error.Refuser).In("")
 	cluster.Patch(policy, `{"spec":{"paramKind":{"apiVersion":"example.com/v1","kind":"Uninstalled"}}}`)
 	tenant.AwaitRecord(east, debug, h.Failed(onCreate, workload.ReasonAdmissionUnavailable, operator, policy.Name, "misconfigured"))
 
-	// All three heal with no edit.
 	allow()
 	cluster.Delete(policy)
-	cluster.Apply(`{apiVersion: v1, kind: LimitRange, metadata: {name: %s, namespace: %s}, spec: {limits: [{type: PersistentVolumeClaim, max: {storage: 2Gi}}]}}`, limits.Name, namespace)
-	setQuota(cluster, namespace, "services: 1")
-	tenant.AwaitPlacement(h.Ready, h.Healthy, h.Counts(4, 0, 0), h.NoErrors)
-	tenant.Await(front, syncedCondition(""))
-	tenant.Await(data, syncedCondition(""))
+	tenant.AwaitPlacement(h.Ready, h.Counts(4, 0, 0), h.NoErrors)
 	tenant.AwaitRest(front, data)
 }
