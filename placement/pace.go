@@ -19,27 +19,35 @@ const (
 
 // Pacer spaces out the writes of one Placement's status. The zero Pacer is quiet: its bucket is full.
 type Pacer struct {
+	// Spread, if set, returns a further wait for a change to counts alone that has
+	// had its own. It lets many busy Placements share one rate.
+	Spread func(now time.Time) time.Duration
+
 	// full is when the bucket will be full again.
 	full time.Time
-	// countsSince is when a change to counts alone began to wait.
-	countsSince time.Time
+	// countsDue is when a waiting change to counts alone may be written.
+	countsDue time.Time
+	spread    bool
 }
 
 // Admit says whether to write next over stored now. If not, and they differ, wait
 // is when to ask again. An admitted write is charged to the bucket.
 func (p *Pacer) Admit(stored, next *scheduling.PlacementStatus, now time.Time) (write bool, wait time.Duration) {
 	if equality.Semantic.DeepEqual(stored, next) {
-		p.countsSince = time.Time{}
+		p.countsDue = time.Time{}
 		return false, 0
 	}
 	// The last write of the bucket is kept for a result, which is what a user waits for.
 	needed := 2
 	switch {
 	case equality.Semantic.DeepEqual(withoutCounts(stored), withoutCounts(next)):
-		if p.countsSince.IsZero() {
-			p.countsSince = now
+		if p.countsDue.IsZero() {
+			p.countsDue, p.spread = now.Add(countsDelay), false
 		}
-		wait = p.countsSince.Add(countsDelay).Sub(now)
+		if p.Spread != nil && !p.spread && !now.Before(p.countsDue) {
+			p.countsDue, p.spread = now.Add(p.Spread(now)), true
+		}
+		wait = p.countsDue.Sub(now)
 	case !onlyPending(stored, next):
 		needed = 1
 	}
@@ -49,7 +57,7 @@ func (p *Pacer) Admit(stored, next *scheduling.PlacementStatus, now time.Time) (
 	if wait = max(wait, p.full.Sub(now)-time.Duration(bucketSize-needed)*refillEvery); wait > 0 {
 		return false, wait
 	}
-	p.full, p.countsSince = p.full.Add(refillEvery), time.Time{}
+	p.full, p.countsDue = p.full.Add(refillEvery), time.Time{}
 	return true, 0
 }
 

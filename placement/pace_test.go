@@ -41,12 +41,12 @@ func TestPacer(t *testing.T) {
 		"never more than four":    {[]ask{result, at(time.Hour, work), at(time.Hour, work), at(time.Hour, work), at(time.Hour, work)}, []string{"write", "write", "write", "write", "1s"}},
 		"counts wait":             {[]ask{counts, at(2*time.Second, counts), at(5*time.Second, counts), at(6*time.Second, counts)}, []string{"5s", "3s", "write", "5s"}},
 		"result does not wait":    {[]ask{counts, result}, []string{"5s", "write"}},
+		"counts are spread once":  {[]ask{counts, at(time.Minute, counts), at(61*time.Second, counts), at(63*time.Second, counts)}, []string{"5s", "3s", "2s", "write"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var (
-				pacer placement.Pacer
-				got   []string
-			)
+			// The fleet is busy from its first minute on.
+			pacer := placement.Pacer{Spread: func(now time.Time) time.Duration { return 3 * time.Second * (now.Sub(start) / time.Minute) }}
+			var got []string
 			for _, a := range c.asks {
 				if write, wait := pacer.Admit(a.stored, a.next, start.Add(a.at)); write {
 					got = append(got, "write")

@@ -87,6 +87,7 @@ func (q *Queue[T]) Get() (item T, shutdown bool) {
 	for !q.stopping {
 		for _, p := range []priority{urgent, background} {
 			if item, found := q.take(p); found {
+				q.changed.Signal() // There may be room for more.
 				return item, false
 			}
 		}
@@ -148,7 +149,11 @@ func (q *Queue[T]) Done(item T) {
 	if p, found := q.waiting[item]; found {
 		q.lanes[p].push(flow, item)
 	}
-	q.changed.Broadcast()
+	if q.stopping {
+		q.changed.Broadcast()
+	} else {
+		q.changed.Signal()
+	}
 }
 
 // Len returns how many items wait.
