@@ -25,6 +25,8 @@ type bench struct {
 	options
 	group  *process.Group
 	report *report
+	// abort ends the run from the background.
+	abort context.CancelCauseFunc
 
 	kcp                *sandbox.KCP
 	cluster            *sandbox.Cluster
@@ -34,15 +36,13 @@ type bench struct {
 	main, small *fleet
 	// crowd is a workspace of main that holds very many objects.
 	crowd *tenant
-	// floor stands in for the hub and syncer of small.
-	floor *floor
 
 	smallSync, mainSync synced
 }
 
 func (b *bench) run(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	ctx, b.abort = context.WithCancelCause(ctx)
+	defer b.abort(nil)
 	// The order keeps what a step leaves behind from weighing on a later one.
 	for _, step := range []struct {
 		what   string
@@ -68,7 +68,7 @@ func (b *bench) run(ctx context.Context) error {
 		}
 		b.say(step.what)
 		if err := step.run(ctx); err != nil {
-			return fmt.Errorf("%s: %w", step.what, err)
+			return fmt.Errorf("%s: %w", step.what, errors.Join(context.Cause(ctx), err))
 		}
 	}
 	b.say("Done")

@@ -33,8 +33,6 @@ type floor struct {
 	cluster     dynamic.Interface
 	target      workload.TargetReference
 	placements  map[logicalcluster.Name]*scheduling.Placement
-	// probeRecords holds the version of the record of each probe.
-	probeRecords map[logicalcluster.Name]string
 }
 
 func (b *bench) newFloor(ctx context.Context, f *fleet) (*floor, error) {
@@ -53,9 +51,8 @@ func (b *bench) newFloor(ctx context.Context, f *fleet) (*floor, error) {
 	config.QPS = -1
 
 	fl := &floor{
-		target:       workload.TargetReference{Name: target.Name, UID: target.UID},
-		placements:   map[logicalcluster.Name]*scheduling.Placement{},
-		probeRecords: map[logicalcluster.Name]string{},
+		target:     workload.TargetReference{Name: target.Name, UID: target.UID},
+		placements: map[logicalcluster.Name]*scheduling.Placement{},
 	}
 	var errs [3]error
 	fl.cluster, errs[0] = dynamic.NewForConfig(config)

@@ -57,9 +57,10 @@ func (fl *floor) relay(ctx context.Context, fail func(error)) error {
 		return err
 	}
 	go func() {
+		versions := map[logicalcluster.Name]string{} // of each probe's record
 		fail(follow(edits, func(probe *unstructured.Unstructured) (err error) {
 			workspace := logicalcluster.From(probe)
-			fl.probeRecords[workspace], err = fl.sync(ctx, deployments, probe, fl.probeRecords[workspace])
+			versions[workspace], err = fl.sync(ctx, deployments, probe, versions[workspace])
 			return err
 		}))
 	}()

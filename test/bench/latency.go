@@ -27,7 +27,7 @@ func (b *bench) sides() [2]side {
 }
 
 // createProbes gives every lane its Deployment, and hands the small fleet to the floor.
-func (b *bench) createProbes(ctx context.Context) (err error) {
+func (b *bench) createProbes(ctx context.Context) error {
 	if err := b.small.start(); err != nil {
 		return err
 	}
@@ -47,8 +47,11 @@ func (b *bench) createProbes(ctx context.Context) (err error) {
 		return err
 	}
 	b.small.stop()
-	b.floor, err = b.newFloor(ctx, b.small)
-	return err
+	fl, err := b.newFloor(ctx, b.small)
+	if err != nil {
+		return err
+	}
+	return fl.relay(ctx, b.abort)
 }
 
 func (b *bench) quietLatency(ctx context.Context) error {
@@ -83,11 +86,6 @@ func (b *bench) noisyLatency(ctx context.Context) error {
 
 // sample breaks and fixes probes, count times on each side.
 func (b *bench) sample(ctx context.Context, series string, count int) error {
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	if err := b.floor.relay(ctx, fail); err != nil {
-		return err
-	}
 	sides := b.sides()
 	// Each side goes round its own lanes, breaking them all and then fixing them all.
 	for step := range 2 * count {
@@ -98,9 +96,7 @@ func (b *bench) sample(ctx context.Context, series string, count int) error {
 		for _, i := range rand.Perm(len(sides)) { //nolint:gosec // No secret depends on it.
 			e := sides[i].at(step, count)
 			took, err := e.time(ctx)
-			if ctx.Err() != nil {
-				return context.Cause(ctx)
-			} else if err != nil {
+			if err != nil {
 				return err
 			}
 			key := series + "/" + sides[i].name + "/" + e.name()
