@@ -2,6 +2,7 @@ export CGO_ENABLED := 0
 
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST      ?= dist
 
 LDFLAGS  := -X github.com/landfall-project/landfall/internal/version.version=$(VERSION)
 COMMANDS := ./cmd/landfall ./cmd/kubectl-placement
@@ -54,13 +55,13 @@ soak: build servers ## Kill processes at random under load, then check every cop
 bench: build servers ## Run the benchmark
 	go run ./test/bench $(ARGS)
 
-dist: ## Build release archives for PLATFORMS, with checksums, in dist/
-	rm -rf dist
+dist: ## Build release archives for PLATFORMS, with checksums, in DIST
+	rm -rf "$(DIST)"/landfall_*
 	set -e; for platform in $(PLATFORMS); do \
-		os=$${platform%/*}; arch=$${platform#*/}; stage=dist/landfall_$(VERSION)_$${os}_$${arch}; \
-		GOOS=$$os GOARCH=$$arch go build -ldflags "-s -w $(LDFLAGS)" -o $$stage/ $(COMMANDS); \
-		$(foreach text,$(wildcard README.md LICENSE*),cp $(text) $$stage/;) \
-		tar -czf $$stage.tar.gz -C $$stage $$(ls $$stage); \
-		rm -r $$stage; \
+		os=$${platform%/*}; arch=$${platform#*/}; stage="$(DIST)"/landfall_$(VERSION)_$${os}_$${arch}; \
+		GOOS=$$os GOARCH=$$arch go build -ldflags "-s -w $(LDFLAGS)" -o "$$stage"/ $(COMMANDS); \
+		$(foreach text,$(wildcard README.md LICENSE*),cp $(text) "$$stage"/;) \
+		tar -czf "$$stage.tar.gz" -C "$$stage" $$(ls "$$stage"); \
+		rm -r "$$stage"; \
 	done
-	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > checksums.txt
+	cd "$(DIST)" && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) landfall_*.tar.gz > checksums.txt

@@ -5,11 +5,11 @@ import (
 	"testing"
 
 	"github.com/landfall-project/landfall/internal/sandbox"
-	. "github.com/landfall-project/landfall/test/internal/harness"
+	h "github.com/landfall-project/landfall/test/internal/harness"
 )
 
 func TestMain(m *testing.M) {
-	Main(m, sandbox.Options{
+	h.Main(m, sandbox.Options{
 		Sharded:     true,
 		Clusters:    []string{sandbox.East},
 		Cluster:     sandbox.ClusterOptions{Depth: sandbox.APIOnly},

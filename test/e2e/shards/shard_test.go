@@ -19,7 +19,7 @@ import (
 
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/sandbox"
-	. "github.com/landfall-project/landfall/test/internal/harness"
+	h "github.com/landfall-project/landfall/test/internal/harness"
 )
 
 const shardName = "second"
@@ -27,35 +27,35 @@ const shardName = "second"
 // addShard starts a shard, on which new workspaces then go.
 func addShard(t *testing.T) *sandbox.Shard {
 	t.Helper()
-	root, err := kcp.Connect(t.Context(), Box.KCP.Admin.Config)
-	Check(t, err)
+	root, err := kcp.Connect(t.Context(), h.Box.KCP.Admin.Config)
+	h.Check(t, err)
 	var flags []string
 	if !root.Features.V1alpha2 {
 		// Older kcp looks for a token's service account on the shard that is called.
 		flags = append(flags, "--service-account-lookup=false")
 	}
-	shard, err := Box.KCP.AddShard(t.Context(), shardName, flags...)
-	Check(t, err)
-	Box.KCP.Shard = shardName
+	shard, err := h.Box.KCP.AddShard(t.Context(), shardName, flags...)
+	h.Check(t, err)
+	h.Box.KCP.Shard = shardName
 	return shard
 }
 
 // removeShard does what the operator's page says for a shard that is gone for good.
 func removeShard(t *testing.T, shard *sandbox.Shard) {
 	t.Helper()
-	As(t, Box.KCP.Admin).Delete(Named("core.kcp.io/v1alpha1", "Shard", shardName).In(""))
+	h.As(t, h.Box.KCP.Admin).Delete(h.Named("core.kcp.io/v1alpha1", "Shard", shardName).In(""))
 
-	operator := Shared(t)
-	Check(t, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	operator := h.Shared(t)
+	h.Check(t, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		list := &unstructured.UnstructuredList{}
 		list.SetAPIVersion("apis.kcp.io/v1alpha1")
 		list.SetKind("APIExportEndpointSliceList")
-		Check(t, operator.Client.List(t.Context(), list))
+		h.Check(t, operator.Client.List(t.Context(), list))
 		for _, slice := range list.Items {
 			before := slice.DeepCopy()
 			endpoints, _, _ := unstructured.NestedSlice(slice.Object, "status", "endpoints")
 			endpoints = slices.DeleteFunc(endpoints, func(endpoint any) bool { return strings.Contains(fmt.Sprint(endpoint), shard.URL+"/") })
-			Check(t, unstructured.SetNestedSlice(slice.Object, endpoints, "status", "endpoints"))
+			h.Check(t, unstructured.SetNestedSlice(slice.Object, endpoints, "status", "endpoints"))
 			if err := operator.Client.Status().Patch(t.Context(), &slice, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
 				return err
 			}
@@ -75,8 +75,8 @@ func standIn(t *testing.T, shard *sandbox.Shard) *calls {
 	t.Helper()
 	c := &calls{last: map[string]time.Time{}}
 	listener, err := tls.Listen("tcp", strings.TrimPrefix(shard.URL, "https://"), servingConfig(t, shard))
-	Check(t, err)
-	server := &http.Server{ReadHeaderTimeout: Patience, ErrorLog: log.New(io.Discard, "", 0)}
+	h.Check(t, err)
+	server := &http.Server{ReadHeaderTimeout: h.Patience, ErrorLog: log.New(io.Discard, "", 0)}
 	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.URL.Path, "/services/apiexport/") {
 			agent, _, _ := strings.Cut(r.UserAgent(), "/")
@@ -94,13 +94,13 @@ func standIn(t *testing.T, shard *sandbox.Shard) *calls {
 func servingConfig(t *testing.T, shard *sandbox.Shard) *tls.Config {
 	t.Helper()
 	pair, err := tls.LoadX509KeyPair(shard.CertFile, shard.KeyFile)
-	Check(t, err)
+	h.Check(t, err)
 	return &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
 }
 
 func (c *calls) awaitEach(t *testing.T, agents ...string) {
 	t.Helper()
-	Eventually(t, "calls to the shard", func(context.Context) error {
+	h.Eventually(t, "calls to the shard", func(context.Context) error {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if slices.ContainsFunc(agents, func(agent string) bool { return c.last[agent].IsZero() }) {
@@ -113,7 +113,7 @@ func (c *calls) awaitEach(t *testing.T, agents ...string) {
 // awaitSilence waits for twice the longest pause of a cache that retries.
 func (c *calls) awaitSilence(t *testing.T) {
 	t.Helper()
-	Eventually(t, "calls to the shard to stop", func(context.Context) error {
+	h.Eventually(t, "calls to the shard to stop", func(context.Context) error {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		for agent, last := range c.last {

@@ -7,12 +7,12 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/sandbox"
-	. "github.com/landfall-project/landfall/test/internal/harness"
+	h "github.com/landfall-project/landfall/test/internal/harness"
 )
 
 const east = sandbox.East
 
-var settings, web = ConfigMap("settings"), Deployment("web")
+var settings, web = h.ConfigMap("settings"), h.Deployment("web")
 
 const workloads = `
 apiVersion: v1
@@ -30,16 +30,16 @@ spec:
     spec: {containers: [{name: web, image: web}]}`
 
 func TestASecondShardComesFailsReturnsAndGoes(t *testing.T) {
-	operator, cluster := Shared(t), On(t, east)
-	hub, syncer := Box.Hub, Box.Syncers[east]
-	near := &Tenant{User: As(t, Box.Tenant.Account), Workspace: Box.Tenant, Provider: operator}
+	operator, cluster := h.Shared(t), h.On(t, east)
+	hub, syncer := h.Box.Hub, h.Box.Syncers[east]
+	near := &h.Tenant{User: h.As(t, h.Box.Tenant.Account), Workspace: h.Box.Tenant, Provider: operator}
 	near.Apply(workloads)
-	edit := func(tenant *Tenant, step string) {
+	edit := func(tenant *h.Tenant, step string) {
 		t.Helper()
 		tenant.Patch(settings, `{"data":{"step":%q}}`, step)
-		tenant.AwaitRecord(east, settings, Synced)
-		cluster.Await(tenant.Copy(east, settings), Field(step, "data", "step"))
-		tenant.AwaitPlacement(Ready, Counts(3, 0, 0))
+		tenant.AwaitRecord(east, settings, h.Synced)
+		cluster.Await(tenant.Copy(east, settings), h.Field(step, "data", "step"))
+		tenant.AwaitPlacement(h.Ready, h.Counts(3, 0, 0))
 	}
 	prune := func(flags ...string) (string, error) {
 		return operator.Operator.Landfall(t.Context(), append([]string{"prune", east, "--cluster-kubeconfig", cluster.Account.Kubeconfig}, flags...)...)
@@ -57,15 +57,15 @@ func TestASecondShardComesFailsReturnsAndGoes(t *testing.T) {
 	shard.Kill()
 	operator.AwaitTarget(east, orphans(1))
 	edit(near, "down")
-	if out, err := prune(); err == nil || Says(err.Error(), "nothing was deleted", shard.URL) != nil {
+	if out, err := prune(); err == nil || h.Says(err.Error(), "nothing was deleted", shard.URL) != nil {
 		t.Fatalf("prune should refuse, and name the shard: %v\n%s", err, out)
 	}
 
 	t.Log("A hub and a syncer that have never seen the shard up do the same.")
 	for _, daemon := range []*sandbox.Daemon{hub, syncer} {
 		daemon.Kill()
-		Check(t, daemon.Start())
-		Check(t, daemon.WaitReady(t.Context()))
+		h.Check(t, daemon.Start())
+		h.Check(t, daemon.WaitReady(t.Context()))
 	}
 	edit(near, "restarted")
 	near.Apply(`
@@ -73,17 +73,17 @@ apiVersion: scheduling.kcp.io/v1alpha1
 kind: Placement
 metadata: {name: later}
 spec: {locationSelectors: [{}], namespaceSelector: {matchLabels: {stage: later}}}`)
-	near.AwaitNamedPlacement("later", Ready, Roles("east=Active"))
-	near.Delete(Placement("later"))
-	near.AwaitGone(Placement("later"))
+	near.AwaitNamedPlacement("later", h.Ready, h.Roles("east=Active"))
+	near.Delete(h.Placement("later"))
+	near.AwaitGone(h.Placement("later"))
 	operator.AwaitTarget(east, orphans(1))
 	requireNoDeletes(t, cluster)
 
 	t.Log("The shard returns, and its tenant syncs again, a copy that was lost meanwhile included.")
 	cluster.Delete(far.Copy(east, web))
-	Check(t, shard.Start())
-	Check(t, shard.WaitReady(t.Context()))
-	Eventually(t, "the workspace to be served", func(ctx context.Context) error {
+	h.Check(t, shard.Start())
+	h.Check(t, shard.WaitReady(t.Context()))
+	h.Eventually(t, "the workspace to be served", func(ctx context.Context) error {
 		_, err := far.Find(ctx, settings)
 		return err
 	})
@@ -100,19 +100,19 @@ spec: {locationSelectors: [{}], namespaceSelector: {matchLabels: {stage: later}}
 	operator.AwaitTarget(east, placements(1), orphans(1))
 	edit(near, "removed")
 	out, err := prune("--dry-run")
-	Check(t, err)
-	Check(t, Says(out, far.ClusterNamespace(east, "default"), "would be deleted"))
-	if Says(out, near.ClusterNamespace(east, "default")) == nil {
+	h.Check(t, err)
+	h.Check(t, h.Says(out, far.ClusterNamespace(east, "default"), "would be deleted"))
+	if h.Says(out, near.ClusterNamespace(east, "default")) == nil {
 		t.Errorf("prune would delete the other tenant's namespace:\n%s", out)
 	}
 	cluster.Get(far.Copy(east, web))
 	requireNoDeletes(t, cluster)
 }
 
-func requireNoDeletes(t *testing.T, cluster *Cluster) {
+func requireNoDeletes(t *testing.T, cluster *h.Cluster) {
 	t.Helper()
 	writes, err := cluster.Servers.Writes()
-	Check(t, err)
+	h.Check(t, err)
 	if len(writes) == 0 {
 		t.Fatal("the cluster has logged none of the syncer's writes")
 	}

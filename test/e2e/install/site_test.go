@@ -1,0 +1,122 @@
+package install_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/landfall-project/landfall/internal/sandbox"
+	"github.com/landfall-project/landfall/internal/sandbox/process"
+	"github.com/landfall-project/landfall/test/internal/harness"
+)
+
+// commandPatience allows for a go install on a cold build cache.
+const commandPatience = 10 * time.Minute
+
+// site is what the page starts from: a bare kcp, a bare cluster, and a shell in a folder with their kubeconfigs.
+type site struct {
+	dir     string
+	group   *process.Group
+	kcp     *sandbox.KCP
+	cluster *sandbox.Cluster
+
+	shell    *exec.Cmd
+	input    io.Writer
+	statuses *bufio.Reader
+}
+
+// newSite starts nothing yet. If the test fails, the site keeps its logs and says where.
+func newSite(t *testing.T) *site {
+	t.Helper()
+	top, err := os.MkdirTemp("", "landfall-test-") //nolint:usetesting // It outlives a failed test.
+	harness.Check(t, err)
+	s := &site{dir: filepath.Join(top, "operator")}
+	harness.Check(t, os.Mkdir(s.dir, 0o700))
+	s.group, err = process.NewGroup(filepath.Join(top, "servers"), process.Attached)
+	harness.Check(t, err)
+	t.Cleanup(func() {
+		if s.stop(); t.Failed() {
+			t.Log("The logs are in", top)
+		} else {
+			_ = os.RemoveAll(top)
+		}
+	})
+	return s
+}
+
+func (s *site) start(t *testing.T, env ...string) {
+	t.Helper()
+	starts, ctx := errgroup.WithContext(t.Context())
+	starts.Go(func() (err error) {
+		s.kcp, err = sandbox.StartKCP(ctx, s.group)
+		return err
+	})
+	starts.Go(func() (err error) {
+		s.cluster, err = sandbox.StartCluster(ctx, s.group, sandbox.East, sandbox.ClusterOptions{})
+		return err
+	})
+	harness.Check(t, starts.Wait())
+	_, err := s.kcp.Admin.SaveAs(s.path("kcp.kubeconfig"))
+	harness.Check(t, err)
+	_, err = s.cluster.Admin.SaveAs(s.path("east.kubeconfig"))
+	harness.Check(t, err)
+
+	shell := exec.Command("bash", "--noprofile", "--norc", "-o", "pipefail", "-u") //nolint:noctx // It outlives this subtest.
+	shell.Dir, shell.SysProcAttr = s.dir, &syscall.SysProcAttr{Setpgid: true}
+	shell.Env = append(append(shell.Environ(), env...),
+		"KUBECONFIG="+os.DevNull, "KUBERC=off", "KUBECACHEDIR="+s.group.Path("kubectl-cache"),
+		"PATH="+s.group.Path("bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
+	s.input, err = shell.StdinPipe()
+	harness.Check(t, err)
+	statuses, err := shell.StdoutPipe()
+	harness.Check(t, err)
+	harness.Check(t, shell.Start())
+	s.shell, s.statuses = shell, bufio.NewReader(statuses)
+	// If the test is killed, the shell's input ends and it takes its jobs with it.
+	s.run(t, `trap 'kill $(jobs -p)' EXIT`)
+}
+
+func (s *site) stop() {
+	if s.shell != nil {
+		_ = syscall.Kill(-s.shell.Process.Pid, syscall.SIGKILL)
+		_ = s.shell.Wait()
+		s.shell = nil
+	}
+	s.group.Stop()
+}
+
+func (s *site) path(name string) string { return filepath.Join(s.dir, name) }
+
+// run types a command into the shell, requires that it succeeds, and returns all that it printed.
+func (s *site) run(t *testing.T, command string) string {
+	t.Helper()
+	pid, transcript := s.shell.Process.Pid, s.group.Path("command.log")
+	defer time.AfterFunc(commandPatience, func() { _ = syscall.Kill(-pid, syscall.SIGKILL) }).Stop()
+	_, err := fmt.Fprintf(s.input, "{ %s\n} </dev/null >%q 2>&1; echo $?\n", command, transcript)
+	harness.Check(t, err)
+	status, _ := s.statuses.ReadString('\n')
+	printed, err := os.ReadFile(transcript)
+	harness.Check(t, err)
+	t.Logf("$ %s\n%s", command, printed)
+	if status != "0\n" {
+		t.Fatalf("its exit status is %q", strings.TrimSpace(status))
+	}
+	return strings.TrimSpace(string(printed))
+}
+
+// admin returns kcp's administrator in a workspace.
+func (s *site) admin(t *testing.T, workspace string) *harness.User {
+	t.Helper()
+	account, err := s.kcp.Account(sandbox.Admin, workspace)
+	harness.Check(t, err)
+	return harness.As(t, account)
+}
