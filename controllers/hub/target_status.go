@@ -19,6 +19,20 @@ const (
 	reasonNoHeartbeat = "NoHeartbeat"
 )
 
+const silentPrefix = "Silent since "
+
+// lastContact returns the heartbeat that a silent target's verdict names. The next
+// one is stored before the verdict changes, and must not reword every Placement meanwhile.
+func lastContact(stored *workload.SyncTarget) metav1.Time {
+	if verdict := meta.FindStatusCondition(stored.Status.Conditions, workload.HeartbeatHealthy); verdict != nil {
+		text, _, _ := strings.Cut(strings.TrimPrefix(verdict.Message, silentPrefix), ": ")
+		if at, err := time.Parse(time.RFC3339, text); err == nil {
+			return metav1.NewTime(at)
+		}
+	}
+	return *stored.Status.LastSyncerHeartbeatTime
+}
+
 // targetStatus returns a SyncTarget's next status. A partial population leaves its numbers as they are.
 func targetStatus(stored *workload.SyncTarget, t *target, alive bool, all population, now time.Time) workload.SyncTargetStatus {
 	status := *stored.Status.DeepCopy()
@@ -29,7 +43,7 @@ func targetStatus(stored *workload.SyncTarget, t *target, alive bool, all popula
 		syncer = heartbeat
 	} else if !alive {
 		heartbeat = metav1.Condition{Status: metav1.ConditionFalse, Reason: scheduling.ReasonTargetSilent,
-			Message: "Silent since " + status.LastSyncerHeartbeatTime.UTC().Format(time.RFC3339) + ": its syncer is down, or cannot reach its cluster or kcp"}
+			Message: silentPrefix + status.LastSyncerHeartbeatTime.UTC().Format(time.RFC3339) + ": its syncer is down, or cannot reach its cluster or kcp"}
 	}
 	if t.claims == nil {
 		syncer = metav1.Condition{Status: metav1.ConditionFalse, Reason: reasonNotJoined, Message: "Run landfall join " + stored.Name}

@@ -121,6 +121,9 @@ func readiness(history *h.History) []string {
 func wantUpdates(t *testing.T, history *h.History, want ...string) {
 	t.Helper()
 	if diff := cmp.Diff(want, readiness(history)); diff != "" {
+		for updates := history.Updates(); len(updates) > 1; updates = updates[1:] {
+			t.Log(cmp.Diff(updates[0].Status, updates[1].Status))
+		}
 		t.Fatalf("the Placement's updates (-want +got):\n%s", diff)
 	}
 }
