@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strconv"
 
 	apisv1alpha1 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha1"
 	apisv1alpha2 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha2"
@@ -33,7 +32,7 @@ func (c *Client) GetBinding(ctx context.Context, name string) (*Binding, error) 
 // Bind creates a sealed binding, named after its export, that accepts the claims.
 func (c *Client) Bind(ctx context.Context, path logicalcluster.Path, export string, claims []Claim) error {
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&bindingChange{
-		Metadata: changeMetadata{Name: export, Annotations: map[string]string{sealAnnotation: "1"}},
+		Metadata: changeMetadata{Name: export, Annotations: seal(1, claims)},
 		Spec: changeSpec{
 			Reference:        &apisv1alpha2.BindingReference{Export: &apisv1alpha2.ExportBindingReference{Path: path.String(), Name: export}},
 			PermissionClaims: c.answer(claims, apisv1alpha2.ClaimAccepted),
@@ -52,8 +51,7 @@ func (c *Client) Bind(ctx context.Context, path logicalcluster.Path, export stri
 
 // Accept makes a binding accept just these claims, and seals it. They must differ from those it accepts.
 func (c *Client) Accept(ctx context.Context, binding *Binding, claims []Claim) error {
-	seal := map[string]string{sealAnnotation: strconv.FormatInt(binding.Generation+1, 10)}
-	return c.changeBinding(ctx, binding, seal, c.answer(claims, apisv1alpha2.ClaimAccepted))
+	return c.changeBinding(ctx, binding, seal(binding.Generation+1, claims), c.answer(claims, apisv1alpha2.ClaimAccepted))
 }
 
 // Release rejects every claim of a binding. That must come before Unbind:

@@ -2,7 +2,6 @@ package kcp
 
 import (
 	"slices"
-	"strconv"
 
 	apisv1alpha2 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha2"
 	"github.com/kcp-dev/logicalcluster/v3"
@@ -12,10 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-const (
-	sealAnnotation      = "workload.kcp.io/sealed-generation"
-	releasingAnnotation = "workload.kcp.io/releasing"
-)
+const releasingAnnotation = "workload.kcp.io/releasing"
 
 // Binding is what Landfall reads of an APIBinding.
 type Binding struct {
@@ -76,7 +72,7 @@ func BindingFrom(object client.Object) *Binding {
 		Deleting:        object.GetDeletionTimestamp() != nil,
 		ExportCluster:   wire.Status.APIExportClusterName,
 		Bound:           wire.Status.Phase == apisv1alpha2.APIBindingPhaseBound,
-		Sealed:          annotations[sealAnnotation] == strconv.FormatInt(object.GetGeneration(), 10),
+		Sealed:          isSealed(object, wire.Spec.PermissionClaims),
 		Releasing:       annotations[releasingAnnotation] != "",
 		resourceVersion: object.GetResourceVersion(),
 		answers:         wire.Spec.PermissionClaims,
