@@ -101,14 +101,13 @@ func (b *bench) startServers(ctx context.Context) error {
 		return err
 	}
 	b.kcpLog.path = b.group.Path("kcp-audit.jsonl")
-	const neverRotate = "--audit-log-maxsize=100000"
 	var starts errgroup.Group
 	starts.Go(func() (err error) {
-		b.kcp, err = sandbox.StartKCP(ctx, b.group, "--audit-policy-file="+policy, "--audit-log-path="+b.kcpLog.path, neverRotate)
+		b.kcp, err = sandbox.StartKCP(ctx, b.group, "--audit-policy-file="+policy, "--audit-log-path="+b.kcpLog.path, "--audit-log-maxsize=100000")
 		return err
 	})
 	starts.Go(func() (err error) {
-		b.cluster, err = sandbox.StartCluster(ctx, b.group, "bench", sandbox.ClusterOptions{Depth: sandbox.APIOnly, APIServerFlags: []string{neverRotate}})
+		b.cluster, err = sandbox.StartCluster(ctx, b.group, "bench", sandbox.ClusterOptions{Depth: sandbox.APIOnly})
 		return err
 	})
 	if err := starts.Wait(); err != nil {
