@@ -74,14 +74,12 @@ func TestThousandsFailAtOnce(t *testing.T) {
 	tenant.AwaitNoRecord(target.Name, h.Namespace("default"))
 	var creates errgroup.Group
 	creates.SetLimit(8)
-	t0 := time.Now()
 	for i := range count {
 		creates.Go(func() error {
 			return tenant.Client.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: fmt.Sprintf("item-%04d", i)}})
 		})
 	}
 	h.Check(t, creates.Wait())
-	t.Log("created", time.Since(t0))
 	history, start := tenant.Watch("default"), time.Now()
 	tenant.Patch(h.Namespace("default"), `{"metadata":{"labels":{"released":"true"}}}`)
 
@@ -100,15 +98,11 @@ func TestThousandsFailAtOnce(t *testing.T) {
 			return nil
 		})
 	}
-	t.Log("failed", time.Since(start))
 	h.Check(t, h.Counts(1, 0, count)(p))
 	denied := workload.ReasonCount{Reason: workload.ReasonAdmissionDenied, Count: count}
 	equal(t, "the summary", &scheduling.ErrorSummary{
 		TotalCount: count, Truncated: true, ErrorCountAfterTruncation: 10, ByReason: []workload.ReasonCount{denied},
 	}, p.Status.Targets[0].ErrorSummary)
-	for i, listed := range p.Status.Targets[0].Errors {
-		equal(t, "a listed object", fmt.Sprintf("item-%04d", i), listed.Object.Name)
-	}
 	provider.AwaitTarget(target.Name, targetHas(workload.Counts{Total: count + 3, Synced: 3, Failed: count}, denied))
 
 	updates := history.Updates()
@@ -116,6 +110,10 @@ func TestThousandsFailAtOnce(t *testing.T) {
 		t.Errorf("the Placement was written %d times, want at most %d", len(updates), allowed)
 	}
 	for _, update := range updates {
+		// The oldest errors are listed, so later ones change only the counts.
+		if update.Status.Counts.Failed > count/2 {
+			equal(t, "the listed errors", p.Status.Targets[0].Errors, update.Status.Targets[0].Errors)
+		}
 		if encoded, err := json.Marshal(update); err != nil || len(encoded) > 64<<10 {
 			t.Fatalf("the Placement has %d bytes (%v)", len(encoded), err)
 		}
