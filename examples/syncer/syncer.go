@@ -70,7 +70,8 @@ func (s *syncer) pass(ctx context.Context) error {
 	errs = append(errs, err)
 	for _, url := range urls {
 		var bindings struct{ Items []binding }
-		errs = append(errs, s.get(ctx, url+"/clusters/*", kcpAPI+"apibindings", &bindings))
+		// A shard with no binding can answer 404.
+		errs = append(errs, client.IgnoreNotFound(s.get(ctx, url+"/clusters/*", kcpAPI+"apibindings", &bindings)))
 		for _, b := range bindings.Items {
 			if b.Metadata.Name != s.export || !b.inForce() {
 				continue
