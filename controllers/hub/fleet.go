@@ -58,7 +58,7 @@ func (h *hub) describe(stored *workload.SyncTarget) *target {
 	// The stored verdict counts, not the hub's memory, so a restart cannot turn Unknown into True.
 	t.Reachable = meta.IsStatusConditionTrue(stored.Status.Conditions, workload.HeartbeatHealthy)
 	if since, silent := h.silentSince(stored); silent {
-		t.LastContact = *stored.Status.LastSyncerHeartbeatTime
+		t.LastContact = lastContact(stored)
 		if h.options.FailoverAfter > 0 && !t.Paused {
 			// After its own restart the hub first gives the syncer time to be heard.
 			leaveBy(later(since.Add(h.options.FailoverAfter), h.started.Add(h.options.GracePeriod)))
