@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	authenticationclient "k8s.io/client-go/kubernetes/typed/authentication/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -125,7 +126,14 @@ func (s *syncer) newCopies(kind provider.Kind) *mirror.Mirror[copied] {
 	})
 }
 
-func (c *cluster) Run(ctx context.Context) {
+// watchCluster waits for the first settings, without which tasks are dropped. The
+// namespaces of a workspace that has left are known from the cluster alone, so
+// nothing would wake them again.
+func (s *syncer) watchCluster(ctx context.Context) {
+	if wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(context.Context) (bool, error) { return s.settings.Load() != nil, nil }) != nil {
+		return
+	}
+	c := s.cluster
 	runners := []roster.Runner{c.namespaces, c.claims, c.autoscalers}
 	for _, guardrails := range c.guardrails {
 		runners = append(runners, guardrails)

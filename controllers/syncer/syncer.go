@@ -115,7 +115,7 @@ func Run(ctx context.Context, kcpConfig, clusterConfig *rest.Config, options Opt
 
 	ctx, stop := context.WithCancelCause(log.IntoContext(ctx, log.FromContext(ctx).WithValues("target", target.Name)))
 	defer stop(nil)
-	roster.RunAll(ctx, s.pool, s.cluster, s.departures, s.events,
+	roster.RunAll(ctx, s.pool, roster.Func(s.watchCluster), s.departures, s.events,
 		roster.Func(s.beat), roster.Func(func(ctx context.Context) { s.followSettings(ctx, stop) }))
 	if cause := context.Cause(ctx); errors.Is(cause, errTargetGone) {
 		return cause

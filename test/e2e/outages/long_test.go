@@ -96,7 +96,7 @@ func TestSilentTargetKeepsWhatWasLastKnown(t *testing.T) {
 	restart(t, operator.Hub.Process)
 	added := h.ConfigMap("added")
 	tenant.Apply(configMap, added.Name, "new")
-	tenant.AwaitPlacement(silent, listsError(invalid, true), h.Counts(0, 4, 0))
+	tenant.AwaitPlacement(silent, listsError(invalid, true), h.Counts(2, 2, 0))
 	if all := readiness(history); slices.ContainsFunc(all, func(ready string) bool { return ready != "Unknown/TargetSilent" }) {
 		t.Errorf("while the target was silent, Ready was %v", all)
 	}
