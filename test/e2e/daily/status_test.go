@@ -135,6 +135,7 @@ kind: Role
 metadata: {name: developer, namespace: shop}
 rules:
 - {apiGroups: [apps], resources: [deployments], verbs: ["*"]}
+- {apiGroups: [""], resources: [configmaps], verbs: [get, create, patch]}
 - {apiGroups: [workload.kcp.io], resources: [syncrecords], verbs: [list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -153,6 +154,11 @@ subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: %[1]s}]`, use
 	t.Log(plugin(t, developer, "status", "-n", "shop").exits(0, "Deployment shop/web", "Invalid: you must act", "You may not watch").omits("theirs").stdout)
 	harness.As(t, developer).Apply(inShop, "web", "", 1, "app")
 	plugin(t, developer, "wait", "-n", "shop").exits(0, "1 object healthy on east")
+
+	t.Log("For an object that is named, get is enough.")
+	harness.As(t, developer).Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: shop}, data: {a: b}}`)
+	plugin(t, developer, "wait", "-n", "shop", "cm/settings").exits(0, "1 object healthy on east").omits("configmaps")
+	plugin(t, developer, "wait", "-n", "shop", "cm/absent").exits(1, "does not exist")
 
 	plugin(t, developer, "status").exits(1, "Name a namespace of yours with -n")
 	plugin(t, developer, "status", "-A").exits(1, "list and watch on syncrecords")
