@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -112,10 +111,9 @@ type claim struct{ Group, Resource, State string }
 // inForce reports whether a list through the binding is complete. kcp hides the
 // objects of a claim that is not applied, and their list then looks empty.
 func (b binding) inForce() bool {
-	// The hub seals the generation that it wrote. After a tenant's edit it makes the binding anew.
-	sealed := b.Metadata.Annotations["workload.kcp.io/sealed-generation"] == strconv.FormatInt(b.Metadata.Generation, 10)
-	return sealed && b.Metadata.DeletionTimestamp == nil && !slices.ContainsFunc(b.Spec.PermissionClaims, func(c claim) bool {
+	return b.Metadata.DeletionTimestamp == nil && !slices.ContainsFunc(b.Spec.PermissionClaims, func(c claim) bool {
 		applied := slices.Contains(b.Status.AppliedPermissionClaims, claim{Group: c.Group, Resource: c.Resource})
+		// On older kcp the hub leaves the claim on Events unaccepted.
 		return c.Resource != "events" && (c.State != "Accepted" || !applied)
 	})
 }
