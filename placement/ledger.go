@@ -158,6 +158,9 @@ func (l *Ledger) RecordedTargets() []types.UID { return slices.Sorted(maps.Keys(
 
 // RecordedNamespaces returns the namespaces that a target's records are about, in order.
 func (l *Ledger) RecordedNamespaces(target types.UID) []string {
+	if l.recorded[target] == 0 {
+		return nil
+	}
 	var names []string
 	for name, b := range l.books {
 		if b.tallies[target] != nil {

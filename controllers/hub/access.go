@@ -9,9 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/placement"
+	"github.com/landfall-project/landfall/report"
 )
 
 // targetBinding returns the binding of that name if it is of the target's export.
@@ -24,7 +26,7 @@ func (p *pass) targetBinding(name string) *kcp.Binding {
 	return binding
 }
 
-// access says how far a target's binding has come.
+// access says how far a target's binding has come. The caller holds the ledger's lock.
 func (p *pass) access(uid types.UID) placement.Access {
 	t := p.fleet.targets[uid]
 	if t == nil {
@@ -32,14 +34,16 @@ func (p *pass) access(uid types.UID) placement.Access {
 	}
 	binding, listed := p.targetBinding(t.access), slices.Contains(p.listedTargets(), uid)
 	switch {
-	case !listed && (binding != nil || slices.Contains(p.recorded, uid)):
+	case !listed && (binding != nil || !p.ledger.Leftovers(uid, true).None()):
 		return placement.Access{State: placement.AccessEnding}
 	case binding == nil || binding.Deleting || binding.Releasing:
-		return placement.Access{State: placement.AccessNone}
+		return placement.Access{State: placement.AccessNone, Problem: p.bindRefusals[uid]}
 	case len(binding.Rejected()) > 0:
 		return placement.Access{State: placement.AccessRejected, Rejected: binding.Rejected()}
 	case !binding.Sealed || t.claims == nil || slices.ContainsFunc(t.claims, func(claim kcp.Claim) bool { return p.lacks(binding, claim) }):
 		return placement.Access{State: placement.AccessPending}
+	case slices.Contains(t.unreachableShards, kcp.ShardOf(p.shard.url)):
+		return placement.Access{State: placement.AccessCut}
 	default:
 		return placement.Access{State: placement.AccessGranted}
 	}
@@ -68,10 +72,13 @@ func (p *pass) reconcileAccess(ctx context.Context) error {
 	for _, binding := range p.unlistedBindings() {
 		errs = append(errs, p.revoke(ctx, binding))
 	}
-	for _, uid := range p.recorded {
+	p.mu.Lock()
+	recorded := p.ledger.RecordedTargets()
+	p.mu.Unlock()
+	for _, uid := range recorded {
 		// While it has a binding, the syncer could write them again.
 		if t := p.fleet.targets[uid]; !slices.Contains(listed, uid) && (t == nil || p.targetBinding(t.access) == nil) {
-			errs = append(errs, p.deleteRecords(ctx, uid))
+			errs = append(errs, p.clearRecords(ctx, uid))
 		}
 	}
 	return client.IgnoreNotFound(errors.Join(errs...))
@@ -104,7 +111,7 @@ func (p *pass) grant(ctx context.Context, t *target) error {
 		if err := p.takeWordBack(ctx, t); err != nil {
 			return err
 		}
-		return c.Bind(ctx, p.homePath, t.access, t.claims)
+		return p.noteRefusal(t, c.Bind(ctx, p.homePath, t.access, t.claims))
 	case binding.Deleting:
 		return nil
 	case binding.Releasing:
@@ -119,6 +126,19 @@ func (p *pass) grant(ctx context.Context, t *target) error {
 	default:
 		return nil
 	}
+}
+
+// noteRefusal keeps, for the Placement, what the workspace itself has against a
+// binding: its admission, its quota, or a binding of its own under that name.
+func (p *pass) noteRefusal(t *target, err error) error {
+	delete(p.bindRefusals, t.UID)
+	switch failure := (report.Redactor{}).Describe(workload.OperationCreate, err); {
+	case p.bindings[t.access] != nil:
+		p.bindRefusals[t.UID] = "another APIBinding has the name " + t.access
+	case failure != nil && failure.Actor == workload.ActorUser:
+		p.bindRefusals[t.UID] = failure.Message
+	}
+	return err
 }
 
 // revoke takes a target's access away, one step a pass.

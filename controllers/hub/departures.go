@@ -2,10 +2,12 @@ package hub
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -13,6 +15,7 @@ import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/placement"
+	"github.com/landfall-project/landfall/report"
 )
 
 // leaveWordForDropped tells the targets that a deleted Placement is about to stop
@@ -56,23 +59,34 @@ func (p *pass) takeWordBack(ctx context.Context, t *target) error {
 	return nil
 }
 
-// deleteRecords removes what a target that the workspace has left did not.
-func (p *pass) deleteRecords(ctx context.Context, uid types.UID) error {
-	if !p.due(request{"records", uid}) {
+// clearRecords removes the records that a target which the workspace has left did
+// not. That of a namespace with volumes stays, to say where they are.
+func (p *pass) clearRecords(ctx context.Context, uid types.UID) error {
+	p.mu.Lock()
+	left := p.ledger.Leftovers(uid, p.fleet.targets[uid] != nil)
+	p.mu.Unlock()
+	if left.None() || !p.due(request{"records", uid}) {
 		return nil
 	}
-	p.mu.Lock()
-	namespaces := p.ledger.RecordedNamespaces(uid)
-	p.mu.Unlock()
 
-	ofTarget := client.MatchingLabels{workload.TargetUIDLabel: string(uid)}
-	for _, namespace := range namespaces {
-		if err := p.shard.client.DeleteAllOf(ctx, &workload.SyncRecord{}, client.InNamespace(namespace), ofTarget); err != nil {
-			return fmt.Errorf("deleting a former target's records: %w", err)
-		}
+	c := p.shard.client
+	recordOf := func(namespace string) *workload.ClusterSyncRecord {
+		name := report.RecordName(workload.ObjectReference{Kind: "Namespace", Name: namespace}, workload.TargetReference{UID: uid})
+		return &workload.ClusterSyncRecord{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	}
-	if err := p.shard.client.DeleteAllOf(ctx, &workload.ClusterSyncRecord{}, ofTarget); err != nil {
-		return fmt.Errorf("deleting a former target's records: %w", err)
+	var errs []error
+	for _, namespace := range left.Objects {
+		errs = append(errs, c.DeleteAllOf(ctx, &workload.SyncRecord{}, client.InNamespace(namespace), client.MatchingLabels{workload.TargetUIDLabel: string(uid)}))
+	}
+	for _, namespace := range left.Namespaces {
+		errs = append(errs, client.IgnoreNotFound(c.Delete(ctx, recordOf(namespace))))
+	}
+	retained := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"state":%q,"error":null}}`, workload.StateRetained))
+	for _, namespace := range left.Unmarked {
+		errs = append(errs, client.IgnoreNotFound(c.Patch(ctx, recordOf(namespace), retained)))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return fmt.Errorf("clearing a former target's records: %w", err)
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ func landfallBinding(object client.Object) *kcp.Binding {
 	binding := kcp.BindingFrom(object)
 	switch name := binding.ExportName; {
 	case name == provider.PlacementExport, name == provider.WorkloadExport, name == provider.LocationsExport,
-		strings.HasPrefix(name, provider.TargetPrefix):
+		strings.HasPrefix(name, provider.TargetPrefix), strings.HasPrefix(binding.Name, provider.TargetPrefix):
 		binding.Offered = nil
 		return binding
 	default:

@@ -27,6 +27,8 @@ type target struct {
 	placement.Target
 	labels map[string]string
 	served []workload.GroupResource
+	// unreachableShards are those that its syncer says it cannot watch.
+	unreachableShards []string
 	// access names its export, its bindings and its namespace.
 	access string
 	// claims is nil until "landfall join" has made its export.
@@ -39,6 +41,7 @@ func (h *hub) describe(stored *workload.SyncTarget) *target {
 		labels: stored.Labels,
 		access: provider.TargetName(stored.Name, stored.UID),
 	}
+	t.unreachableShards = stored.Status.UnreachableShards
 	for _, resource := range stored.Status.SyncedResources {
 		if resource.State == workload.ResourceAccepted {
 			t.served = append(t.served, resource.GroupResource)

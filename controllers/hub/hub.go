@@ -72,6 +72,7 @@ type hub struct {
 	locationPool *workers.Pool[mirror.Key]
 	silencePool  *workers.Pool[types.UID]
 	silenceRate  *rate.Limiter
+	countsRate   *rate.Limiter
 }
 
 // Run works until ctx ends. config points at the provider workspace. It returns an
@@ -88,7 +89,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	export, err := providerClient.GetExport(ctx, provider.PlacementExport)
 	if err != nil {
-		return fmt.Errorf("is this the kubeconfig that \"landfall install\" wrote? %w", err)
+		return err
 	}
 	h := newHub(options, export.Cluster, export.Path)
 	h.provider = providerClient
@@ -112,6 +113,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 
 func newHub(options Options, home logicalcluster.Name, homePath logicalcluster.Path) *hub {
 	h := &hub{options: options, started: time.Now(), home: home, homePath: homePath, silenceRate: rate.NewLimiter(unknownPerSecond, 1)}
+	h.countsRate = rate.NewLimiter(countsPerSecond, countsPerSecond)
 	h.ready = sync.OnceFunc(func() {
 		if options.OnReady != nil {
 			options.OnReady()

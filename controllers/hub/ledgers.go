@@ -23,6 +23,7 @@ type workspace struct {
 	pacers map[types.UID]*placement.Pacer
 	// asked holds when a request was last made whose effect a mirror has yet to show.
 	asked           map[request]time.Time
+	bindRefusals    map[types.UID]string
 	incompleteSince time.Time
 	deleted         bool
 }
@@ -33,7 +34,7 @@ func (s *shard) change(name logicalcluster.Name, change func(*placement.Ledger))
 		s.mu.Lock()
 		w := s.workspaces[name]
 		if w == nil {
-			w = &workspace{pacers: map[types.UID]*placement.Pacer{}, asked: map[request]time.Time{}}
+			w = &workspace{pacers: map[types.UID]*placement.Pacer{}, asked: map[request]time.Time{}, bindRefusals: map[types.UID]string{}}
 			s.workspaces[name] = w
 		}
 		s.mu.Unlock()

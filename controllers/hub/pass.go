@@ -27,9 +27,7 @@ type pass struct {
 	// placements is kept up to date as the pass writes them.
 	placements []*scheduling.Placement
 	bindings   map[string]*kcp.Binding
-	// recorded holds the targets that have records in the workspace.
-	recorded []types.UID
-	obstacle *placement.Obstacle
+	obstacle   *placement.Obstacle
 	// managesBindings is true if the tenant lets the hub manage bindings.
 	managesBindings bool
 
@@ -77,9 +75,6 @@ func (h *hub) reconcileWorkspace(ctx context.Context, name logicalcluster.Name) 
 // read takes the workspace from the mirrors. It is false while status should stand still.
 func (p *pass) read() bool {
 	p.placements, p.bindings = p.shard.placementsOf(p.name), p.shard.bindings.List(p.name, "")
-	p.mu.Lock()
-	p.recorded = p.ledger.RecordedTargets()
-	p.mu.Unlock()
 	maps.DeleteFunc(p.pacers, func(uid types.UID, _ *placement.Pacer) bool {
 		return !slices.ContainsFunc(p.placements, func(placed *scheduling.Placement) bool { return placed.UID == uid })
 	})

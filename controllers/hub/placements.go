@@ -23,6 +23,9 @@ const (
 	unbindPatience = time.Minute
 	// queuedRecheck notices a slot that time, not a finished move, has freed.
 	queuedRecheck = 5 * time.Second
+	// All Placements share a rate for changes to counts alone, so that a large sync
+	// does not spend kcp's writes on showing its progress. None waits past longestSpread.
+	countsPerSecond, longestSpread = 3, 55 * time.Second
 )
 
 func (p *pass) reconcilePlacement(ctx context.Context, i int) error {
@@ -73,11 +76,20 @@ func (p *pass) decide(stored *scheduling.Placement) (status scheduling.Placement
 		p.again(queuedRecheck)
 	}
 	if p.pacers[stored.UID] == nil {
-		p.pacers[stored.UID] = &placement.Pacer{}
+		p.pacers[stored.UID] = &placement.Pacer{Spread: p.hub.spreadCounts}
 	}
 	write, wait := p.pacers[stored.UID].Admit(&stored.Status, &status, now)
 	p.again(wait)
 	return status, write, release
+}
+
+func (h *hub) spreadCounts(now time.Time) time.Duration {
+	turn := h.countsRate.ReserveN(now, 1)
+	if wait := turn.DelayFrom(now); wait < longestSpread {
+		return wait
+	}
+	turn.CancelAt(now)
+	return longestSpread
 }
 
 func (p *pass) plan(stored *scheduling.Placement, now time.Time) scheduling.PlacementStatus {

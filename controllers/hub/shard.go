@@ -42,8 +42,9 @@ type shard struct {
 
 // kindAt is a kind, and the URL of the export through which the hub reads it.
 type kindAt struct {
-	provider.Kind
-	url string
+	schema.GroupKind
+	resource schema.GroupVersionResource
+	url      string
 }
 
 func (h *hub) newShard(url string, c *kcp.Client) *shard {
@@ -61,8 +62,12 @@ func (h *hub) newShard(url string, c *kcp.Client) *shard {
 	s.placements = mirror.New(mirror.Config[scheduling.Placement]{
 		Name: "placements", Wildcard: true, Convert: compact[*scheduling.Placement], OnState: s.wakeAll,
 		Source: mirror.FromClient(c, &scheduling.PlacementList{}, ""),
-		OnChange: func(key mirror.Key, _, _ *scheduling.Placement) {
-			h.count(key.Cluster, s.placementsOf(key.Cluster), nil)
+		OnChange: func(key mirror.Key, before, after *scheduling.Placement) {
+			// After a restart the census must be whole before any workspace is scheduled.
+			// Only so many of a workspace's Placements have targets, which bounds this work.
+			if before == nil && len(after.Status.Targets) > 0 {
+				h.count(key.Cluster, s.placementsOf(key.Cluster), nil)
+			}
 			s.change(key.Cluster, func(*placement.Ledger) {})
 		},
 	})
@@ -99,29 +104,32 @@ func (s *shard) recordChanged(key mirror.Key, before, after *records.Record) {
 func (s *shard) followKinds(ctx context.Context, imported []provider.Kind, workloadURLs []string, clients map[string]*kcp.Client) {
 	var wanted []kindAt
 	for _, kind := range provider.NativeKinds() {
-		wanted = append(wanted, kindAt{kind, s.url})
+		wanted = append(wanted, kindAt{kind.GroupKind(), kind.GroupVersionResource(), s.url})
 	}
 	if at := slices.IndexFunc(workloadURLs, func(url string) bool { return kcp.ShardOf(url) == kcp.ShardOf(s.url) }); at >= 0 {
 		for _, kind := range imported {
-			wanted = append(wanted, kindAt{kind, workloadURLs[at]})
+			wanted = append(wanted, kindAt{kind.GroupKind(), kind.GroupVersionResource(), workloadURLs[at]})
 		}
 	}
-	before := s.objects.All()
-	s.objects.Set(scope(ctx, s.url), wanted, func(kind kindAt) *mirror.Mirror[workload.Revision] {
-		return mirror.New(mirror.Config[workload.Revision]{
-			Name: kind.GroupResource().String(), Wildcard: true, OnState: s.wakeAll,
-			Source:   mirror.FromResource(clients[kind.url].Metadata.Resource(kind.GroupVersionResource())),
-			Convert:  func(object client.Object) *workload.Revision { return revisionFrom(kind.GroupKind(), object) },
-			OnChange: func(key mirror.Key, _, after *workload.Revision) { s.objectChanged(kind.GroupKind(), key, after) },
-		})
-	})
-	for kind, stopped := range before {
+
+	// A mirror that stops is cleared from the ledgers before its successor can fill them.
+	running := s.objects.All()
+	s.objects.Set(ctx, slices.DeleteFunc(slices.Clone(wanted), func(kind kindAt) bool { return running[kind] == nil }), nil)
+	for kind, objects := range running {
 		if !slices.Contains(wanted, kind) {
-			for key := range stopped.All() {
-				s.objectChanged(kind.GroupKind(), key, nil)
+			for key := range objects.All() {
+				s.objectChanged(kind.GroupKind, key, nil)
 			}
 		}
 	}
+	s.objects.Set(scope(ctx, s.url), wanted, func(kind kindAt) *mirror.Mirror[workload.Revision] {
+		return mirror.New(mirror.Config[workload.Revision]{
+			Name: kind.resource.GroupResource().String(), Wildcard: true, OnState: s.wakeAll,
+			Source:   mirror.FromResource(clients[kind.url].Metadata.Resource(kind.resource)),
+			Convert:  func(object client.Object) *workload.Revision { return revisionFrom(kind.GroupKind, object) },
+			OnChange: func(key mirror.Key, _, after *workload.Revision) { s.objectChanged(kind.GroupKind, key, after) },
+		})
+	})
 }
 
 func (s *shard) objectChanged(kind schema.GroupKind, key mirror.Key, revision *workload.Revision) {

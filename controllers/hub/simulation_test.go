@@ -116,7 +116,6 @@ func (s *simulated) look(name logicalcluster.Name) *scheduling.Placement {
 		hub: s.hub, workspace: s.shard.workspace(name), name: name, shard: s.shard, fleet: s.fleet,
 		placements: s.shard.placementsOf(name), bindings: s.shard.bindings.List(name, ""),
 	}
-	p.recorded = p.ledger.RecordedTargets()
 	p.placements[0].Status, _, _ = p.decide(p.placements[0])
 	p.tally()
 	return p.placements[0]

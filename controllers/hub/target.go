@@ -109,8 +109,9 @@ func (h *hub) releaseTarget(ctx context.Context, stored *workload.SyncTarget, t 
 }
 
 func (s *shard) hasNoBinding(name string) bool {
-	for key := range s.bindings.All() {
-		if key.Name == name {
+	for key, binding := range s.bindings.All() {
+		// A tenant's finalizer must not hold the operator's target.
+		if key.Name == name && binding.ExportName == name && !binding.Deleting {
 			return false
 		}
 	}

@@ -59,8 +59,11 @@ func (p *pass) findObstacle() *placement.Obstacle {
 	}
 
 	current := map[schema.GroupResource]bool{}
+	for _, kind := range provider.PlaceholderKinds() {
+		current[kind.GroupResource()] = true
+	}
 	for kind, objects := range s.objects.All() {
-		current[kind.GroupResource()] = objects.State().Current
+		current[kind.resource.GroupResource()] = objects.State().Current
 	}
 	for _, kind := range provider.NativeKinds() {
 		if !current[kind.GroupResource()] {

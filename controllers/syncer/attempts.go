@@ -33,6 +33,7 @@ type memory struct {
 	found     *foundCopy
 	diagnosis *diagnosis
 	status    *statusInputs
+	repairs   *repairs
 	// statusFailures counts refused status writes in a row.
 	statusFailures int
 }
@@ -48,7 +49,7 @@ type failedAttempt struct {
 }
 
 func (m *memory) worthKeeping() bool {
-	return m.failed != nil || m.found != nil || m.diagnosis != nil || m.status != nil
+	return m.failed != nil || m.found != nil || m.diagnosis != nil || m.status != nil || m.repairs != nil
 }
 
 // memories hands each task's memory to the one worker that has the task.

@@ -56,8 +56,10 @@ type source struct {
 	skipped  bool
 	// finished is set for a Job whose status says that it has ended.
 	finished *workload.Health
-	seen     time.Time
-	content  packed
+	// adopts is true for a claim that may take over its predecessor's volume.
+	adopts  bool
+	seen    time.Time
+	content packed
 }
 
 func sourceFrom(kind provider.Kind, object client.Object) *source {
@@ -68,6 +70,7 @@ func sourceFrom(kind provider.Kind, object client.Object) *source {
 		revision: placement.RevisionOf(u),
 		skipped:  placement.Skip(kind.GroupKind(), u) != placement.NotSkipped,
 		finished: health.Finished(u),
+		adopts:   placement.IsTrue(u.GetAnnotations()[workload.AdoptVolumeAnnotation]),
 		seen:     time.Now(),
 	}
 	if s.skipped {
@@ -89,6 +92,8 @@ type copied struct {
 	version    string
 	generation int64
 	deleting   bool
+	// lingering is set while finalizers hold a deleted copy.
+	lingering *lingering
 	// fields changes when something else changes a field that the syncer applied.
 	fields string
 
@@ -118,6 +123,9 @@ func copiedFrom(u *unstructured.Unstructured, stamp copies.Stamp) *copied {
 		deleting:   u.GetDeletionTimestamp() != nil,
 		fields:     digest.Of(13, string(u.GetUID()), string(fields)),
 		health:     healthy,
+	}
+	if c.deleting {
+		c.lingering = &lingering{u.GetDeletionTimestamp().Time, u.GetFinalizers()}
 	}
 	assessed, inquiry := health.Assess(u)
 	if c.inquiry = inquiry; assessed != *healthy {

@@ -33,8 +33,8 @@ func (p *pass) objectIsGone(ctx context.Context, kind provider.Kind) (bool, erro
 	return p.stillSees(ctx, kind.GroupResource())
 }
 
-// groundInWorkspace returns gone or unplaced if the workspace says so of the
-// pass's namespace, and hidden otherwise.
+// groundInWorkspace returns what the workspace says of the pass's namespace:
+// gone, unplaced or placed. It is hidden if the binding is not in force.
 func (p *pass) groundInWorkspace(ctx context.Context) (phase, error) {
 	var placements scheduling.PlacementList
 	if err := p.view.client.List(ctx, &placements); err != nil {
@@ -45,7 +45,7 @@ func (p *pass) groundInWorkspace(ctx context.Context) (phase, error) {
 		routes[i] = &placements.Items[i]
 	}
 
-	ground := hidden
+	ground := placed
 	namespace, err := p.view.client.Metadata.Resource(namespacesResource).Get(ctx, p.task.namespace, metav1.GetOptions{})
 	switch {
 	case isMissing(err, p.task.namespace), err == nil && namespace.DeletionTimestamp != nil:

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/report"
 )
@@ -33,11 +35,12 @@ func (s *syncer) beat(ctx context.Context) {
 			s.options.OnReady()
 		}
 	})
-	for ctx.Err() == nil {
+	for connectedSince := time.Now(); ctx.Err() == nil; {
 		next := interval
 		if settings := s.settings.Load(); settings == nil || !s.probe(ctx) {
 			next = min(interval, time.Second)
-		} else if err := s.sendHeartbeat(ctx, settings); err != nil {
+		} else if err := s.sendHeartbeat(ctx, settings, connectedSince); err != nil {
+			connectedSince = time.Now()
 			log.FromContext(ctx).Info("Cannot send a heartbeat", "error", err.Error())
 			next = min(interval, time.Second)
 		} else {
@@ -104,18 +107,20 @@ func (s *syncer) learnIdentity(ctx context.Context) {
 	s.cluster.identity.Store(&names)
 }
 
-func (s *syncer) sendHeartbeat(ctx context.Context, settings *settings) error {
+func (s *syncer) sendHeartbeat(ctx context.Context, settings *settings, connectedSince time.Time) error {
 	ctx, cancel := context.WithTimeout(ctx, max(s.options.HeartbeatInterval, 5*time.Second))
 	defer cancel()
 	var heartbeat struct {
 		Status struct {
 			Time      metav1.Time               `json:"lastSyncerHeartbeatTime"`
 			Resources []workload.SyncedResource `json:"syncedResources"`
+			Shards    []string                  `json:"unreachableShards"`
 			Orphans   int32                     `json:"orphanedNamespaces"`
 		} `json:"status"`
 	}
 	heartbeat.Status.Time = metav1.Now()
 	heartbeat.Status.Resources = s.syncedResources(settings)
+	heartbeat.Status.Shards = s.unreachableShards(connectedSince)
 	heartbeat.Status.Orphans = s.countOrphans(settings)
 	patch, err := json.Marshal(heartbeat)
 	if err != nil {
@@ -123,6 +128,25 @@ func (s *syncer) sendHeartbeat(ctx context.Context, settings *settings) error {
 	}
 	target := &workload.SyncTarget{ObjectMeta: metav1.ObjectMeta{Name: s.target.Name}}
 	return s.provider.Status().Patch(ctx, target, client.RawPatch(types.MergePatchType, patch))
+}
+
+// unreachableShards names the shards with a watch that has failed for a whole hold
+// while kcp took heartbeats. A 404 only means that nothing there is bound yet.
+func (s *syncer) unreachableShards(connectedSince time.Time) []string {
+	var names []string
+	for url, shard := range s.shards.All() {
+		states := shard.states()
+		for _, sources := range shard.sources.All() {
+			states = append(states, sources.State())
+		}
+		if slices.ContainsFunc(states, func(state mirror.State) bool {
+			return state.Err != nil && !apierrors.IsNotFound(state.Err) && min(time.Since(state.Since), time.Since(connectedSince)) > s.options.Policy.Hold
+		}) {
+			names = append(names, kcp.ShardOf(url))
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func (s *syncer) syncedResources(settings *settings) []workload.SyncedResource {

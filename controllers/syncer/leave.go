@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/copies"
@@ -42,6 +41,9 @@ func (p *pass) ground(ctx context.Context, old phase, sourceExists bool, word *d
 	if ground != suspected {
 		p.again(time.Second) // A mirror is behind.
 	}
+	if ground == placed {
+		return hidden, nil
+	}
 	return ground, err
 }
 
@@ -61,7 +63,9 @@ func (p *pass) leaveNamespace(ctx context.Context, next *standing) error {
 	state := workload.StateDeleting
 	switch {
 	case p.copy.deleting:
-		p.block(p.contentRefusal())
+		if p.block(p.contentRefusal()); p.result.Error == nil {
+			p.blockOnFinalizers()
+		}
 	case next.phase == unplaced && p.hasCopiesToDelete():
 		// They go one by one, so that a refusal has its own record and can be undone.
 	case next.phase == unplaced && p.volumes > 0:
@@ -109,20 +113,12 @@ func (p *pass) deleteNamespaceWithoutVolumes(ctx context.Context) error {
 
 // contentRefusal returns why the cluster cannot empty a terminating namespace, if it says so.
 func (p *pass) contentRefusal() *workload.SyncError {
-	var status corev1.NamespaceStatus
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(p.copy.status.unpack(), &status) != nil {
+	message := p.namespaceCondition(corev1.NamespaceDeletionContentFailure, corev1.NamespaceDeletionDiscoveryFailure)
+	if message == "" {
 		return nil
 	}
-	for _, condition := range status.Conditions {
-		failed := condition.Type == corev1.NamespaceDeletionContentFailure || condition.Type == corev1.NamespaceDeletionDiscoveryFailure
-		if !failed || condition.Status != corev1.ConditionTrue {
-			continue
-		}
-		message := condition.Message
-		if _, cause, found := strings.Cut(message, " remaining: "); found {
-			message = cause
-		}
-		return p.redactorOfRemains().Describe(workload.OperationDelete, &apierrors.StatusError{ErrStatus: metav1.Status{Message: message}})
+	if _, cause, found := strings.Cut(message, " remaining: "); found {
+		message = cause
 	}
-	return nil
+	return p.redactorOfRemains().Describe(workload.OperationDelete, &apierrors.StatusError{ErrStatus: metav1.Status{Message: message}})
 }

@@ -82,6 +82,7 @@ func (o *objectPass) withdraw(ctx context.Context) error {
 	case o.settings.paused:
 		return nil
 	case o.copy.deleting:
+		o.blockOnFinalizers()
 		return o.conclude(ctx, workload.StateDeleting)
 	case missing && (o.standing.phase == placed || o.task.kind == copies.ClaimKind):
 		act = func(ctx context.Context) error {

@@ -7,11 +7,14 @@ import (
 	"strconv"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/digest"
+	"github.com/landfall-project/landfall/placement"
 	"github.com/landfall-project/landfall/report"
 )
 
@@ -67,6 +70,7 @@ func (o *objectPass) converge(ctx context.Context) (state workload.State, settle
 		o.result.Applied, o.result.Warnings = previous.AppliedRevision, previous.Warnings
 		return workload.StateSynced, true
 	case o.copy != nil && o.copy.deleting:
+		o.blockOnFinalizers()
 		return workload.StatePending, true // It is made anew once it is gone.
 	case o.copy != nil && o.copy.stamp.Revision == o.source.revision && previous.ObservedRevision == o.source.revision &&
 		!failing && previous.AppliedDigest == variant.digest(o.copy):
@@ -79,26 +83,32 @@ func (o *objectPass) converge(ctx context.Context) (state workload.State, settle
 		return workload.StateFailed, true
 	case !o.standing.ready:
 		return "", false
-	case predecessor && o.task.kind == copies.ClaimKind:
+	case predecessor && o.task.kind == copies.ClaimKind && !o.source.adopts:
 		o.block(report.NewError(workload.OperationCreate, workload.ReasonConflict,
-			"the cluster still has the volume of an earlier claim of this name: use another name, or delete this claim to destroy that volume"))
+			"the cluster still has the volume of an earlier claim of this name: annotate this claim "+workload.AdoptVolumeAnnotation+"=true to use it, or delete this claim to destroy it"))
 		return workload.StateFailed, true
-	case predecessor:
+	case predecessor && o.task.kind != copies.ClaimKind:
 		return workload.StatePending, o.try(ctx, workload.OperationDelete, o.deleteCopy)
 	case o.copy == nil && !o.standing.active && (o.task.kind == copies.JobKind || o.task.kind == copies.ClaimKind):
 		// The Active target has it. Here a Job would run twice, and a volume hold the drain.
 		return workload.StatePending, true
+	case o.isContested(variant):
+		return workload.StateFailed, true
 	}
 
 	settled = o.try(ctx, operation, func(ctx context.Context) error { return o.applyObject(ctx, variant) })
 	if settled && o.result.Error == nil {
-		o.digest = variant.digest(o.copy)
+		if o.digest = variant.digest(o.copy); previous.AppliedRevision == o.source.revision {
+			o.noteRepair()
+		}
 	}
 	return workload.StateSynced, settled
 }
 
 // variant is what, beside the source, decides what is applied.
 type variant struct {
+	// revised makes every object go again, in case it was read before the syncer heard of a new schema.
+	revised bool
 	// autoscaled leaves replicas to an autoscaler.
 	autoscaled bool
 	// holdTTL keeps a Job's TTL off the cluster until its end is stored in kcp.
@@ -107,7 +117,7 @@ type variant struct {
 }
 
 func (o *objectPass) variant() variant {
-	var v variant
+	v := variant{revised: o.kind.Revised}
 	if o.task.kind == copies.JobKind {
 		v.holdTTL = !isFinished(o.previous().Health) || o.standing.writesStatus && o.source.finished == nil
 	}
@@ -120,11 +130,14 @@ func (o *objectPass) variant() variant {
 }
 
 func (v variant) digest(c *copied) string {
-	return digest.Of(13, c.fields, strconv.FormatBool(v.autoscaled), strconv.FormatBool(v.holdTTL))
+	return digest.Of(13, c.fields, strconv.FormatBool(v.autoscaled), strconv.FormatBool(v.holdTTL), strconv.FormatBool(v.revised))
 }
 
 func (o *objectPass) applyObject(ctx context.Context, v variant) error {
-	source := o.source.content.object()
+	source, err := o.wholeSource(ctx)
+	if err != nil {
+		return err
+	}
 	desired, warnings := o.owner.Copy(source, copies.StampFor(o.task.origin(), source))
 	warn(ctx, warnings...)
 	if v.holdTTL {
@@ -138,6 +151,24 @@ func (o *objectPass) applyObject(ctx context.Context, v variant) error {
 		}
 	}
 	return o.apply(ctx, o.resource(), o.inventory, desired)
+}
+
+// wholeSource returns the object with every field. A workspace serves it by its own
+// schema, where the mirror's watch may have had an earlier one.
+func (o *objectPass) wholeSource(ctx context.Context) (*unstructured.Unstructured, error) {
+	if !o.kind.Revised {
+		return o.source.content.object(), nil
+	}
+	live, err := o.view.client.Dynamic.Resource(o.kind.GroupVersionResource()).Namespace(o.task.namespace).Get(ctx, o.task.name, metav1.GetOptions{})
+	if err != nil {
+		// It is kcp that has failed, so this is no result of the cluster's.
+		log.FromContext(ctx).Info("Cannot read the object from its workspace", "error", err.Error())
+		return nil, errLookAgainLater
+	}
+	if placement.RevisionOf(live) != o.source.revision {
+		return nil, errLookAgainLater
+	}
+	return live, nil
 }
 
 // finished returns the last health of a Job that has ended, here or on an earlier target.

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
 )
@@ -72,6 +73,9 @@ func (s *syncer) reconcileWorkspace(ctx context.Context, workspace logicalcluste
 	if time.Since(word.seen) < departureKept || !s.hasActedOn(word) {
 		return time.Second, nil
 	}
+	if stands, err := s.stillPlaced(ctx, workspace, settings); !stands {
+		return time.Second, err
+	}
 	stored := word.ConfigMap(s.access)
 	if err := s.provider.Delete(ctx, stored, client.Preconditions{ResourceVersion: &word.version}); client.IgnoreNotFound(err) != nil {
 		return 0, fmt.Errorf("deleting the departure of %s: %w", workspace, err)
@@ -91,6 +95,25 @@ func (s *syncer) hasActedOn(word *departure) bool {
 		}
 	}
 	return true
+}
+
+// stillPlaced reads live that the namespaces which seem placed still are. After a
+// partition the word can arrive before the news that it stands for.
+func (s *syncer) stillPlaced(ctx context.Context, workspace logicalcluster.Name, settings *settings) (bool, error) {
+	for _, namespace := range s.namespacesOf(workspace) {
+		t := namespaceTask(workspace, namespace)
+		if s.standings.get(t.origin()).phase != placed {
+			continue
+		}
+		p := &pass{syncer: s, task: t, view: s.viewOf(workspace, settings)}
+		if p.view == nil {
+			return false, nil
+		}
+		if ground, err := p.groundInWorkspace(kcp.In(ctx, workspace)); ground != placed {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // namespacesOf returns the namespaces of a workspace whose copies are on the cluster and not terminating.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"reflect"
 	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
@@ -20,7 +22,11 @@ import (
 )
 
 const (
-	pageSize    = 250
+	// Pages grow while their annotations stay small. Even a list of metadata has
+	// kubectl's copy of each manifest in those.
+	firstPage, largestPage = 16, 250
+	pageBytes              = 1 << 20
+
 	pageTimeout = time.Minute
 	// The cap is low because recovery from an outage, and a kind's arrival on a
 	// cluster, are noticed by this retry.
@@ -30,6 +36,8 @@ const (
 // errReported replaces an error that is already in the Mirror's State. The
 // reflector would retry some errors by itself, without saying that it is behind.
 var errReported = errors.New("reported")
+
+var errNoAnswer = fmt.Errorf("starting a watch: %w", io.ErrUnexpectedEOF)
 
 // Run keeps the Mirror current until ctx ends.
 func (m *Mirror[T]) Run(ctx context.Context) {
@@ -109,41 +117,50 @@ func (*feed[T]) IsWatchListSemanticsUnSupported() bool { return true }
 // a list from the past.
 func (f *feed[T]) ListWithContext(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 	result := &metainternalversion.List{}
-	for {
-		if err := f.appendPage(ctx, result); err != nil {
+	for size := int64(firstPage); ; {
+		annotationBytes, err := f.appendPage(ctx, result, size)
+		if err != nil {
 			f.setState(ctx, false, err)
 			return nil, errReported
 		}
 		if result.Continue == "" {
 			return result, nil
 		}
+		size = min(max(size*pageBytes/max(annotationBytes, 1), 1), 2*size, largestPage)
 	}
 }
 
-func (f *feed[T]) appendPage(ctx context.Context, result *metainternalversion.List) error {
+func (f *feed[T]) appendPage(ctx context.Context, result *metainternalversion.List, size int64) (annotationBytes int64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
-	page, err := f.config.Source.list(ctx, metav1.ListOptions{Limit: pageSize, Continue: result.Continue})
+	page, err := f.config.Source.list(ctx, metav1.ListOptions{Limit: size, Continue: result.Continue})
 	if err != nil {
-		return err
+		return 0, err
 	}
 	listMeta, err := meta.ListAccessor(page)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	result.ResourceVersion, result.Continue = listMeta.GetResourceVersion(), listMeta.GetContinue()
-	return meta.EachListItemWithAlloc(page, func(object runtime.Object) error {
+	err = meta.EachListItemWithAlloc(page, func(object runtime.Object) error {
 		typed, ok := object.(client.Object)
 		if !ok {
 			return fmt.Errorf("the list holds a %T", object)
 		}
+		for _, value := range typed.GetAnnotations() {
+			annotationBytes += int64(len(value))
+		}
 		result.Items = append(result.Items, f.convert(typed))
 		return nil
 	})
+	return annotationBytes, err
 }
 
 func (f *feed[T]) WatchWithContext(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	w, err := f.config.Source.watch(ctx, options)
+	if reflect.TypeOf(w) == reflect.TypeOf(watch.NewEmptyWatch()) {
+		err = errNoAnswer // client-go reports a timeout or a dropped connection so.
+	}
 	f.setState(ctx, err == nil, err)
 	if err != nil {
 		return nil, errReported

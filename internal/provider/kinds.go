@@ -12,6 +12,10 @@ import (
 // kind together with the schema or claim that serves it.
 const KindsAnnotation = "workload.kcp.io/kinds"
 
+// PlaceholderCategory marks, in discovery, the kinds that the workload export
+// serves as empty lists, and that are not synced.
+const PlaceholderCategory = "landfall-placeholders"
+
 // Kind is a namespaced kind that can be synced.
 type Kind struct {
 	Group    string `json:"group,omitempty"`
@@ -22,6 +26,9 @@ type Kind struct {
 	HasStatus bool `json:"hasStatus,omitempty"`
 	// HasConditions is true if its status has a list of conditions.
 	HasConditions bool `json:"hasConditions,omitempty"`
+	// Revised is true once its schema has changed. kcp can serve a wildcard watch by
+	// any earlier schema, which silently drops the fields added since.
+	Revised bool `json:"revised,omitempty"`
 }
 
 // GroupKind returns the kind's group and kind.
@@ -47,6 +54,15 @@ func NativeKinds() []Kind {
 		{Version: "v1", Resource: "configmaps", Kind: "ConfigMap"},
 		{Version: "v1", Resource: "secrets", Kind: "Secret"},
 		{Version: "v1", Resource: "serviceaccounts", Kind: "ServiceAccount"},
+	}
+}
+
+// PlaceholderKinds returns the kinds that the workload export serves as empty
+// lists, unless they are imported.
+func PlaceholderKinds() []Kind {
+	return []Kind{
+		{Version: "v1", Resource: "pods", Kind: "Pod"},
+		{Group: "apps", Version: "v1", Resource: "replicasets", Kind: "ReplicaSet"},
 	}
 }
 

@@ -66,7 +66,11 @@ func (w *Workspace) importKinds(ctx context.Context, cluster *openapi.Server, re
 			if err != nil {
 				return err
 			}
+			kind.Revised = kind.Revised || known.Revised
 			kinds = append(slices.DeleteFunc(kinds, isKind(resource)), kind)
+		}
+		if err := w.offerPlaceholders(ctx, offer); err != nil {
+			return err
 		}
 		return setKinds(offer, kinds)
 	})
@@ -81,8 +85,9 @@ func (w *Workspace) importKind(ctx context.Context, offer *kcp.Offer, cluster *o
 	if err != nil {
 		return provider.Kind{}, err
 	}
-	if name, found := offer.Schema(resource.GroupResource()); found {
-		exported, err := w.GetSchema(ctx, name)
+	earlier, found := offer.Schema(resource.GroupResource())
+	if found {
+		exported, err := w.GetSchema(ctx, earlier)
 		if err != nil {
 			return provider.Kind{}, err
 		}
@@ -90,7 +95,9 @@ func (w *Workspace) importKind(ctx context.Context, offer *kcp.Offer, cluster *o
 			return provider.Kind{}, fmt.Errorf("%s is the kind %s on this cluster and %s on another: drop it from --resources",
 				resource.GroupResource(), resource.Kind, exported.Names.Kind)
 		}
-		definition = openapi.Merge(exported, definition)
+		if !slices.Contains(exported.Names.Categories, provider.PlaceholderCategory) {
+			definition = openapi.Merge(exported, definition)
+		}
 	} else {
 		w.Progress("Importing %s, version %s", resource.GroupResource(), resource.Version)
 	}
@@ -99,5 +106,7 @@ func (w *Workspace) importKind(ctx context.Context, offer *kcp.Offer, cluster *o
 		return provider.Kind{}, err
 	}
 	offer.SetSchema(name)
-	return openapi.KindOf(definition), nil
+	kind := openapi.KindOf(definition)
+	kind.Revised = found && name != earlier
+	return kind, nil
 }

@@ -35,7 +35,9 @@ type Kind struct {
 	Resource   schema.GroupVersionResource
 	ShortNames []string
 	Namespaced bool
-	Sync       Sync
+	// Placeholder is true for a kind that is served only so that it can be listed.
+	Placeholder bool
+	Sync        Sync
 }
 
 // Catalog is the kinds of one workspace.
@@ -87,7 +89,7 @@ func classify(k Kind, bound []schema.GroupResource, known bool) Sync {
 	resource := k.Resource.GroupResource()
 	native := slices.ContainsFunc(provider.NativeKinds(), func(n provider.Kind) bool { return n.GroupResource() == resource })
 	switch {
-	case !k.Namespaced:
+	case !k.Namespaced, k.Placeholder:
 		return Internal
 	case native, slices.Contains(bound, resource):
 		return Synced

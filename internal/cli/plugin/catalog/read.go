@@ -96,10 +96,11 @@ func Discover(ctx context.Context, client *kcp.Client) (Catalog, error) {
 		for _, resource := range list.APIResources {
 			if slices.Contains(resource.Verbs, "list") {
 				kinds = append(kinds, Kind{
-					GroupKind:  version.WithKind(resource.Kind).GroupKind(),
-					Resource:   version.WithResource(resource.Name),
-					ShortNames: resource.ShortNames,
-					Namespaced: resource.Namespaced,
+					GroupKind:   version.WithKind(resource.Kind).GroupKind(),
+					Resource:    version.WithResource(resource.Name),
+					ShortNames:  resource.ShortNames,
+					Namespaced:  resource.Namespaced,
+					Placeholder: slices.Contains(resource.Categories, provider.PlaceholderCategory),
 				})
 			}
 		}
