@@ -132,15 +132,15 @@ func (e edit) name() string {
 // time runs from before the tenant's write to the event of the tenant's watch that
 // shows its result. Breaks and fixes alternate, so no earlier status can pass for it.
 func (e edit) time(ctx context.Context) (time.Duration, error) {
-	// Each fix has a new count, so that it is a real write on the cluster too.
-	e.tenant.replicas++
-	replicas, failed := e.tenant.replicas, int32(0)
+	// Each fix has a new value, so that it is a real write on the cluster too.
+	e.tenant.seconds++
+	seconds, failed := e.tenant.seconds, int32(0)
 	if e.breaks {
-		replicas, failed = -replicas, 1
+		seconds, failed = -seconds, 1
 	}
 	expected := e.tenant.expect(e.tenant.settled(failed))
 	started := time.Now()
-	if err := e.tenant.setReplicas(ctx, replicas); err != nil {
+	if err := e.tenant.setMinReady(ctx, seconds); err != nil {
 		return 0, err
 	}
 	shown, err := expected.await(ctx)

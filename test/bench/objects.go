@@ -110,7 +110,9 @@ func (t *tenant) createProbe(ctx context.Context) error {
 		"apiVersion": "apps/v1", "kind": "Deployment", "metadata": map[string]any{"name": probeName},
 		"spec": map[string]any{
 			"replicas": int64(1),
-			"selector": map[string]any{"matchLabels": labels},
+			// It must stay above any minReadySeconds.
+			"progressDeadlineSeconds": int64(1 << 30),
+			"selector":                map[string]any{"matchLabels": labels},
 			"template": map[string]any{
 				"metadata": map[string]any{"labels": labels},
 				"spec":     map[string]any{"containers": []any{map[string]any{"name": "app", "image": "example.com/app:1"}}},
@@ -120,7 +122,7 @@ func (t *tenant) createProbe(ctx context.Context) error {
 	return err
 }
 
-// setReplicas breaks the probe with a negative count, which kcp takes and the cluster does not.
-func (t *tenant) setReplicas(ctx context.Context, replicas int) error {
-	return t.patch(ctx, deployments, probeName, map[string]any{"spec": map[string]any{"replicas": replicas}})
+// setMinReady breaks the probe with a negative value, which kcp takes and the cluster does not.
+func (t *tenant) setMinReady(ctx context.Context, seconds int) error {
+	return t.patch(ctx, deployments, probeName, map[string]any{"spec": map[string]any{"minReadySeconds": seconds}})
 }

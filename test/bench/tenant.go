@@ -32,8 +32,8 @@ type tenant struct {
 	client  *kcp.Client
 	// objects counts what the Placement should count.
 	objects atomic.Int32
-	// replicas is the size of the last count given to the probe.
-	replicas int
+	// seconds is the size of the last minReadySeconds given to the probe.
+	seconds int
 
 	mu     sync.Mutex
 	status scheduling.PlacementStatus
