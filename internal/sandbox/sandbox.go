@@ -8,6 +8,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -31,9 +32,6 @@ const (
 	RegionLabel = "region"
 	// TenantPath is the workspace of the sandbox's tenant.
 	TenantPath = "root:tenant"
-
-	// placementPatience leaves time to report the failure within two minutes.
-	placementPatience = 100 * time.Second
 )
 
 // Options are the choices of Start. The zero value gives the sandbox of make up,
@@ -48,6 +46,8 @@ type Options struct {
 	Cluster ClusterOptions
 	// HubFlags and SyncerFlags are added to those that the sandbox sets.
 	HubFlags, SyncerFlags []string
+	// TenantTimeout bounds the wait for the tenant's Placement. By default it suits a loaded machine.
+	TenantTimeout time.Duration
 	// Progress, if set, gets a line for each step.
 	Progress io.Writer
 }
@@ -163,9 +163,10 @@ func (s *Sandbox) createTenant(ctx context.Context) (err error) {
 	if s.Tenant.Account, err = s.Tenant.SaveAs(s.Path("user.kubeconfig")); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, placementPatience)
+	timeout := cmp.Or(s.options.TenantTimeout, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	if err = s.Provider.bind(ctx, s.Tenant, "--location-selector", RegionLabel+"="+s.options.Clusters[0]); err == nil {
+	if err = s.Provider.bind(ctx, s.Tenant, "--timeout", timeout.String(), "--location-selector", RegionLabel+"="+s.options.Clusters[0]); err == nil {
 		err = s.Tenant.AwaitPlacement(ctx, DefaultPlacement, Ready)
 	}
 	if err != nil {

@@ -93,7 +93,7 @@ func (s *site) useSamples(t *testing.T) {
 	workspace, err := s.kcp.CreateWorkspace(t.Context(), "root:team", sandbox.User)
 	harness.Check(t, err)
 	tenant := &harness.Tenant{User: harness.As(t, workspace.Account), Workspace: workspace}
-	s.run(t, fmt.Sprintf("KUBECONFIG=%q kubectl placement bind --no-placement", workspace.Kubeconfig))
+	s.run(t, fmt.Sprintf("KUBECONFIG=%q kubectl placement bind --no-placement --timeout 5m", workspace.Kubeconfig))
 	s.run(t, fmt.Sprintf("KUBECONFIG=%q kubectl apply --server-side -f %q", workspace.Kubeconfig, inCheckout(t, "config/samples/placement.yaml")))
 	tenant.Apply(`{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "live", "labels": {"stage": "production"}}}`)
 	tenant.AwaitNamedPlacement("production", harness.Ready, harness.Counts(1, 0, 0))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -27,7 +28,7 @@ Stop it with: %s
 
 func upCommand() *cobra.Command {
 	var dir string
-	options := sandbox.Options{Mode: process.Detached}
+	options := sandbox.Options{Mode: process.Detached, TenantTimeout: 100 * time.Second}
 	cmd := &cobra.Command{
 		Use:   "up",
 		Short: "Start the sandbox in the background, and return when it is ready",
