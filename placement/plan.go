@@ -1,11 +1,11 @@
 package placement
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -82,7 +82,13 @@ func (pl *planner) standStill() verdict {
 
 // adoptSelector puts the spec's namespace selector in force, if it is valid.
 func (pl *planner) adoptSelector() verdict {
-	selector := cmp.Or(pl.stored.Spec.NamespaceSelector, &metav1.LabelSelector{})
+	selector := pl.stored.Spec.NamespaceSelector
+	if selector.Size() == 0 {
+		// Newer releases of kcp put this namespace of their own in every workspace.
+		selector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+			{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{metav1.NamespaceSystem}},
+		}}
+	}
 	_, err := metav1.LabelSelectorAsSelector(selector)
 	if size := selector.Size(); size > maxSelectorBytes {
 		err = fmt.Errorf("it has %d bytes, and the limit is %d", size, maxSelectorBytes)

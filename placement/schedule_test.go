@@ -262,3 +262,16 @@ func TestLeftovers(t *testing.T) {
 		t.Errorf("once the target is gone:\n%s", diff)
 	}
 }
+
+func TestNoSelectorLeavesKubeSystemOut(t *testing.T) {
+	for _, selector := range []*metav1.LabelSelector{nil, {}} {
+		w := newWorld("east")
+		w.place("default").Spec.NamespaceSelector = selector
+		w.plan()
+		for name, want := range map[string]bool{"default": true, "kube-system": false} {
+			if got := placement.NewRoutes(w.placements).Assign("east", map[string]string{"kubernetes.io/metadata.name": name}).Placed(); got != want {
+				t.Errorf("with the selector %v, %s is placed: %v", selector, name, got)
+			}
+		}
+	}
+}

@@ -83,7 +83,7 @@ func (pl *planner) ready(active, removing *targetReport, retained *verdict) verd
 	case !pl.scheduled.holds():
 		return pl.scheduled
 	case pl.status.Phase == scheduling.PlacementUnbound:
-		ready = no(scheduling.ReasonNamespaceNoMatch, "No namespace matches "+cmp.Or(clip(selectorInForce(pl.status).String(), 256), "the selector"))
+		ready = no(scheduling.ReasonNamespaceNoMatch, "No namespace matches "+clip(selectorInForce(pl.status).String(), 256))
 	case !active.synced.holds():
 		return active.synced
 	case active.healthy.status == metav1.ConditionFalse:

@@ -160,7 +160,7 @@ spec:
               namespaceSelector:
                 description: |-
                   namespaceSelector selects this workspace's namespaces by label. Without it,
-                  all are selected. It can be 4 KiB long.
+                  all but kcp's own kube-system are selected. It can be 4 KiB long.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.

@@ -53,7 +53,7 @@ type PlacementSpec struct {
 	LocationResource GroupVersionResource `json:"locationResource,omitzero"`
 
 	// namespaceSelector selects this workspace's namespaces by label. Without it,
-	// all are selected. It can be 4 KiB long.
+	// all but kcp's own kube-system are selected. It can be 4 KiB long.
 	// +optional
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 
