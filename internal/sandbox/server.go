@@ -22,7 +22,8 @@ func launch(ctx context.Context, group *process.Group, program string, spec proc
 	if err != nil {
 		return nil, err
 	}
-	spec.Path = path
+	// The servers' heaps are small, and by default they spend much of their time collecting them.
+	spec.Path, spec.Env = path, append(spec.Env, "GOGC=400")
 	return group.Launch(ctx, spec)
 }
 
