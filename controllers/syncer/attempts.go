@@ -33,6 +33,7 @@ type memory struct {
 	found     *foundCopy
 	diagnosis *diagnosis
 	status    *statusInputs
+	statusDue time.Time
 	repairs   *repairs
 	// statusFailures counts refused status writes in a row.
 	statusFailures int
@@ -49,7 +50,7 @@ type failedAttempt struct {
 }
 
 func (m *memory) worthKeeping() bool {
-	return m.failed != nil || m.found != nil || m.diagnosis != nil || m.status != nil || m.repairs != nil
+	return m.failed != nil || m.found != nil || m.diagnosis != nil || m.status != nil || m.repairs != nil || time.Now().Before(m.statusDue)
 }
 
 // memories hands each task's memory to the one worker that has the task.

@@ -18,6 +18,10 @@ import (
 	"github.com/landfall-project/landfall/report"
 )
 
+// statusDelay lets a new result reach the Placement before the object's status adds
+// to kcp's load. It also gathers a controller's first reactions into one write.
+const statusDelay = 50 * time.Millisecond
+
 // sync brings a placed object to the cluster, and its result and status back.
 func (o *objectPass) sync(ctx context.Context) error {
 	o.uid, o.result.Revision = o.source.uid, o.source.revision
@@ -33,9 +37,16 @@ func (o *objectPass) sync(ctx context.Context) error {
 	}
 
 	// The record goes first, since a user waits for it, unless only the status write can clear its error.
-	if previous := o.previous().Error; previous == nil || previous.Operation != workload.OperationReportStatus || o.result.Error != nil {
+	if previous := o.previous(); previous.Error == nil || previous.Error.Operation != workload.OperationReportStatus || o.result.Error != nil {
 		if err := o.conclude(ctx, state); err != nil {
 			return err
+		}
+		if o.kind.HasStatus && o.previous().ObservedRevision != previous.ObservedRevision {
+			o.memory.statusDue = time.Now().Add(statusDelay)
+		}
+		if wait := time.Until(o.memory.statusDue); wait > 0 {
+			o.again(wait)
+			return nil
 		}
 	}
 	if err := o.copyStatusBack(ctx); err != nil {
