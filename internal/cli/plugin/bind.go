@@ -61,7 +61,7 @@ time it warns and exits 0: the Placement is stored, and is scheduled later.`,
 	flags.StringVar(&f.namespaceSelector, "namespace-selector", "", "Label selector of the namespaces to place. Empty selects all")
 	flags.StringVar(&f.locationWorkspace, "location-workspace", "", "Path of the workspace with the Locations, if it is not the provider's")
 	flags.BoolVar(&f.noPlacement, "no-placement", false, "Bind the APIs, and leave Placements alone")
-	flags.DurationVar(&f.timeout, "timeout", time.Minute, "How long to wait for kcp and the hub")
+	flags.DurationVar(&f.timeout, "timeout", 2*time.Minute, "How long to wait for kcp and the hub")
 	for _, flag := range []string{"name", "location-selector", "namespace-selector"} {
 		cmd.MarkFlagsMutuallyExclusive("no-placement", flag)
 	}
