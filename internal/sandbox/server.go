@@ -23,7 +23,7 @@ func launch(ctx context.Context, group *process.Group, program string, spec proc
 		return nil, err
 	}
 	// The servers' heaps are small, and by default they spend much of their time collecting them.
-	spec.Path, spec.Env = path, append(spec.Env, "GOGC=400")
+	spec.Path, spec.Env = path, append(spec.Env, "GOGC=400", "GOMEMLIMIT=4GiB")
 	return group.Launch(ctx, spec)
 }
 
