@@ -72,7 +72,7 @@ func TestASecondShardComesFailsReturnsAndGoes(t *testing.T) {
 apiVersion: scheduling.kcp.io/v1alpha1
 kind: Placement
 metadata: {name: later}
-spec: {locationSelectors: [{}], namespaceSelector: {matchLabels: {stage: later}}}`)
+spec: {locationSelectors: [{}]}`)
 	near.AwaitNamedPlacement("later", h.Ready, h.Roles("east=Active"))
 	near.Delete(h.Placement("later"))
 	near.AwaitGone(h.Placement("later"))
