@@ -38,7 +38,7 @@ servers: $(SANDBOX) ## Get kcp and Kubernetes, unless KCP_BINARY and KUBEBUILDER
 
 test: build $(SANDBOX) ## Run all tests, unit and end to end
 	@$(SANDBOX) servers $(TEST_TOOLS)
-	go test -count=1 -timeout 20m ./...
+	go test -count=1 -p 3 -timeout 20m ./...
 
 up: build $(SANDBOX) ## Start the sandbox in the background, in .sandbox/
 	@$(SANDBOX) up $(ARGS)

@@ -42,12 +42,12 @@ var echoes = map[string]func([]byte) string{
 	"query":        func(v []byte) string { return url.QueryEscape(string(v)) },
 	"path":         func(v []byte) string { return url.PathEscape(string(v)) },
 	"HTML":         func(v []byte) string { return html.EscapeString(string(v)) },
-	"byte list":    func(v []byte) string { return fmt.Sprint(v) },
+	"byte list":    func(v []byte) string { return fmt.Sprintf("%d", v) },
 	"byte literal": func(v []byte) string { return fmt.Sprintf("%#v", v) },
 }
 
 func jsonString(v []byte) string {
-	encoded, _ := json.Marshal(string(v))
+	encoded, _ := json.Marshal(string(v)) //nolint:errchkjson // A string always encodes.
 	return string(encoded)
 }
 
@@ -57,8 +57,8 @@ func randomBytes(n int) []byte {
 	return data
 }
 
-func secretWithData(name string, value []byte) *unstructured.Unstructured {
-	return objectOfKind("Secret", name, map[string]any{"data": map[string]any{"key": base64.StdEncoding.EncodeToString(value)}})
+func secretWithData(value []byte) *unstructured.Unstructured {
+	return objectOfKind("Secret", "x", map[string]any{"data": map[string]any{"key": base64.StdEncoding.EncodeToString(value)}})
 }
 
 // awkwardValue begins and ends with a capital, which nothing else in these
@@ -79,7 +79,7 @@ func TestNoValueSurvivesInAnyEncoding(t *testing.T) {
 	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		value := awkwardValue(random, random.IntN(1<<random.IntN(8)))
-		redactor := redactorFor(secretWithData("x", value))
+		redactor := redactorFor(secretWithData(value))
 		if len(value) >= 8 && seed%2 == 0 {
 			redactor = redactorFor(nil, secretHolding("neighbour", string(value)))
 		}
@@ -98,7 +98,7 @@ func TestNoBinaryValueSurvives(t *testing.T) {
 	for size := 1; size < 70; size++ {
 		value := randomBytes(size)
 		for _, name := range []string{"base64", "raw URL base64", "wrapped base64", "hex", "byte list", "byte literal"} {
-			got := redactorFor(secretWithData("x", value)).Text("~ " + echoes[name](value) + " ~")
+			got := redactorFor(secretWithData(value)).Text("~ " + echoes[name](value) + " ~")
 			if harmless.ReplaceAllString(got, "") != "~~" {
 				t.Fatalf("%x in %s became %q", value, name, got)
 			}
@@ -112,10 +112,10 @@ func TestNoCutExposesAValue(t *testing.T) {
 		value := awkwardValue(random, 10+random.IntN(200))
 		// Redaction shrinks this so much that every cut would come into view.
 		text := strings.Repeat(string(value)+" ", (1<<(10+random.IntN(7)))/len(value)+1)
-		redactor := redactorFor(secretWithData("x", value))
+		redactor := redactorFor(secretWithData(value))
 		got := checkBounds(t, redactor.Describe(workload.OperationCreate, statusError(500, text))) + redactor.ForOperator(text)
 		// Our own last cut can split a mark.
-		if left := strings.Trim(got, "[redacted] ."); left != "" {
+		if left := strings.Trim(got, "[redact] ."); left != "" {
 			t.Fatalf("seed %d: %q is left of %q", seed, left, value)
 		}
 	}

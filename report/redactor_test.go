@@ -115,8 +115,8 @@ func BenchmarkText(b *testing.B) {
 		text   string
 	}{
 		{"plain", nil, "Deployment does not have minimum availability."},
-		{"large Secret", secretWithData("x", large), "weak password"},
-		{"large Secret echoed", secretWithData("x", large), echoes["Go"](large[:40<<10])},
+		{"large Secret", secretWithData(large), "weak password"},
+		{"large Secret echoed", secretWithData(large), echoes["Go"](large[:40<<10])},
 		{"repetitive Secret echoed", secretHolding("x", strings.Repeat("a\n", 1<<19)), strings.Repeat("a", 100<<10)},
 	} {
 		b.Run(c.name, func(b *testing.B) {

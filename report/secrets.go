@@ -159,7 +159,7 @@ func (s *secretSet) addForm(exact, printed string, level strictness) {
 		for _, encoded := range []string{
 			base64.StdEncoding.EncodeToString(raw), base64.RawStdEncoding.EncodeToString(raw),
 			base64.URLEncoding.EncodeToString(raw), base64.RawURLEncoding.EncodeToString(raw),
-			hex.EncodeToString(raw), fmt.Sprintf("%X", raw), fmt.Sprint(raw), fmt.Sprintf("%#v", raw),
+			hex.EncodeToString(raw), fmt.Sprintf("%X", raw), fmt.Sprintf("%d", raw), fmt.Sprintf("%#v", raw),
 		} {
 			s.printed = append(s.printed, needle{strings.ReplaceAll(encoded, " ", ""), maxNeedleBytes})
 		}

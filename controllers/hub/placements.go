@@ -76,7 +76,7 @@ func (p *pass) decide(stored *scheduling.Placement) (status scheduling.Placement
 		p.again(queuedRecheck)
 	}
 	if p.pacers[stored.UID] == nil {
-		p.pacers[stored.UID] = &placement.Pacer{Spread: p.hub.spreadCounts}
+		p.pacers[stored.UID] = &placement.Pacer{Spread: p.spreadCounts}
 	}
 	write, wait := p.pacers[stored.UID].Admit(&stored.Status, &status, now)
 	p.again(wait)

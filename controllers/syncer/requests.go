@@ -93,7 +93,7 @@ func (p *pass) checkPreconditions(ctx context.Context, resource dynamic.Resource
 }
 
 func blamesUID(err error) bool {
-	status, ok := err.(apierrors.APIStatus) //nolint:errorlint // It comes straight from the client.
+	status, ok := err.(apierrors.APIStatus)
 	return ok && status.Status().Details != nil &&
 		slices.ContainsFunc(status.Status().Details.Causes, func(cause metav1.StatusCause) bool { return cause.Field == "metadata.uid" })
 }

@@ -81,9 +81,9 @@ func (o *objectPass) statusRefused(ctx context.Context, err error) error {
 	redactor := o.redactor(true)
 	failure := redactor.Describe(workload.OperationReportStatus, err)
 	switch {
-	case isMissing(err, o.task.name), ctx.Err() != nil:
+	case isMissing(err, o.task.name):
 		return nil
-	case apierrors.IsConflict(err) && failure.Refuser == "":
+	case ctx.Err() != nil, apierrors.IsConflict(err) && failure.Refuser == "":
 		return fmt.Errorf("copying status back: %w", err)
 	case failure.Retry == workload.RetryPaused:
 		// The status is the cluster's, and the schema that refuses it the operator's.

@@ -53,7 +53,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	defer root.Close()
+	defer func() { _ = root.Close() }()
 	s, err := newSyncer(config, *target, *export, files{root})
 	if err != nil {
 		return err

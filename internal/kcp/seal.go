@@ -50,7 +50,7 @@ func isSealed(binding metav1.Object, answers []wireClaim) bool {
 func digestOfClaims(claims []Claim) string {
 	names := make([]string, len(claims))
 	for i, claim := range claims {
-		names[i] = claim.GroupResource.String() + ":" + claim.Identity
+		names[i] = claim.String() + ":" + claim.Identity
 	}
 	slices.Sort(names)
 	return digest.Of(13, names...)

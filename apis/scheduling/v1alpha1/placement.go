@@ -7,7 +7,7 @@ import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 )
 
-// RetryAnnotation, on a Placement, asks for one more attempt at each failed
+// RetryAnnotation on a Placement asks for one more attempt at each failed
 // object whenever its value changes.
 const RetryAnnotation = "scheduling.kcp.io/retry"
 

@@ -25,7 +25,7 @@ func scrape(t *testing.T, daemon *sandbox.Daemon) samples {
 	harness.Check(t, err)
 	response, err := http.DefaultClient.Do(request)
 	harness.Check(t, err)
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(response.Body)
 	harness.Check(t, err)
 	found := samples{}

@@ -92,7 +92,7 @@ spec:
 	t.Log("A watch follows a repair, and ends with an interrupt.")
 	screen, err := os.Create(filepath.Join(t.TempDir(), "screen"))
 	harness.Check(t, err)
-	defer screen.Close()
+	defer func() { _ = screen.Close() }()
 	watch := pluginCommand(t, tenant.Account, "status", "deploy/app-0", "--watch")
 	watch.Stdout, watch.Stderr = screen, screen
 	harness.Check(t, watch.Start())

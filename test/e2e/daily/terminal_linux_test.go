@@ -17,7 +17,7 @@ func onTerminal(t *testing.T, noColour string, args ...string) string {
 	t.Helper()
 	screen, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
 	harness.Check(t, err)
-	defer screen.Close()
+	defer func() { _ = screen.Close() }()
 	harness.Check(t, unix.IoctlSetPointerInt(int(screen.Fd()), unix.TIOCSPTLCK, 0))
 	number, err := unix.IoctlGetUint32(int(screen.Fd()), unix.TIOCGPTN)
 	harness.Check(t, err)

@@ -36,12 +36,12 @@ func interceptAll(t *testing.T, kubeconfig string) *h.Proxy {
 			if err != nil {
 				panic(http.ErrAbortHandler)
 			}
-			defer far.Close()
+			defer func() { _ = far.Close() }()
 			near, _, err := http.NewResponseController(w).Hijack()
 			if err != nil {
 				panic(http.ErrAbortHandler)
 			}
-			defer near.Close()
+			defer func() { _ = near.Close() }()
 			_, _ = io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
 			go func() { _, _ = io.Copy(far, near); _ = far.Close() }()
 			_, _ = io.Copy(near, far)
@@ -74,7 +74,7 @@ func (a *amnesia) fault(w http.ResponseWriter, r *http.Request) (answered bool) 
 		status.APIVersion, status.Kind = "v1", "Status"
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusNotFound)
-		_ = json.NewEncoder(w).Encode(status)
+		_ = json.NewEncoder(w).Encode(status) //nolint:errchkjson // The client may have gone.
 		return true
 	}
 	if !slices.Contains(a.resources, last) || !a.total && !strings.Contains(r.URL.Path, "/clusters/*/") {

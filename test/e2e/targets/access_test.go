@@ -82,17 +82,18 @@ func (a *access) await(want bool) {
 		}
 		listed := slices.ContainsFunc(secrets.Items, func(secret corev1.Secret) bool { return logicalcluster.From(&secret) == workspace })
 		if listed != want || (getErr == nil) != want {
-			return fmt.Errorf("in the wildcard list: %t (%v); read directly: %v", listed, listErr, getErr)
+			return fmt.Errorf("in the wildcard list: %t (%w); read directly: %w", listed, listErr, getErr)
 		}
 		return nil
 	})
 }
 
-// awaitEnd waits until the workspace has nothing left of the target, and the syncer cannot read it.
-func (a *access) awaitEnd() {
+// awaitEnd waits until the workspace has nothing left of the target but the records of
+// namespaces retained for their volumes, and the syncer cannot read it.
+func (a *access) awaitEnd(retained ...string) {
 	a.tenant.T.Helper()
 	a.tenant.AwaitGone(a.binding)
-	awaitNoRecords(a.tenant, a.target)
+	awaitNoRecords(a.tenant, a.target, retained...)
 	a.await(false)
 }
 

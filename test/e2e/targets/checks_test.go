@@ -121,14 +121,21 @@ func wantAbsent(user *h.User, objects ...h.Object) {
 	}
 }
 
-func awaitNoRecords(tenant *h.Tenant, target string) {
+func awaitNoRecords(tenant *h.Tenant, target string, retained ...string) {
 	tenant.T.Helper()
 	h.Eventually(tenant.T, "the records of "+target+" to go", func(ctx context.Context) error {
 		records, err := tenant.Records(ctx)
+		var left, want []string
 		for _, record := range records {
 			if record.Spec.Target.Name == target {
-				return fmt.Errorf("%s is %s", record.Spec.Object, record.Status.State)
+				left = append(left, fmt.Sprintf("%s is %s", record.Spec.Object, record.Status.State))
 			}
+		}
+		for _, namespace := range retained {
+			want = append(want, "Namespace "+namespace+" is Retained")
+		}
+		if err == nil && !slices.Equal(left, want) {
+			return fmt.Errorf("%q, want %q", left, want)
 		}
 		return err
 	})

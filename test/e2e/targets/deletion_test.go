@@ -37,7 +37,7 @@ func TestDeletionsReachTheCluster(t *testing.T) {
 	tenant.Delete(defaultPlacement)
 	tenant.AwaitGone(defaultPlacement)
 	wantAbsent(cluster.User, tenant.Copy(east, settings), tenant.Copy(east, h.Namespace("blog")))
-	syncer.awaitEnd()
+	syncer.awaitEnd("default")
 	kept()
 
 	tenant.Apply(placement, "default", fmt.Sprintf(inRegion, east))

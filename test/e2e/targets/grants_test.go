@@ -54,7 +54,7 @@ func TestGrantsDecideWhoMayPlaceWhere(t *testing.T) {
 	for _, object := range []h.Object{web, defaultPlacement} {
 		h.Eventually(t, "writes to "+object.String()+" to be refused", func(ctx context.Context) error {
 			if err := tenant.Client.Delete(ctx, tenant.Get(object), client.DryRunAll); !apierrors.IsForbidden(err) {
-				return fmt.Errorf("got %v", err)
+				return fmt.Errorf("got %w", err)
 			}
 			return nil
 		})

@@ -23,8 +23,9 @@ import (
 const (
 	// Patience bounds every wait. It is far above what anything needs, since tests share a small machine.
 	Patience = 2 * time.Minute
-	// Hold and MaxBackoff replace the syncers' defaults, so that tests need not wait them out.
-	Hold       = 5 * time.Second
+	// Hold replaces the syncers' default, so that tests need not wait it out.
+	Hold = 5 * time.Second
+	// MaxBackoff does likewise.
 	MaxBackoff = 2 * time.Second
 )
 

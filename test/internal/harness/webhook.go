@@ -132,5 +132,5 @@ func (w *WebhookServer) serve(out http.ResponseWriter, in *http.Request) {
 	}
 	review.Response.UID, review.Request = review.Request.UID, nil
 	out.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(out).Encode(review) // The cluster may have stopped waiting.
+	_ = json.NewEncoder(out).Encode(review) //nolint:errchkjson // The cluster may have stopped waiting.
 }
