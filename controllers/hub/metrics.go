@@ -4,9 +4,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/placement"
@@ -14,7 +12,7 @@ import (
 
 // No label names a workspace or an object, so the series grow only with targets.
 var (
-	statusWrites = promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{
+	statusWrites = prometheus.NewCounter(prometheus.CounterOpts{
 		Name: "landfall_placement_status_writes_total",
 		Help: "Writes of a Placement's status.",
 	})
@@ -40,12 +38,14 @@ func targetDesc(name, help string, labels ...string) *prometheus.Desc {
 type collector struct{ *hub }
 
 func (collector) Describe(descs chan<- *prometheus.Desc) {
+	statusWrites.Describe(descs)
 	for _, desc := range []*prometheus.Desc{connectedDesc, objectsDesc, errorsDesc, placementsDesc, stalledDesc, reachableDesc, pausedDesc, orphansDesc, heartbeatAgeDesc} {
 		descs <- desc
 	}
 }
 
 func (c collector) Collect(samples chan<- prometheus.Metric) {
+	statusWrites.Collect(samples)
 	samples <- prometheus.MustNewConstMetric(connectedDesc, prometheus.GaugeValue, oneIf(c.targets.State().Current))
 	for _, stored := range c.targets.All() {
 		gauge := func(desc *prometheus.Desc, value float64, labels ...string) {

@@ -1,25 +1,29 @@
 package syncer
 
 import (
+	"sync"
+
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 )
 
 var (
-	attempts = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+	attempts = prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "landfall_syncer_attempts_total",
 		Help: "Attempts at objects and namespaces, by operation and by result: Success, or the reason of the failure.",
 	}, []string{"operation", "result"})
 
-	reportSeconds = promauto.With(metrics.Registry).NewHistogram(prometheus.HistogramOpts{
+	reportSeconds = prometheus.NewHistogram(prometheus.HistogramOpts{
 		Name:    "landfall_syncer_edit_to_report_seconds",
 		Help:    "Time from the syncer's seeing a revision to its having written that revision's record.",
 		Buckets: prometheus.ExponentialBuckets(0.01, 2, 14),
 	})
 )
+
+// registerMetrics waits for a syncer to run, since the hub is the same program and must not serve these.
+var registerMetrics = sync.OnceFunc(func() { metrics.Registry.MustRegister(attempts, reportSeconds) })
 
 func countAttempt(operation workload.Operation, failure *workload.SyncError) {
 	result := "Success"

@@ -79,6 +79,7 @@ func Run(ctx context.Context, kcpConfig, clusterConfig *rest.Config, options Opt
 	options.HeartbeatInterval = cmp.Or(options.HeartbeatInterval, 10*time.Second)
 	options.Workers = cmp.Or(options.Workers, 16)
 	options.Policy = options.Policy.WithDefaults()
+	registerMetrics()
 
 	providerClient, err := kcp.Connect(ctx, kcpConfig)
 	if err != nil {

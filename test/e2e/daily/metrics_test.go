@@ -76,7 +76,15 @@ func TestMetricsHoldTrueValues(t *testing.T) {
 		`landfall_target_paused{TARGET}`:                  0,
 		`landfall_target_orphaned_namespaces{TARGET}`:     0,
 	})
-	await(target.Syncer, samples{`landfall_syncer_attempts_total{operation="Create",result="Invalid"}`: 2, `landfall_hub_connected`: absent})
+	await(target.Syncer, samples{
+		`landfall_syncer_attempts_total{operation="Create",result="Invalid"}`: 2,
+		`landfall_hub_connected`:                 absent,
+		`landfall_placement_status_writes_total`: absent,
+	})
+	await(provider.Hub, samples{`landfall_syncer_edit_to_report_seconds_count`: absent})
+	if writes := scrape(t, provider.Hub)["landfall_placement_status_writes_total"]; writes < 2 {
+		t.Errorf("the hub has scheduled a Placement and reported on it, and counts %v writes", writes)
+	}
 
 	rules, err := os.ReadFile("../../../config/alerts/rules.yaml")
 	harness.Check(t, err)
