@@ -69,6 +69,9 @@ var rows = []row{
 	{"large-steady", "Hub memory with large objects, steady", "MiB", "with small ones", atMost(1.25)},
 	{"large-peak", "Hub memory with large objects, peak", "MiB", "with small ones", target{}},
 	{"scaling-time", "First sync, time per object", "ms", "the small fleet's", atMost(1)},
+	{"scaling-own-cpu", "First sync, CPU per object in hub and syncer", "ms", "the small fleet's", atMost(1)},
+	{"scaling-kcp-cpu", "First sync, CPU per object in kcp", "ms", "the small fleet's", target{}},
+	{"scaling-cluster-cpu", "First sync, CPU per object in the cluster", "ms", "the small fleet's", target{}},
 	{"scaling-hub", "Hub peak memory per object", "KiB", "the small fleet's", atMost(1)},
 	{"scaling-syncer", "Syncer peak memory per object", "KiB", "the small fleet's", atMost(1)},
 }

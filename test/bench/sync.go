@@ -18,6 +18,22 @@ type synced struct {
 	took        time.Duration
 	writes      tally
 	hub, syncer resident
+	cpu         spent
+}
+
+// spent is the CPU time of a fleet's hub and syncer, and of the servers.
+type spent struct{ own, kcp, cluster time.Duration }
+
+func (b *bench) spentSoFar(f *fleet) (s spent, err error) {
+	var errs [3]error
+	s.own, errs[0] = cpuTime(f.running()...)
+	s.kcp, errs[1] = cpuTime(b.kcp.Process)
+	s.cluster, errs[2] = cpuTime(b.cluster.APIServer, b.cluster.Etcd)
+	return s, errors.Join(errs[:]...)
+}
+
+func (s spent) since(before spent) spent {
+	return spent{s.own - before.own, s.kcp - before.kcp, s.cluster - before.cluster}
 }
 
 // firstSync creates a stopped fleet's objects, and times it from the start of its processes.
@@ -33,6 +49,10 @@ func (b *bench) firstSync(ctx context.Context, f *fleet) (synced, error) {
 		return s, err
 	}
 
+	before, err := b.spentSoFar(f)
+	if err != nil {
+		return s, err
+	}
 	started := time.Now()
 	if err := f.start(); err != nil {
 		return s, err
@@ -41,7 +61,11 @@ func (b *bench) firstSync(ctx context.Context, f *fleet) (synced, error) {
 	if err != nil {
 		return s, err
 	}
-	s.took = ended.Sub(started)
+	after, err := b.spentSoFar(f)
+	if err != nil {
+		return s, err
+	}
+	s.took, s.cpu = ended.Sub(started), after.since(before)
 
 	errs := [4]error{pause(ctx, aftermath)}
 	s.writes, errs[1] = b.kcpLog.writes()
@@ -75,6 +99,9 @@ func (b *bench) syncMain(ctx context.Context) (err error) {
 			b.report.compare(id, total(b.mainSync)/float64(b.mainSync.objects), total(b.smallSync)/float64(b.smallSync.objects))
 		}
 		perObject("scaling-time", func(s synced) float64 { return milliseconds(s.took) })
+		perObject("scaling-own-cpu", func(s synced) float64 { return milliseconds(s.cpu.own) })
+		perObject("scaling-kcp-cpu", func(s synced) float64 { return milliseconds(s.cpu.kcp) })
+		perObject("scaling-cluster-cpu", func(s synced) float64 { return milliseconds(s.cpu.cluster) })
 		perObject("scaling-hub", func(s synced) float64 { return s.hub.peak * 1024 })
 		perObject("scaling-syncer", func(s synced) float64 { return s.syncer.peak * 1024 })
 	}
