@@ -15,9 +15,11 @@ import (
 	"github.com/landfall-project/landfall/internal/copies"
 )
 
+var statefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+
 var podOwners = []schema.GroupKind{
 	{Group: "apps", Kind: "Deployment"},
-	{Group: "apps", Kind: "StatefulSet"},
+	statefulSetKind,
 	{Group: "apps", Kind: "DaemonSet"},
 	{Group: "apps", Kind: "ReplicaSet"},
 	copies.JobKind,
@@ -46,12 +48,19 @@ func Assess(object *unstructured.Unstructured) (workload.Health, *Inquiry) {
 		return health, &Inquiry{owner: object.GetUID(), namespace: object.GetNamespace(), created: object.GetCreationTimestamp().Time}
 	case !slices.Contains(podOwners, kind):
 		return health, nil
+	case kind == copies.JobKind && count(object, "status", "ready") > 0:
+		return health, nil
+	case health.Status != workload.HealthCurrent:
 	case kind == copies.JobKind:
-		// kstatus calls a Job Current as soon as it starts, even with no pod.
-		if ready, _, _ := unstructured.NestedInt64(object.Object, "status", "ready"); ready > 0 {
-			return health, nil
+		// kstatus calls a Job Current as soon as it starts, even with no pod. One that
+		// is between two of its pods stays so, unless the inquiry finds a cause.
+		if count(object, "status", "succeeded") == 0 {
+			health.Status = workload.HealthInProgress
 		}
-	case health.Status == workload.HealthCurrent:
+	case kind == statefulSetKind && count(object, "status", "readyReplicas") < count(object, "spec", "replicas"):
+		// kstatus does not look at the pods of one that is updated OnDelete.
+		health.Status = workload.HealthInProgress
+	default:
 		return health, nil
 	}
 
@@ -85,9 +94,13 @@ func Finished(object *unstructured.Unstructured) *workload.Health {
 	return nil
 }
 
+func count(object *unstructured.Unstructured, path ...string) int64 {
+	number, _, _ := unstructured.NestedInt64(object.Object, path...)
+	return number
+}
+
 func hasObserved(object *unstructured.Unstructured) bool {
-	observed, _, _ := unstructured.NestedInt64(object.Object, "status", "observedGeneration")
-	return observed >= object.GetGeneration()
+	return count(object, "status", "observedGeneration") >= object.GetGeneration()
 }
 
 func trueCondition(object *unstructured.Unstructured, conditionType string) (message string, found bool) {

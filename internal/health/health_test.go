@@ -14,6 +14,7 @@ import (
 const (
 	deployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {generation: 2}, spec: {replicas: 1, selector: {matchLabels: {app: web}}}, status: `
 	job        = `{apiVersion: batch/v1, kind: Job, spec: {selector: {matchLabels: {app: web}}}, status: `
+	onDelete   = `{apiVersion: apps/v1, kind: StatefulSet, spec: {replicas: 2, updateStrategy: {type: OnDelete}, selector: {matchLabels: {app: web}}}, status: `
 	claim      = `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {creationTimestamp: "2026-01-01T10:00:00Z"}, status: `
 )
 
@@ -56,7 +57,10 @@ func TestAssess(t *testing.T) {
 			workload.Health{Status: workload.HealthInProgress, Reason: workload.HealthReasonPodsRefused, Message: "a pod is refused: exceeded quota: q"}, false,
 		},
 		"refusal of the generation before": {deployment + `{observedGeneration: 1, ` + refusal, starting, true},
-		"Job with no pod":                  {job + `{startTime: "2026-01-01T10:00:00Z"}}`, current, true},
+		"Job with no pod":                  {job + `{startTime: "2026-01-01T10:00:00Z"}}`, starting, true},
+		"Job between its pods":             {job + `{startTime: "2026-01-01T10:00:00Z", succeeded: 1}}`, current, true},
+		"OnDelete with too few pods":       {onDelete + `{replicas: 2, readyReplicas: 1}}`, starting, true},
+		"OnDelete with its pods":           {onDelete + `{replicas: 2, readyReplicas: 2}}`, current, false},
 		"Job with a ready pod":             {job + `{startTime: "2026-01-01T10:00:00Z", ready: 1}}`, current, false},
 		"Job complete": {
 			job + `{conditions: [{type: Complete, status: "True"}]}}`,
