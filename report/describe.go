@@ -38,7 +38,7 @@ func (r Redactor) Describe(op workload.Operation, err error) *workload.SyncError
 	} else if status := answer.Status(); op == workload.OperationDelete && saysGone(status) {
 		return nil
 	} else {
-		d = diagnoseStatus(op, status)
+		d = r.locateQuantities(diagnoseStatus(op, status))
 	}
 
 	s := r.scrubber()
