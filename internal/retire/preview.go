@@ -21,6 +21,9 @@ type Move struct {
 	Placement string
 	// Held lists its namespaces whose volumes would block the move.
 	Held []string
+	// Stranded is true if its Locations have no other open target. Locations outside
+	// the provider workspace are not read, and strand nothing.
+	Stranded bool
 }
 
 // PreviewLeave changes nothing. It reports whether there is such a target.
@@ -37,6 +40,10 @@ func PreviewLeave(ctx context.Context, w *setup.Workspace, name string) ([]Move,
 	if err != nil {
 		return nil, true, err
 	}
+	elsewhere, err := findRefuges(ctx, w, target.UID)
+	if err != nil {
+		return nil, true, err
+	}
 	moves := make([]Move, len(placements))
 	for i, p := range placements {
 		var (
@@ -50,6 +57,8 @@ func PreviewLeave(ctx context.Context, w *setup.Workspace, name string) ([]Move,
 			}
 		}
 		moves[i].Held = heldNamespaces(p.Name, target.UID, records.Items, namespaces.Items)
+		ownLocations := slices.Contains([]string{"", w.Path.String(), w.Cluster.String()}, p.Spec.LocationWorkspace)
+		moves[i].Stranded = ownLocations && p.DeletionTimestamp == nil && !elsewhere.take(&p.Spec)
 	}
 	return moves, true, nil
 }

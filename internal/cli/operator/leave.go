@@ -77,17 +77,25 @@ func describeMoves(target string, moves []retire.Move) string {
 	var (
 		text    strings.Builder
 		blocked int
+		held    bool
 	)
 	for _, move := range moves {
-		if len(move.Held) == 0 {
-			fmt.Fprintf(&text, "%s would move, if another target can take it\n", move.Placement)
+		var causes []string
+		if move.Stranded {
+			causes = append(causes, "NoValidTarget, as its Locations have no other target that is ready and open")
+		}
+		if len(move.Held) > 0 {
+			causes, held = append(causes, "VolumesHeld in namespace "+strings.Join(move.Held, ", ")), true
+		}
+		if len(causes) == 0 {
+			fmt.Fprintf(&text, "%s would move, if another target takes its objects\n", move.Placement)
 			continue
 		}
 		blocked++
-		fmt.Fprintf(&text, "%s would block: VolumesHeld in namespace %s\n", move.Placement, strings.Join(move.Held, ", "))
+		fmt.Fprintf(&text, "%s would block: %s\n", move.Placement, strings.Join(causes, "; "))
 	}
 	fmt.Fprintf(&text, "%d Placement(s) would move off %s, and %d would block.\n", len(moves)-blocked, target, blocked)
-	if blocked > 0 {
+	if held {
 		fmt.Fprintf(&text, "A tenant gives up a namespace's volumes by annotating it %s=true.\n", workload.ReleaseVolumesAnnotation)
 	}
 	return text.String()

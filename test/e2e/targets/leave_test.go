@@ -15,6 +15,7 @@ func TestLeaveAndPrune(t *testing.T) {
 	operator, cluster := h.Shared(t), h.On(t, east)
 	target := operator.AddTarget(east, "configmaps", "persistentvolumeclaims")
 	tenant := operator.Tenant("--location-selector", "region="+target.Name)
+	h.Check(t, h.Says(landfall(operator, "leave", target.Name, "--dry-run"), "would block: NoValidTarget", "0 Placement(s) would move"))
 	tenant.Patch(defaultPlacement, `{"spec":{"locationSelectors":[{"matchLabels":{"region":%q}},{"matchLabels":{"region":"west"}}]}}`, target.Name)
 	tenant.Apply(volumeClaim, "default")
 	tenant.Apply(configMap, "default", settings.Name, "red")
