@@ -116,5 +116,5 @@ func (r *targetReport) volumesRetained() *verdict {
 		return nil
 	}
 	return new(no(scheduling.ReasonVolumesHeld, fmt.Sprintf(
-		"PersistentVolumeClaims keep %s on %s, though no longer selected: select or delete it", nameNamespaces(r.retained), r.entry.Name)))
+		"PersistentVolumeClaims keep %s on %s, though no longer placed there", nameNamespaces(r.retained), r.entry.Name)))
 }

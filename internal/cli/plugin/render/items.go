@@ -73,7 +73,7 @@ func classify(item assess.Item) (group, string) {
 	case item.State == assess.Unknown:
 		return group{rankUnknown, yellow, "Unknown", ": nothing is heard from the target"}, pastError(item, "last known")
 	case item.State == assess.Retained:
-		return group{rankRetained, yellow, "Retained", ": kept for its volumes. Select the namespace again, or delete it."}, ""
+		return group{rankRetained, yellow, "Retained", ": no longer placed here, but kept for its volumes. Deleting the namespace destroys them, and all else in it on every target."}, ""
 	case item.State != assess.Synced && item.Deleting:
 		return group{rankPending, yellow, "Deleting", ""}, pastError(item, "earlier attempt")
 	case item.State != assess.Synced:
