@@ -128,6 +128,14 @@ func (r Routes) Keeps(target types.UID) bool {
 	return slices.ContainsFunc(r.routes, func(route route) bool { return route.keeps(target) })
 }
 
+// Runs reports whether a namespace that has these labels is wanted on any target.
+func (r Routes) Runs(namespaceLabels map[string]string) bool {
+	return slices.ContainsFunc(r.routes, func(route route) bool {
+		return route.selector.Matches(labels.Set(namespaceLabels)) &&
+			slices.ContainsFunc(route.roles, func(entry targetRole) bool { return route.keeps(entry.target) })
+	})
+}
+
 // answersFor reports whether a Placement reports on a namespace that is no longer
 // placed on one of its targets. That falls to those that put it there, and to
 // all on the target if none of those is left.

@@ -53,12 +53,6 @@ type cluster struct {
 	identity atomic.Pointer[[]string]
 }
 
-// scaled is the object that an autoscaler targets.
-type scaled struct {
-	kind schema.GroupKind
-	name string
-}
-
 func (s *syncer) newCluster(config *rest.Config) (*cluster, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // Workers bound the load, and the server has its own limits.
@@ -147,8 +141,7 @@ func scaledBy(object client.Object) *scaled {
 	if !isCopyNamespace(object.GetNamespace()) {
 		return nil
 	}
-	reference, _, _ := unstructured.NestedStringMap(object.(*unstructured.Unstructured).Object, "spec", "scaleTargetRef")
-	return &scaled{schema.FromAPIVersionAndKind(reference["apiVersion"], reference["kind"]).GroupKind(), reference["name"]}
+	return new(targetOf(object.(*unstructured.Unstructured)))
 }
 
 func (s *syncer) autoscalerChanged(key mirror.Key, before, after *scaled) {

@@ -73,7 +73,7 @@ func sourceFrom(kind provider.Kind, object client.Object) *source {
 		adopts:   placement.IsTrue(u.GetAnnotations()[workload.AdoptVolumeAnnotation]),
 		seen:     time.Now(),
 	}
-	if s.skipped {
+	if s.skipped && !kind.HasStatus { // With a status, there may be one to take back.
 		return s
 	}
 	u.SetManagedFields(nil)

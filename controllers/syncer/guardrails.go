@@ -85,8 +85,7 @@ func (p *pass) applyGuardrail(ctx context.Context, manifest workload.GuardrailOb
 			}
 		}
 	}
-	applied, err := p.cluster.dynamic.Resource(resource).Namespace(p.namespace).
-		Apply(ctx, desired.GetName(), desired, metav1.ApplyOptions{FieldManager: copies.GuardrailManager, Force: true})
+	applied, err := forceApply(ctx, p.cluster.dynamic.Resource(resource).Namespace(p.namespace), desired, copies.GuardrailManager)
 	if err != nil {
 		return err
 	}

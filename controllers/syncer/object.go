@@ -37,6 +37,9 @@ func (p *pass) reconcileObject(ctx context.Context) error {
 		}
 	}
 
+	if err := o.takeStatusBack(ctx); err != nil {
+		return err
+	}
 	switch o.standing.phase {
 	case hidden:
 		if p.copy == nil {

@@ -7,6 +7,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -36,7 +37,7 @@ func (p *pass) apply(ctx context.Context, resource dynamic.ResourceInterface, in
 		// conflict, since none has this version.
 		desired.SetResourceVersion("1")
 	}
-	applied, err := resource.Apply(ctx, desired.GetName(), desired, metav1.ApplyOptions{FieldManager: copies.FieldManager, Force: true})
+	applied, err := forceApply(ctx, resource, desired, copies.FieldManager)
 	if err != nil {
 		return p.checkPreconditions(ctx, resource, desired.GetName(), err)
 	}
@@ -44,6 +45,14 @@ func (p *pass) apply(ctx context.Context, resource dynamic.ResourceInterface, in
 		return refusal{workload.ReasonUnknown, "the cluster's admission removes the label or annotations that mark a copy"}
 	}
 	return nil
+}
+
+func forceApply(ctx context.Context, resource dynamic.ResourceInterface, desired *unstructured.Unstructured, manager string) (*unstructured.Unstructured, error) {
+	body, err := copies.ApplyBody(desired)
+	if err != nil {
+		return nil, err
+	}
+	return resource.Patch(ctx, desired.GetName(), types.ApplyPatchType, body, metav1.PatchOptions{FieldManager: manager, Force: new(true)})
 }
 
 // remove deletes the pass's copy, and never anything else of that name.

@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -56,15 +57,60 @@ func (o *objectPass) copyStatusBack(ctx context.Context) error {
 	}
 	if len(status)+len(stored) > 0 && !reflect.DeepEqual(map[string]any(status), stored) {
 		object.Object["status"] = map[string]any(status)
-		written, err := o.view.client.Dynamic.Resource(o.kind.GroupVersionResource()).Namespace(o.task.namespace).
-			UpdateStatus(ctx, object, metav1.UpdateOptions{FieldManager: copies.FieldManager})
+		written, err := o.writeStatus(ctx, object)
 		if err != nil {
 			return o.statusRefused(ctx, err)
 		}
-		inputs.sourceVersion = o.sources.Observe(written).version
+		inputs.sourceVersion = written.version
 	}
 	o.memory.status, o.memory.statusFailures = &inputs, 0
 	return nil
+}
+
+func (o *objectPass) writeStatus(ctx context.Context, object *unstructured.Unstructured) (*source, error) {
+	written, err := o.view.client.Dynamic.Resource(o.kind.GroupVersionResource()).Namespace(o.task.namespace).
+		UpdateStatus(ctx, object, metav1.UpdateOptions{FieldManager: copies.FieldManager})
+	if err != nil {
+		return nil, err
+	}
+	return o.sources.Observe(written), nil
+}
+
+// takeStatusBack empties the status of an object that is about to run nowhere.
+// It would otherwise show ready replicas, or a failure, for ever.
+func (o *objectPass) takeStatusBack(ctx context.Context) error {
+	if !o.kind.HasStatus || o.source == nil || o.record == nil || o.inventory == nil || o.settings.paused || !o.runsNowhere() {
+		return nil
+	}
+	// A Job's end must stay known, and a claim's copy stays.
+	if o.source.finished != nil || o.task.kind == copies.ClaimKind && o.copy != nil {
+		return nil
+	}
+	object := o.source.content.object()
+	if stored, _ := object.Object["status"].(map[string]any); len(stored) == 0 {
+		return nil
+	}
+	delete(object.Object, "status")
+	_, err := o.writeStatus(ctx, object)
+	if apierrors.IsConflict(err) {
+		return fmt.Errorf("taking status back: %w", err)
+	}
+	if err != nil { // It must not keep the copy from going.
+		log.FromContext(ctx).Info("Cannot take status back", "error", o.redactor(true).ForOperator(err.Error()))
+	}
+	return nil
+}
+
+func (o *objectPass) runsNowhere() bool {
+	switch o.standing.phase {
+	case placed:
+		return o.source.skipped && o.standing.writesStatus
+	case unplaced, absent:
+		namespace, _ := o.view.assign(o.target, o.task.namespace)
+		return namespace != nil && !o.view.routes().Runs(namespace.Labels)
+	default:
+		return false
+	}
 }
 
 // shownFailure returns the failure that the object itself should show, if any.

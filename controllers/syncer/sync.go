@@ -1,7 +1,6 @@
 package syncer
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -78,8 +77,7 @@ func (o *objectPass) converge(ctx context.Context) (state workload.State, settle
 	failing := previous.Error != nil && previous.Error.Operation != workload.OperationReportStatus
 	switch {
 	case o.copy == nil && o.finished() != nil:
-		o.result.Applied, o.result.Warnings = previous.AppliedRevision, previous.Warnings
-		return workload.StateSynced, true
+		return o.leaveFinished(), true
 	case o.copy != nil && o.copy.deleting:
 		o.blockOnFinalizers()
 		return workload.StatePending, true // It is made anew once it is gone.
@@ -155,11 +153,9 @@ func (o *objectPass) applyObject(ctx context.Context, v variant) error {
 		unstructured.RemoveNestedField(desired.Object, "spec", "ttlSecondsAfterFinished")
 	}
 	if v.autoscaled {
-		unstructured.RemoveNestedField(desired.Object, "spec", "replicas")
-		// To let go of a field that nothing else owns yet would reset it.
-		if o.copy.replicas.ours && unstructured.SetNestedField(desired.Object, o.copy.replicas.count, "spec", "replicas") == nil {
-			desired.SetResourceVersion(o.copy.version)
-		}
+		o.leaveReplicas(desired)
+	} else if o.copy == nil {
+		o.keepCapacity(source, desired)
 	}
 	return o.apply(ctx, o.resource(), o.inventory, desired)
 }
@@ -180,23 +176,4 @@ func (o *objectPass) wholeSource(ctx context.Context) (*unstructured.Unstructure
 		return nil, errLookAgainLater
 	}
 	return live, nil
-}
-
-// finished returns the last health of a Job that has ended, here or on an earlier target.
-func (o *objectPass) finished() *workload.Health {
-	if health := o.previous().Health; isFinished(health) {
-		return health
-	}
-	return o.source.finished
-}
-
-func isFinished(health *workload.Health) bool {
-	return cmp.Or(health, healthy).Reason == workload.HealthReasonFinished
-}
-
-// releaseTTLSoon brings the pass that follows the storing of a Job's end.
-func (o *objectPass) releaseTTLSoon() {
-	if isFinished(o.copy.health) && o.variant().holdTTL {
-		o.again(500 * time.Millisecond)
-	}
 }

@@ -48,6 +48,13 @@ func (s Status) ClearFailed() {
 	}
 }
 
+// FailedWith reports whether the condition Synced shows a failure of this reason.
+func (s Status) FailedWith(reason workload.Reason) bool {
+	return slices.ContainsFunc(asObjects(s["conditions"]), func(condition map[string]any) bool {
+		return condition["type"] == syncedCondition && condition["reason"] == string(reason)
+	})
+}
+
 // MarkFailed adds the condition Synced=False.
 func (s Status) MarkFailed(target string, failure *workload.SyncError) {
 	s.ClearFailed()

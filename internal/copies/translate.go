@@ -18,6 +18,7 @@ var (
 	JobKind            = schema.GroupKind{Group: "batch", Kind: "Job"}
 	NamespaceKind      = schema.GroupKind{Kind: "Namespace"}
 	SecretKind         = schema.GroupKind{Kind: "Secret"}
+	deploymentKind     = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 	cronJobKind        = schema.GroupKind{Group: "batch", Kind: "CronJob"}
 	serviceAccountKind = schema.GroupKind{Kind: "ServiceAccount"}
 	statefulSetKind    = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
@@ -36,6 +37,8 @@ func (o Owner) Copy(source *unstructured.Unstructured, stamp Stamp) (*unstructur
 	switch source.GroupVersionKind().GroupKind() {
 	case serviceAccountKind:
 		dropTokenReferences(copied, source.GetName())
+	case deploymentKind:
+		ownRollingUpdate(copied)
 	case cronJobKind:
 		dropReservedKeys(copied.Object, "spec", "jobTemplate", "metadata")
 	case statefulSetKind:
@@ -112,6 +115,22 @@ func dropTokenReferences(account *unstructured.Unstructured, name string) {
 	delete(account.Object, "secrets")
 	if kept != nil {
 		account.Object["secrets"] = kept
+	}
+}
+
+// ownRollingUpdate applies the block that the cluster would add by default. An apply
+// removes only what it owns, and a block left behind makes any other strategy invalid.
+func ownRollingUpdate(deployment *unstructured.Unstructured) {
+	spec, ok := deployment.Object["spec"].(map[string]any)
+	if !ok {
+		return
+	}
+	if spec["strategy"] == nil {
+		spec["strategy"] = map[string]any{}
+	}
+	strategy, ok := spec["strategy"].(map[string]any)
+	if kind := strategy["type"]; ok && strategy["rollingUpdate"] == nil && (kind == nil || kind == "" || kind == "RollingUpdate") {
+		strategy["rollingUpdate"] = map[string]any{}
 	}
 }
 

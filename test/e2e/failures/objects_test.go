@@ -121,4 +121,16 @@ spec: {minReplicas: 3, maxReplicas: 5, scaleTargetRef: {apiVersion: apps/v1, kin
 	for _, p := range history.Updates() {
 		h.Check(t, h.NoErrors(p))
 	}
+
+	// An edit of that Job's spec will never run, and must not look as if it had.
+	tenant.Patch(once, `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"busybox"}]}}}}`)
+	tenant.AwaitRecord(east, once, h.Failed(onUpdate, workload.ReasonImmutable, user, "create it anew"))
+}
+
+func TestBadQuantityIsNamed(t *testing.T) {
+	t.Parallel()
+	tenant, app := h.NewTenant(t), h.Deployment("web")
+	tenant.Apply(deployment, app.Name, "containers: [{name: app, image: nginx, resources: {limits: {cpu: 1, memory: 1GB}, requests: {cpu: 5m}}}]")
+	record := tenant.AwaitRecord(east, app, h.Failed(onCreate, workload.ReasonInvalid, user, `"1GB": must be a quantity`))
+	equal(t, "the fields", []string{"spec.template.spec.containers[0].resources.limits.memory"}, fieldsOf(record))
 }

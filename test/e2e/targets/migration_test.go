@@ -60,6 +60,34 @@ func TestMoveMakesBeforeItBreaks(t *testing.T) {
 	if before, after := old.Attempts(tenant.Copy(east, job)), next.Attempts(tenant.Copy(west, job)); before == 0 || after != 0 {
 		t.Errorf("the finished Job was written %d times to east and %d times to west, want some and none", before, after)
 	}
+
+	// An edit of it will never run, and a further move does not hide that.
+	tenant.Patch(job, `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"busybox"}]}}}}`)
+	neverRuns := h.Failed(workload.OperationUpdate, workload.ReasonImmutable, workload.ActorUser, "not run again")
+	tenant.AwaitRecord(west, job, neverRuns)
+	tenant.AwaitRest(job)
+	moveTo(tenant, east)
+	tenant.AwaitRecord(east, job, neverRuns)
+	tenant.Delete(job)
+	tenant.AwaitPlacement(only(east), h.Counts(3, 0, 0))
+}
+
+func TestMoveKeepsAnAutoscalersReplicas(t *testing.T) {
+	t.Parallel()
+	tenant, old, next := h.NewTenant(t), h.On(t, east), h.On(t, west)
+	tenant.Apply(deployment)
+	tenant.Apply(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web},
+  spec: {maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}`)
+	tenant.AwaitPlacement(h.Ready, h.Healthy, h.Counts(3, 0, 0))
+
+	// The cluster has no metrics, so the test scales as the autoscaler would.
+	old.Patch(tenant.Copy(east, web), `{"spec":{"replicas":4}}`)
+	tenant.Await(web, h.Field("4", "status", "readyReplicas"))
+	moveTo(tenant, west)
+	tenant.AwaitPlacement(only(west), h.Healthy, h.Counts(3, 0, 0))
+	tenant.AwaitRest(web)
+	h.Check(t, h.Field("4", "status", "readyReplicas")(next.Get(tenant.Copy(west, web))))
+	h.Check(t, h.Field("4", "status", "readyReplicas")(tenant.Get(web)))
 }
 
 func TestVolumesStayPut(t *testing.T) {
