@@ -20,7 +20,7 @@ func TestFightOverACopyIsReportedAndEnds(t *testing.T) {
 	tenant, cluster, settings := h.NewTenant(t), h.On(t, east), h.ConfigMap("settings")
 	tenant.Apply(configMap, settings.Name, "colour: red")
 	copied := tenant.Copy(east, settings)
-	cluster.Await(copied)
+	tenant.AwaitRecord(east, settings, h.Synced)
 
 	h.Eventually(t, "the syncer to give in", func(ctx context.Context) error {
 		cluster.Patch(copied, `{"data":{"colour":"green"}}`)
