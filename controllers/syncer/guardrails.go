@@ -3,6 +3,7 @@ package syncer
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,23 +39,33 @@ func guardrailFrom(object client.Object) *guardrail {
 
 // namespaceDigest changes with the operator's policy, and with any change on the
 // cluster to what that policy put there.
-func (p *pass) namespaceDigest() string {
-	var guardrails []string
-	for _, inventory := range p.cluster.guardrails {
-		for _, g := range inventory.List("", p.namespace) {
-			guardrails = append(guardrails, g.fields)
+func (p *pass) namespaceDigest(guardrails []*guardrail) string {
+	var fields []string
+	for _, g := range guardrails {
+		if g != nil {
+			fields = append(fields, g.fields)
 		}
 	}
-	slices.Sort(guardrails)
-	return digest.Of(13, append(guardrails, p.copy.fields, p.settings.policyDigest)...)
+	slices.Sort(fields)
+	return digest.Of(13, append(fields, p.copy.fields, p.settings.policyDigest)...)
 }
 
-// applyGuardrails puts the operator's objects in the namespace, and removes those that are no longer listed.
-func (p *pass) applyGuardrails(ctx context.Context) error {
+func (p *pass) watchedGuardrails() (guardrails []*guardrail) {
+	for _, inventory := range p.cluster.guardrails {
+		guardrails = slices.AppendSeq(guardrails, maps.Values(inventory.List("", p.namespace)))
+	}
+	return guardrails
+}
+
+// applyGuardrails puts the operator's objects in the namespace, and removes those
+// that are no longer listed. It returns them as the cluster answered: the mirrors
+// may already hold someone's later change, which must not pass for what was applied.
+func (p *pass) applyGuardrails(ctx context.Context) (applied []*guardrail, err error) {
 	wanted := p.settings.policy.Objects
-	for _, manifest := range wanted {
-		if err := p.applyGuardrail(ctx, manifest); err != nil {
-			return fmt.Errorf("the operator's %s %s: %w", manifest.Kind, manifest.Metadata.Name, err)
+	applied = make([]*guardrail, len(wanted))
+	for i, manifest := range wanted {
+		if applied[i], err = p.applyGuardrail(ctx, manifest); err != nil {
+			return nil, fmt.Errorf("the operator's %s %s: %w", manifest.Kind, manifest.Metadata.Name, err)
 		}
 	}
 	for kind, inventory := range p.cluster.guardrails {
@@ -63,34 +74,33 @@ func (p *pass) applyGuardrails(ctx context.Context) error {
 				continue
 			}
 			if err := p.deleteInNamespace(ctx, guardrailResources[kind], name, g.uid); err != nil {
-				return fmt.Errorf("the operator's former %s %s: %w", kind, name, err)
+				return nil, fmt.Errorf("the operator's former %s %s: %w", kind, name, err)
 			}
 		}
 	}
-	return nil
+	return applied, nil
 }
 
-func (p *pass) applyGuardrail(ctx context.Context, manifest workload.GuardrailObject) error {
+func (p *pass) applyGuardrail(ctx context.Context, manifest workload.GuardrailObject) (*guardrail, error) {
 	resource := guardrailResources[manifest.Kind]
 	desired, err := p.owner.Guardrail(manifest, p.task.origin())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// A tenant's copy of that name would otherwise be merged into the guardrail.
 	kind, _ := p.settings.kind(desired.GroupVersionKind().GroupKind())
 	if inventory, listed := p.cluster.copies.Get(kind); listed {
 		if tenants := inventory.Get(mirror.Key{Namespace: p.namespace, Name: desired.GetName()}); tenants != nil {
 			if err := p.deleteInNamespace(ctx, resource, desired.GetName(), tenants.uid); err != nil {
-				return err
+				return nil, err
 			}
 		}
 	}
 	applied, err := forceApply(ctx, p.cluster.dynamic.Resource(resource).Namespace(p.namespace), desired, copies.GuardrailManager)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	p.cluster.guardrails[manifest.Kind].Observe(applied)
-	return nil
+	return p.cluster.guardrails[manifest.Kind].Observe(applied), nil
 }
 
 func (p *pass) deleteInNamespace(ctx context.Context, resource schema.GroupVersionResource, name string, uid types.UID) error {

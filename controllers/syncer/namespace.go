@@ -92,7 +92,7 @@ func (p *pass) keepNamespace(ctx context.Context, source *metav1.PartialObjectMe
 		settled = p.blockOnWatch(ctx, p.operation(), watch)
 	case p.copy != nil && p.copy.deleting:
 		p.block(report.NewError(workload.OperationCreate, workload.ReasonNamespaceUnavailable, "the namespace is terminating on the cluster"))
-	case p.copy != nil && p.copy.stamp == stamp && previous.Error == nil && previous.AppliedDigest == p.namespaceDigest():
+	case p.copy != nil && p.copy.stamp == stamp && previous.Error == nil && previous.AppliedDigest == p.namespaceDigest(p.watchedGuardrails()):
 		next.ready, p.digest, p.result.Warnings = true, previous.AppliedDigest, previous.Warnings
 	case p.settings.paused:
 		state = workload.StatePending
@@ -102,9 +102,7 @@ func (p *pass) keepNamespace(ctx context.Context, source *metav1.PartialObjectMe
 		settled = p.try(ctx, workload.OperationDelete, p.deleteNamespace)
 	default:
 		settled = p.try(ctx, p.operation(), func(ctx context.Context) error { return p.applyNamespace(ctx, stamp) })
-		if next.ready = settled && p.result.Error == nil; next.ready {
-			p.digest = p.namespaceDigest()
-		}
+		next.ready = settled && p.result.Error == nil
 	}
 	if next.ready {
 		p.result.Health = healthy
@@ -153,7 +151,11 @@ func (p *pass) applyNamespace(ctx context.Context, stamp copies.Stamp) error {
 	if err := p.apply(ctx, p.cluster.dynamic.Resource(namespacesResource), p.cluster.namespaces, desired); err != nil {
 		return err
 	}
-	return p.applyGuardrails(ctx)
+	guardrails, err := p.applyGuardrails(ctx)
+	if err == nil {
+		p.digest = p.namespaceDigest(guardrails)
+	}
+	return err
 }
 
 func (p *pass) deleteNamespace(ctx context.Context) error {

@@ -1,12 +1,15 @@
 package targets_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
@@ -47,9 +50,27 @@ func TestGuardrailsAndPause(t *testing.T) {
 		t.Errorf("the order of the first writes:\n%s", diff)
 	}
 
+	// The quota is changed in the middle of another repair, just after the syncer has applied it.
+	var midway atomic.Bool
+	proceed, release := context.WithCancel(t.Context())
+	defer release()
+	cluster.StartWebhook(home.Name).Answer(func(_ context.Context, request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
+		if request.Name == limits.Name {
+			midway.Store(true)
+			<-proceed.Done()
+		}
+		return nil
+	})
 	cluster.Patch(home, `{"metadata":{"labels":{"tier":"system"}}}`)
 	cluster.Await(home, h.Field("tenant", "metadata", "labels", "tier"))
+	h.Eventually(t, "the repair to reach the LimitRange", func(context.Context) error {
+		if !midway.Load() {
+			return errors.New("it has not")
+		}
+		return nil
+	})
 	cluster.Patch(quota, `{"spec":{"hard":{"pods":"500"}}}`)
+	release()
 	cluster.Await(quota, h.Field("5", "spec", "hard", "pods"))
 	cluster.Delete(limits)
 	cluster.Await(limits)
