@@ -25,7 +25,8 @@ func list(ctx context.Context, c client.Client) (objects, error) {
 			return nil, err
 		}
 		for i, item := range items.Items {
-			if item.GetName() != "kube-root-ca.crt" && item.Object["type"] != "kubernetes.io/service-account-token" {
+			if item.GetName() != "kube-root-ca.crt" && item.GetName() != "kube-system" && item.GetNamespace() != "kube-system" &&
+				item.Object["type"] != "kubernetes.io/service-account-token" {
 				found[h.Object{GroupVersionKind: kind.GroupVersionKind, Namespace: item.GetNamespace(), Name: item.GetName()}] = &items.Items[i]
 			}
 		}

@@ -31,8 +31,8 @@ func explainConnect(err error) error {
 	switch {
 	case apierrors.IsUnauthorized(err):
 		return err
-	case errors.Is(err, kcp.ErrNotKCP):
-		return withFix(err, checkContext+"the server must be a workspace, as in https://HOST/clusters/root:team.")
+	case errors.Is(err, kcp.ErrNotKCP): // Newer kcp answers so for a mistyped workspace too.
+		return withFix(err, checkContext+"the server must be a workspace, as in https://HOST/clusters/root:team. If it has that form, that workspace does not exist.")
 	case apierrors.IsForbidden(err):
 		return withFix(err, checkContext+"that workspace does not exist, or you have no access to it.")
 	case untrusted:

@@ -3,6 +3,8 @@ package assess
 import (
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/catalog"
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
@@ -48,6 +50,15 @@ func (v *view) selectors(namespace string) []plan {
 	return slices.DeleteFunc(slices.Clone(v.plans), func(p plan) bool { return !live || !p.selects(labels) })
 }
 
+// isKCPsOwn reports whether a namespace is the one that newer kcp puts in every
+// workspace, and holds nothing that could be synced.
+func (v *view) isKCPsOwn(namespace string, refs []snapshot.Ref) bool {
+	return namespace == metav1.NamespaceSystem && !slices.ContainsFunc(refs, func(ref snapshot.Ref) bool {
+		_, excluded := v.excluded(ref)
+		return ref.Namespace == namespace && !excluded
+	})
+}
+
 // omissions lists what is not copied. Unless it was asked about by name, it leaves
 // out what every namespace has, and the content of a namespace that is not selected.
 func (v *view) omissions(refs []snapshot.Ref, named bool) []Omission {
@@ -62,7 +73,7 @@ func (v *view) omissions(refs []snapshot.Ref, named bool) []Omission {
 		case excluded && named:
 			omitted = append(omitted, Omission{ref, cause})
 		case !v.RecordsOnly && live && len(v.selectors(ref.Home())) == 0:
-			if named || ref.GroupKind == snapshot.NamespaceKind {
+			if named || ref.GroupKind == snapshot.NamespaceKind && !v.isKCPsOwn(ref.Name, refs) {
 				omitted = append(omitted, Omission{ref, notSelected})
 			}
 		case excluded && kind.Sync != catalog.Internal && cause.Reason != string(placement.SkippedClusterDefault):

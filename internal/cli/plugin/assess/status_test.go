@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -50,6 +51,12 @@ func TestStatusOf(t *testing.T) {
 		moved = plan0(func(p *scheduling.Placement) {
 			p.Status.Targets = []scheduling.TargetStatus{entry("west", scheduling.RoleActive), entry("east", scheduling.RoleRemoving)}
 		})
+		system   = snapshot.Ref{GroupKind: snapshot.NamespaceKind, Name: "kube-system"}
+		inSystem = snapshot.Ref{GroupKind: settings.GroupKind, Namespace: system.Name, Name: "mine"}
+		onlyShop = plan0(func(p *scheduling.Placement) {
+			p.Spec.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"name": "shop"}}
+			p.Status.NamespaceSelector = p.Spec.NamespaceSelector
+		})
 		retained = recorded(shop, "east", inState(workload.StateRetained, synced("r1")))
 	)
 	for _, c := range []struct {
@@ -70,6 +77,8 @@ func TestStatusOf(t *testing.T) {
 		{"a skipped object", skip(placement.SkippedByAnnotation), everything, lines("default True", "east 2/2", "settings Annotated")},
 		{"what every namespace has", skip(placement.SkippedClusterDefault), everything, lines("default True", "east 2/2")},
 		{"the same, by name", skip(placement.SkippedClusterDefault), settings, lines("settings ClusterDefault")},
+		{"kcp's own namespace", workspace(onlyShop, edited(system)), everything, lines("default True", "east 3/3")},
+		{"the same, with an object", workspace(onlyShop, edited(system), edited(inSystem)), everything, lines("default True", "east 3/3", "kube-system NotSelected")},
 		{"a kind that is not synced", workspace(edited(widget)), everything, lines("default True", "east 3/3", "w KindNotSynced")},
 		{
 			"a deselected namespace", workspace(deselected, retained, unrecorded(settings, "east")), everything,
