@@ -103,6 +103,8 @@ func kcpArgs(dir, tokenPath string, ports []int) []string {
 		"--embedded-etcd-client-port=" + strconv.Itoa(ports[1]),
 		"--embedded-etcd-peer-port=" + strconv.Itoa(ports[2]),
 		"--token-auth-file=" + tokenPath,
+		// By default it logs every refused request and every controller's write.
+		"--v=0",
 	}
 }
 

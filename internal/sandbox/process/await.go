@@ -9,6 +9,8 @@ import (
 
 const (
 	pollInterval = 100 * time.Millisecond
+	// A long wait polls less often, or it would take the CPU from what it waits for.
+	slowestPoll = 500 * time.Millisecond
 	// checkTimeout keeps one hung request from using up a whole wait.
 	checkTimeout = 15 * time.Second
 )
@@ -24,7 +26,7 @@ func Await(ctx context.Context, what string, timeout time.Duration, check func(c
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var last error
-	for {
+	for interval := pollInterval; ; interval = min(interval*5/4, slowestPoll) {
 		attempt, cancelAttempt := context.WithTimeout(ctx, checkTimeout)
 		err := check(attempt)
 		cancelAttempt()
@@ -44,7 +46,7 @@ func Await(ctx context.Context, what string, timeout time.Duration, check func(c
 				return fmt.Errorf("waiting for %s: %w; last: %w", what, ctx.Err(), last)
 			}
 			return fmt.Errorf("waiting for %s: %w", what, context.Cause(ctx))
-		case <-time.After(pollInterval):
+		case <-time.After(interval):
 		}
 	}
 }
