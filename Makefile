@@ -36,9 +36,10 @@ lint: $(SANDBOX) ## Run the linters
 servers: $(SANDBOX) ## Get kcp and Kubernetes, unless KCP_BINARY and KUBEBUILDER_ASSETS supply them
 	@$(SANDBOX) servers
 
+# The linker, kubectl and the plugin run briefly and often, and would spend much of that time collecting garbage.
 test: build $(SANDBOX) ## Run all tests, unit and end to end
 	@$(SANDBOX) servers $(TEST_TOOLS)
-	go test -count=1 -p 3 -timeout 20m ./...
+	GOGC=400 go test -count=1 -p 3 -timeout 20m ./...
 
 up: build $(SANDBOX) ## Start the sandbox in the background, in .sandbox/
 	@$(SANDBOX) up $(ARGS)

@@ -14,9 +14,7 @@ import (
 	"github.com/landfall-project/landfall/internal/sandbox/process"
 )
 
-const claim = `{"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "data"},
-"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "8Gi"}}}}`
-
+// The end-to-end tests show that workloads run, and survive a restart. These are what they take for granted.
 func TestCluster(t *testing.T) {
 	ctx := t.Context()
 	group := newGroup(t)
@@ -24,23 +22,6 @@ func TestCluster(t *testing.T) {
 	must(t, err)
 	admin := cluster.Admin
 	const timeout = "--timeout=2m"
-
-	t.Run("a Deployment rolls out, and goes with its namespace", func(t *testing.T) {
-		kubectl(t, admin, "create", "namespace", "shop")
-		kubectl(t, admin, "create", "deployment", "web", "--namespace=shop", "--image=nginx", "--replicas=3")
-		kubectl(t, admin, "rollout", "status", "deployment", "web", "--namespace=shop", timeout)
-		kubectl(t, admin, "delete", "namespace", "shop", timeout)
-	})
-
-	t.Run("a Job completes", func(t *testing.T) {
-		kubectl(t, admin, "create", "job", "once", "--image=busybox")
-		kubectl(t, admin, "wait", "job/once", "--for=condition=Complete", timeout)
-	})
-
-	t.Run("a claim binds", func(t *testing.T) {
-		must(t, admin.Apply(ctx, claim))
-		kubectl(t, admin, "wait", "pvc/data", "--for=jsonpath={.status.phase}=Bound", timeout)
-	})
 
 	t.Run("a manual pod stays pending", func(t *testing.T) {
 		kubectl(t, admin, "run", "manual", "--image=nginx", "--labels="+sandbox.ManualLabel+"=true")
@@ -77,14 +58,6 @@ func TestCluster(t *testing.T) {
 		for _, server := range []*process.Process{cluster.Etcd, cluster.APIServer, cluster.ControllerManager, cluster.Scheduler, cluster.Kwok} {
 			wantLoopbackOnly(t, server)
 		}
-	})
-
-	t.Run("pods still start after the API server is killed", func(t *testing.T) {
-		cluster.APIServer.Kill()
-		must(t, cluster.APIServer.Start())
-		must(t, cluster.APIServer.WaitReady(ctx))
-		kubectl(t, admin, "create", "deployment", "after", "--image=nginx")
-		kubectl(t, admin, "rollout", "status", "deployment", "after", timeout)
 	})
 
 	must(t, group.Err())

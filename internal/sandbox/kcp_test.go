@@ -39,7 +39,7 @@ func TestKCP(t *testing.T) {
 	must(t, err)
 	team, err := kcp.CreateWorkspace(ctx, "root:team", sandbox.TenantUser(sandbox.TenantUsers-1))
 	must(t, err)
-	kubectl(t, team.Account, "create", "configmap", "kept")
+	kubectl(t, team.Account, "create", "configmap", "mine")
 
 	t.Run("listens on loopback only", func(t *testing.T) { wantLoopbackOnly(t, kcp.Process) })
 
@@ -56,15 +56,5 @@ func TestKCP(t *testing.T) {
 				t.Errorf("%s in %s: got %v, want Forbidden", user, path, err)
 			}
 		}
-	})
-
-	t.Run("data and credentials survive SIGKILL", func(t *testing.T) {
-		kcp.Kill()
-		must(t, kcp.Start())
-		must(t, kcp.WaitReady(ctx))
-		if got := kubectl(t, kcp.Admin, "get", "workspace", "team", "-o", "jsonpath={.spec.cluster}"); got != team.LogicalCluster {
-			t.Errorf("the workspace's logical cluster is %q, want %q", got, team.LogicalCluster)
-		}
-		kubectl(t, team.Account, "get", "configmap", "kept")
 	})
 }
