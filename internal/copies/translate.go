@@ -18,10 +18,10 @@ var (
 	JobKind            = schema.GroupKind{Group: "batch", Kind: "Job"}
 	NamespaceKind      = schema.GroupKind{Kind: "Namespace"}
 	SecretKind         = schema.GroupKind{Kind: "Secret"}
-	deploymentKind     = schema.GroupKind{Group: "apps", Kind: "Deployment"}
+	DeploymentKind     = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 	cronJobKind        = schema.GroupKind{Group: "batch", Kind: "CronJob"}
 	serviceAccountKind = schema.GroupKind{Kind: "ServiceAccount"}
-	statefulSetKind    = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	StatefulSetKind    = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
 )
 
 // Copy returns what to apply for an object of a workspace, and warnings about
@@ -37,11 +37,11 @@ func (o Owner) Copy(source *unstructured.Unstructured, stamp Stamp) (*unstructur
 	switch source.GroupVersionKind().GroupKind() {
 	case serviceAccountKind:
 		dropTokenReferences(copied, source.GetName())
-	case deploymentKind:
+	case DeploymentKind:
 		ownRollingUpdate(copied)
 	case cronJobKind:
 		dropReservedKeys(copied.Object, "spec", "jobTemplate", "metadata")
-	case statefulSetKind:
+	case StatefulSetKind:
 		templates, _, _ := unstructured.NestedFieldNoCopy(copied.Object, "spec", "volumeClaimTemplates")
 		for _, template := range asObjects(templates) {
 			dropReservedKeys(template, "metadata")

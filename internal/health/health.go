@@ -15,11 +15,9 @@ import (
 	"github.com/landfall-project/landfall/internal/copies"
 )
 
-var statefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
-
 var podOwners = []schema.GroupKind{
-	{Group: "apps", Kind: "Deployment"},
-	statefulSetKind,
+	copies.DeploymentKind,
+	copies.StatefulSetKind,
 	{Group: "apps", Kind: "DaemonSet"},
 	{Group: "apps", Kind: "ReplicaSet"},
 	copies.JobKind,
@@ -57,7 +55,7 @@ func Assess(object *unstructured.Unstructured) (workload.Health, *Inquiry) {
 		if count(object, "status", "succeeded") == 0 {
 			health.Status = workload.HealthInProgress
 		}
-	case kind == statefulSetKind && count(object, "status", "readyReplicas") < count(object, "spec", "replicas"):
+	case kind == copies.StatefulSetKind && count(object, "status", "readyReplicas") < count(object, "spec", "replicas"):
 		// kstatus does not look at the pods of one that is updated OnDelete.
 		health.Status = workload.HealthInProgress
 	default:
