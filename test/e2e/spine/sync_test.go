@@ -1,10 +1,12 @@
 package spine_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/copies"
@@ -44,11 +46,16 @@ func TestChangesOnTheClusterAreRepaired(t *testing.T) {
 		}
 	}
 	cluster.Delete(copied)
-	cluster.Await(copied, h.Field("red", "data", "colour"))
+	remade := cluster.Await(copied, h.Field("red", "data", "colour"))
 
+	// The copy can go and return between two looks, so its UID tells that it went.
 	cluster.Delete(tenant.Copy(east, h.Namespace("default")))
-	cluster.AwaitGone(copied)
-	cluster.Await(copied, h.Field("red", "data", "colour"))
+	cluster.Await(copied, h.Field("red", "data", "colour"), func(now *unstructured.Unstructured) error {
+		if now.GetUID() == remade.GetUID() {
+			return errors.New("it has not gone with its namespace")
+		}
+		return nil
+	})
 	tenant.AwaitPlacement(h.Ready, h.Counts(2, 0, 0))
 	tenant.AwaitRest()
 }
