@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	"github.com/landfall-project/landfall/internal/selection"
 )
 
 // schedule keeps the Active target or chooses another, and returns Scheduled.
@@ -86,13 +85,9 @@ func (pl *planner) overLimit() bool {
 // matchingLocations returns the Locations that the spec selects, or why there is none.
 func (pl *planner) matchingLocations() (Catalog, verdict) {
 	spec := &pl.stored.Spec
-	var selectors []labels.Selector
-	for i := range spec.LocationSelectors {
-		selector, err := metav1.LabelSelectorAsSelector(&spec.LocationSelectors[i])
-		if err != nil {
-			return Catalog{}, no(scheduling.ReasonLocationInvalid, fmt.Sprintf("spec.locationSelectors[%d] is invalid: %v", i, err))
-		}
-		selectors = append(selectors, selector)
+	selectors, err := selection.Locations(spec)
+	if err != nil {
+		return Catalog{}, no(scheduling.ReasonLocationInvalid, err.Error())
 	}
 
 	all := pl.Catalog(spec.LocationWorkspace)
@@ -106,17 +101,12 @@ func (pl *planner) matchingLocations() (Catalog, verdict) {
 
 	matching := Catalog{Path: all.Path}
 	for _, location := range all.Locations {
-		matches := func(selector labels.Selector) bool { return selector.Matches(labels.Set(location.Labels)) }
-		if len(selectors) == 0 || slices.ContainsFunc(selectors, matches) {
+		if selectors.Matches(location.Labels) {
 			matching.Locations = append(matching.Locations, location)
 		}
 	}
 	if len(matching.Locations) == 0 {
-		texts := make([]string, len(selectors))
-		for i, selector := range selectors {
-			texts[i] = selector.String()
-		}
-		return Catalog{}, no(scheduling.ReasonLocationNoMatch, "No Location matches "+clip(strings.Join(texts, " or "), 256))
+		return Catalog{}, no(scheduling.ReasonLocationNoMatch, "No Location matches "+clip(selectors.String(), 256))
 	}
 	if !slices.ContainsFunc(matching.Locations, func(location Location) bool { return !location.Invalid }) {
 		return Catalog{}, no(scheduling.ReasonLocationInvalid, "The selector of each matching Location is invalid: ask the operator")

@@ -19,6 +19,7 @@ import (
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/selection"
 	"github.com/landfall-project/landfall/placement"
 )
 
@@ -47,16 +48,7 @@ func (h *hub) describe(stored *workload.SyncTarget) *target {
 			t.served = append(t.served, resource.GroupResource)
 		}
 	}
-	leaveBy := func(at time.Time) {
-		if t.LeaveAt.IsZero() || at.Before(t.LeaveAt) {
-			t.LeaveAt = at
-		}
-	}
-	for _, at := range []*metav1.Time{stored.Spec.EvictAfter, stored.DeletionTimestamp} {
-		if at != nil {
-			leaveBy(at.Time)
-		}
-	}
+	t.LeaveAt = selection.LeaveAt(stored)
 
 	// The stored verdict counts, not the hub's memory, so a restart cannot turn Unknown into True.
 	t.Reachable = meta.IsStatusConditionTrue(stored.Status.Conditions, workload.HeartbeatHealthy)
@@ -64,7 +56,10 @@ func (h *hub) describe(stored *workload.SyncTarget) *target {
 		t.LastContact = lastContact(stored)
 		if h.options.FailoverAfter > 0 && !t.Paused {
 			// After its own restart the hub first gives the syncer time to be heard.
-			leaveBy(later(since.Add(h.options.FailoverAfter), h.started.Add(h.options.GracePeriod)))
+			failover := later(since.Add(h.options.FailoverAfter), h.started.Add(h.options.GracePeriod))
+			if t.LeaveAt.IsZero() || failover.Before(t.LeaveAt) {
+				t.LeaveAt = failover
+			}
 		}
 	}
 	return t
@@ -174,12 +169,8 @@ func (h *hub) buildFleet() *fleet {
 	return f
 }
 
-func instanceSelector(location *scheduling.Location) (labels.Selector, error) {
-	return metav1.LabelSelectorAsSelector(cmp.Or(location.Spec.InstanceSelector, &metav1.LabelSelector{}))
-}
-
 func (f *fleet) resolve(stored *scheduling.Location) placement.Location {
-	selector, err := instanceSelector(stored)
+	selector, err := selection.Targets(stored)
 	location := placement.Location{Name: stored.Name, Labels: stored.Labels, Invalid: err != nil}
 	for uid, t := range f.targets {
 		if err == nil && selector.Matches(labels.Set(t.labels)) {

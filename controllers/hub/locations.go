@@ -14,6 +14,7 @@ import (
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
+	"github.com/landfall-project/landfall/internal/selection"
 	"github.com/landfall-project/landfall/internal/workers"
 )
 
@@ -73,7 +74,7 @@ func (f *fleet) setLocationStatus(location *scheduling.Location, now time.Time) 
 		Type: scheduling.ConditionReady, Status: metav1.ConditionFalse, Reason: scheduling.ReasonNoValidTarget,
 		ObservedGeneration: location.Generation, LastTransitionTime: metav1.NewTime(now).Rfc3339Copy(),
 	}
-	switch _, err := instanceSelector(location); {
+	switch _, err := selection.Targets(location); {
 	case err != nil:
 		ready.Reason, ready.Message = scheduling.ReasonLocationInvalid, fmt.Sprintf("spec.instanceSelector is invalid: %.512s", err)
 	case instances == 0:

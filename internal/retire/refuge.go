@@ -1,20 +1,21 @@
 package retire
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/selection"
 	"github.com/landfall-project/landfall/internal/setup"
+	"github.com/landfall-project/landfall/placement"
 )
 
 // refuges are the provider workspace's Locations that have an open target, beside the one that leaves.
@@ -30,30 +31,24 @@ func findRefuges(ctx context.Context, w *setup.Workspace, leaving types.UID) (re
 			return nil, fmt.Errorf("looking for other targets: %w", err)
 		}
 	}
-	return refugesAmong(locations.Items, targets.Items, leaving), nil
+	return refugesAmong(locations.Items, targets.Items, leaving, time.Now()), nil
 }
 
-func refugesAmong(locations []scheduling.Location, targets []workload.SyncTarget, leaving types.UID) refuges {
+func refugesAmong(locations []scheduling.Location, targets []workload.SyncTarget, leaving types.UID, now time.Time) refuges {
 	return slices.DeleteFunc(slices.Clone(locations), func(location scheduling.Location) bool {
-		return !slices.ContainsFunc(targets, func(t workload.SyncTarget) bool {
-			open := t.UID != leaving && t.DeletionTimestamp == nil && !t.Spec.Unschedulable && !t.Spec.Paused &&
-				meta.IsStatusConditionTrue(t.Status.Conditions, workload.SyncTargetReady)
-			return open && selects(cmp.Or(location.Spec.InstanceSelector, &metav1.LabelSelector{}), t.Labels)
+		selector, err := selection.Targets(&location)
+		return err != nil || !slices.ContainsFunc(targets, func(stored workload.SyncTarget) bool {
+			t := placement.Target{
+				Reachable:     meta.IsStatusConditionTrue(stored.Status.Conditions, workload.SyncTargetReady),
+				Unschedulable: stored.Spec.Unschedulable, Paused: stored.Spec.Paused, LeaveAt: selection.LeaveAt(&stored),
+			}
+			return stored.UID != leaving && t.Available(now) && selector.Matches(labels.Set(stored.Labels))
 		})
 	})
 }
 
 // take reports whether a Placement selects one of them.
 func (r refuges) take(spec *scheduling.PlacementSpec) bool {
-	return slices.ContainsFunc(r, func(location scheduling.Location) bool {
-		return len(spec.LocationSelectors) == 0 || slices.ContainsFunc(spec.LocationSelectors, func(selector metav1.LabelSelector) bool {
-			return selects(&selector, location.Labels)
-		})
-	})
-}
-
-// selects is false for an invalid selector, as it is in the hub.
-func selects(selector *metav1.LabelSelector, set labels.Set) bool {
-	parsed, err := metav1.LabelSelectorAsSelector(selector)
-	return err == nil && parsed.Matches(set)
+	selectors, err := selection.Locations(spec)
+	return err == nil && slices.ContainsFunc(r, func(location scheduling.Location) bool { return selectors.Matches(location.Labels) })
 }
