@@ -16,13 +16,9 @@ import (
 	"github.com/landfall-project/landfall/placement"
 )
 
-const (
-	// moveSlotKept is how long a move counts against the cap. One that a tenant's
-	// object holds for longer must not keep others from moving.
-	moveSlotKept = 10 * time.Minute
-	// summaryDelay gathers changes to a SyncTarget's counts into one write.
-	summaryDelay = 2 * time.Second
-)
+// moveSlotKept is how long a move counts against the cap. One that a tenant's
+// object holds for longer must not keep others from moving.
+const moveSlotKept = 10 * time.Minute
 
 // census counts what all workspaces have on each target.
 type census struct {

@@ -183,6 +183,9 @@ func (f *fleet) resolve(stored *scheduling.Location) placement.Location {
 
 func (h *hub) targetChanged(key mirror.Key, before, after *workload.SyncTarget) {
 	h.liveness.observe(before, after, h.targets.State().Current, time.Now())
+	if after == nil {
+		h.summaries.forget(key.Name)
+	}
 	if before == nil || after == nil || !slices.Equal(before.Finalizers, after.Finalizers) || !reflect.DeepEqual(h.describe(before), h.describe(after)) {
 		h.fleetChanged()
 	}

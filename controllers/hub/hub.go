@@ -59,9 +59,10 @@ type hub struct {
 	// topology is nil until the exports' URLs are known.
 	topology atomic.Pointer[topology]
 
-	fleets   fleetCache
-	census   census
-	liveness liveness
+	fleets    fleetCache
+	census    census
+	liveness  liveness
+	summaries summaries
 	// scheduling is held from choosing a target until the census knows of the choice.
 	scheduling sync.Mutex
 	ready      func()
@@ -113,7 +114,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 
 func newHub(options Options, home logicalcluster.Name, homePath logicalcluster.Path) *hub {
 	h := &hub{options: options, started: time.Now(), home: home, homePath: homePath, silenceRate: rate.NewLimiter(unknownPerSecond, 1)}
-	h.countsRate = rate.NewLimiter(countsPerSecond, countsPerSecond)
+	h.countsRate = rate.NewLimiter(countsPerSecond, countsBurst)
 	h.ready = sync.OnceFunc(func() {
 		if options.OnReady != nil {
 			options.OnReady()

@@ -25,7 +25,7 @@ const (
 	queuedRecheck = 5 * time.Second
 	// All Placements share a rate for changes to counts alone, so that a large sync
 	// does not spend kcp's writes on showing its progress. None waits past longestSpread.
-	countsPerSecond, longestSpread = 3, 55 * time.Second
+	countsPerSecond, countsBurst, longestSpread = 1, 10, 115 * time.Second
 )
 
 func (p *pass) reconcilePlacement(ctx context.Context, i int) error {

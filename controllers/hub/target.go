@@ -57,13 +57,14 @@ func (h *hub) reconcileTarget(ctx context.Context, name string) (time.Duration, 
 	} else {
 		all.partial = false
 	}
-	if err := h.writeTargetStatus(ctx, stored, targetStatus(stored, t, left > 0, all, now)); err != nil {
+	wait, err := h.writeTargetStatus(ctx, stored, t, left > 0, all)
+	if err != nil {
 		return 0, err
 	}
 	if stored.DeletionTimestamp != nil && controllerutil.ContainsFinalizer(stored, targetFinalizer) {
 		return time.Second, h.releaseTarget(ctx, stored, t)
 	}
-	return next, nil
+	return workers.Sooner(next, wait), nil
 }
 
 func (h *hub) everyShard(holds func(*shard) bool) bool {
@@ -76,16 +77,23 @@ func (h *hub) everyShard(holds func(*shard) bool) bool {
 }
 
 // writeTargetStatus patches the hub's fields only, so it never races with a heartbeat.
-func (h *hub) writeTargetStatus(ctx context.Context, stored *workload.SyncTarget, status workload.SyncTargetStatus) error {
-	if equality.Semantic.DeepEqual(stored.Status, status) {
-		return nil
+// If it holds new numbers back, it returns for how long.
+func (h *hub) writeTargetStatus(ctx context.Context, stored *workload.SyncTarget, t *target, alive bool, all population) (time.Duration, error) {
+	now, next := time.Now(), stored.DeepCopy()
+	if next.Status = targetStatus(stored, t, alive, all, now); equality.Semantic.DeepEqual(stored.Status, next.Status) {
+		return 0, nil
 	}
-	next := stored.DeepCopy()
-	next.Status = status
-	if err := h.provider.Status().Patch(ctx, next, client.MergeFrom(stored)); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("writing the SyncTarget's status: %w", err)
+	numbersOnly := equality.Semantic.DeepEqual(stored.Status, targetStatus(stored, t, alive, population{partial: true}, now))
+	if wait := h.summaries.wait(stored.Name, now); numbersOnly && wait > 0 {
+		return wait, nil
 	}
-	return nil
+	if err := h.provider.Status().Patch(ctx, next, client.MergeFrom(stored)); err != nil {
+		return 0, client.IgnoreNotFound(fmt.Errorf("writing the SyncTarget's status: %w", err))
+	}
+	if numbersOnly {
+		h.summaries.wrote(stored.Name, now)
+	}
+	return 0, nil
 }
 
 // releaseTarget lets a deleted SyncTarget go once its syncer has nothing left to do, or cannot do it.

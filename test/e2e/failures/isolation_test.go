@@ -9,10 +9,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sync/errgroup"
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -60,6 +62,29 @@ func TestSlowWebhookHoldsUpNobodyElse(t *testing.T) {
 	slow.AwaitPlacement(h.Ready, h.Counts(2*each+1, 0, 0))
 }
 
+// countSummaries watches a SyncTarget until done is called, which returns how often its counts have changed.
+func countSummaries(t *testing.T, provider *h.Provider, name string) (done func() int) {
+	t.Helper()
+	last := provider.AwaitTarget(name)
+	from := &metav1.ListOptions{FieldSelector: "metadata.name=" + name, ResourceVersion: last.ResourceVersion}
+	w, err := provider.Client.Watch(t.Context(), &workload.SyncTargetList{}, &client.ListOptions{Raw: from})
+	h.Check(t, err)
+	counted := make(chan int, 1)
+	go func() {
+		changes := 0
+		for event := range w.ResultChan() {
+			if next, ok := event.Object.(*workload.SyncTarget); ok && !cmp.Equal(last.Status.Counts, next.Status.Counts) {
+				last, changes = next, changes+1
+			}
+		}
+		counted <- changes
+	}()
+	return func() int {
+		w.Stop()
+		return <-counted
+	}
+}
+
 // It runs alone, since it takes all of a small machine.
 func TestThousandsFailAtOnce(t *testing.T) {
 	const count = 3000
@@ -80,7 +105,8 @@ func TestThousandsFailAtOnce(t *testing.T) {
 		})
 	}
 	h.Check(t, creates.Wait())
-	history, start := tenant.Watch("default"), time.Now()
+	start := time.Now()
+	history, summaries := tenant.Watch("default"), countSummaries(t, provider, target.Name)
 	tenant.Patch(h.Namespace("default"), `{"metadata":{"labels":{"released":"true"}}}`)
 
 	tenant.AwaitPlacement(isNot(scheduling.ConditionSynced, "AdmissionDenied"))
@@ -105,6 +131,9 @@ func TestThousandsFailAtOnce(t *testing.T) {
 	}, p.Status.Targets[0].ErrorSummary)
 	provider.AwaitTarget(target.Name, targetHas(workload.Counts{Total: count + 3, Synced: 3, Failed: count}, denied))
 
+	if written, allowed := summaries(), 1+int(time.Since(start)/(5*time.Second)); written == 0 || written > allowed {
+		t.Errorf("the SyncTarget's counts were written %d times, want 1 to %d", written, allowed)
+	}
 	updates := history.Updates()
 	if allowed := 4 + int(time.Since(start).Seconds()); len(updates) > allowed {
 		t.Errorf("the Placement was written %d times, want at most %d", len(updates), allowed)
