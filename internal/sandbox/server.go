@@ -1,10 +1,12 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -22,8 +24,8 @@ func launch(ctx context.Context, group *process.Group, program string, spec proc
 	if err != nil {
 		return nil, err
 	}
-	// The servers' heaps are small, and by default they spend much of their time collecting them.
-	spec.Path, spec.Env = path, append(spec.Env, "GOGC=400", "GOMEMLIMIT=4GiB")
+	// Go's defaults cost the servers much of their time in collecting garbage. A caller's own settings win.
+	spec.Path, spec.Env = path, append(spec.Env, "GOGC="+cmp.Or(os.Getenv("GOGC"), "400"), "GOMEMLIMIT="+cmp.Or(os.Getenv("GOMEMLIMIT"), "4GiB"))
 	return group.Launch(ctx, spec)
 }
 

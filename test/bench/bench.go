@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,33 +33,42 @@ type bench struct {
 	cluster            *sandbox.Cluster
 	kcpLog, clusterLog auditLog
 
-	// small is a tenth of main. It is the baseline for scaling, and then hosts the floor.
-	main, small *fleet
+	// host and small are each a tenth of main. Their first syncs, one on either side of
+	// main's, are the baseline for scaling. After its own, host belongs to the floor.
+	main, host, small *fleet
+	floor             *floor
 	// crowd is a workspace of main that holds very many objects.
 	crowd *tenant
 
-	smallSync, mainSync synced
+	// floorHalves are the floor's first sync, of which main's takes the middle.
+	floorHalves []synced
 }
 
 func (b *bench) run(ctx context.Context) error {
 	ctx, b.abort = context.WithCancelCause(ctx)
 	defer b.abort(nil)
-	// The order keeps what a step leaves behind from weighing on a later one.
+	hosted, twinned := b.wants(measureLatency, measureNoisy, measureSync, measureScaling), b.wants(measureMemory, measureScaling)
+	// A machine's speed drifts, so each baseline is taken next to what it is compared
+	// with, and on both sides of it if that takes minutes.
 	for _, step := range []struct {
 		what   string
 		wanted bool
 		run    func(context.Context) error
 	}{
 		{"Starting kcp and the cluster", true, b.startServers},
-		{"Creating the small fleet", b.needsSmall(), b.createSmall},
+		{"Creating the floor's fleet", hosted, b.createHost},
+		{"Creating the small fleet", twinned, b.createSmall},
 		{"Creating the main fleet", true, b.createMain},
-		{"First sync of the small fleet", b.needsSmall(), b.syncSmall},
+		{"Creating their objects", true, b.createObjects},
+		{"First sync of the floor's fleet", hosted, b.syncHost},
+		{"First sync by the floor, first half", b.wants(measureSync), b.syncByFloor},
 		{"First sync of the main fleet", true, b.syncMain},
+		{"First sync by the floor, second half", b.wants(measureSync), b.syncByFloor},
+		{"First sync of the small fleet", twinned, b.syncSmall},
 		{"At rest", b.wants(measureWrites, measureMemory), b.atRest},
 		{"Restarts", b.wants(measureRestart), b.restarts},
-		{"First sync by the floor", b.wants(measureSync), b.syncByFloor},
-		{"Latency", b.wants(measureLatency, measureNoisy), b.quietLatency},
 		{"The hub's CPU time", b.wants(measureCPU), b.hubCPU},
+		{"Latency", b.wants(measureLatency, measureNoisy), b.quietLatency},
 		{"Failing objects", b.wants(measureNoisy, measureWrites), b.failures},
 		{"Latency beside them", b.wants(measureNoisy), b.noisyLatency},
 		{"Large objects", b.wants(measureMemory), b.largeObjects},
@@ -75,8 +85,9 @@ func (b *bench) run(ctx context.Context) error {
 	return nil
 }
 
-func (b *bench) needsSmall() bool {
-	return b.wants(measureLatency, measureNoisy, measureMemory, measureScaling)
+// fleets returns those that the run has created.
+func (b *bench) fleets() []*fleet {
+	return slices.DeleteFunc([]*fleet{b.main, b.host, b.small}, func(f *fleet) bool { return f == nil })
 }
 
 func (b *bench) say(line string) {
@@ -84,10 +95,8 @@ func (b *bench) say(line string) {
 }
 
 func (b *bench) stop() {
-	for _, f := range []*fleet{b.main, b.small} {
-		if f != nil {
-			f.group.Stop()
-		}
+	for _, f := range b.fleets() {
+		f.group.Stop()
 	}
 	b.group.Stop()
 }
@@ -143,10 +152,8 @@ func (b *bench) readVersions(ctx context.Context) error {
 // idle waits until the servers, and whichever of Landfall's processes run, have nothing to do.
 func (b *bench) idle(ctx context.Context) error {
 	running := []*process.Process{b.kcp.Process, b.cluster.APIServer}
-	for _, f := range []*fleet{b.main, b.small} {
-		if f != nil {
-			running = append(running, f.running()...)
-		}
+	for _, f := range b.fleets() {
+		running = append(running, f.running()...)
 	}
 	idle, err := awaitIdle(ctx, running...)
 	if err == nil && !idle {

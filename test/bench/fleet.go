@@ -19,6 +19,11 @@ type fleet struct {
 	target      *sandbox.Target
 	hub, syncer *process.Process
 	tenants     []*tenant
+	firstSync   synced
+}
+
+func (b *bench) createHost(ctx context.Context) error {
+	return b.createFleet(ctx, &b.host, floorName, b.smallWorkspaces())
 }
 
 func (b *bench) createSmall(ctx context.Context) error {
@@ -51,6 +56,19 @@ func (b *bench) createFleet(ctx context.Context, into **fleet, name string, work
 	}
 	f.stop()
 	return err
+}
+
+// createObjects fills every fleet before any is synced, so that each finds the same in kcp.
+func (b *bench) createObjects(ctx context.Context) error {
+	for _, f := range b.fleets() {
+		err := f.eachObject(ctx, b.perWorkspace(), func(ctx context.Context, t *tenant, name string) error {
+			return t.create(ctx, name, b.ObjectBytes, nil)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f *fleet) install(ctx context.Context, kcp *sandbox.KCP, cluster *sandbox.Cluster) (err error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/kcp-dev/logicalcluster/v3"
 	corev1 "k8s.io/api/core/v1"
@@ -32,7 +33,23 @@ type floor struct {
 	hub, syncer *kcp.Client
 	cluster     dynamic.Interface
 	target      workload.TargetReference
-	placements  map[logicalcluster.Name]*scheduling.Placement
+	placements  map[logicalcluster.Name]*placed
+}
+
+// placed is a Placement as it was last written.
+type placed struct {
+	sync.Mutex
+	scheduling.Placement
+}
+
+// handToFloor stops the host's hub and syncer for good, once they have counted the probes.
+func (b *bench) handToFloor(ctx context.Context) (err error) {
+	if err := errors.Join(b.host.createProbes(ctx, b.host.tenants), b.idle(ctx)); err != nil {
+		return err
+	}
+	b.host.stop()
+	b.floor, err = b.newFloor(ctx, b.host)
+	return err
 }
 
 func (b *bench) newFloor(ctx context.Context, f *fleet) (*floor, error) {
@@ -52,7 +69,7 @@ func (b *bench) newFloor(ctx context.Context, f *fleet) (*floor, error) {
 
 	fl := &floor{
 		target:     workload.TargetReference{Name: target.Name, UID: target.UID},
-		placements: map[logicalcluster.Name]*scheduling.Placement{},
+		placements: map[logicalcluster.Name]*placed{},
 	}
 	var errs [3]error
 	fl.cluster, errs[0] = dynamic.NewForConfig(config)
@@ -62,8 +79,8 @@ func (b *bench) newFloor(ctx context.Context, f *fleet) (*floor, error) {
 		return nil, err
 	}
 	for _, t := range f.tenants {
-		p := &scheduling.Placement{}
-		if err := fl.hub.Get(kcp.In(ctx, t.cluster), client.ObjectKey{Name: sandbox.DefaultPlacement}, p); err != nil {
+		p := &placed{}
+		if err := fl.hub.Get(kcp.In(ctx, t.cluster), client.ObjectKey{Name: sandbox.DefaultPlacement}, &p.Placement); err != nil {
 			return nil, err
 		}
 		fl.placements[t.cluster] = p
@@ -150,6 +167,8 @@ func (fl *floor) sync(ctx context.Context, resource schema.GroupVersionResource,
 // writeStatus changes the status that the hub left, so that it is of the same size.
 func (fl *floor) writeStatus(ctx context.Context, workspace logicalcluster.Name, change func(*scheduling.PlacementStatus)) error {
 	p := fl.placements[workspace]
+	p.Lock()
+	defer p.Unlock()
 	change(&p.Status)
 	// Decoding the answer into a used value would keep fields that it leaves out.
 	sent := p.DeepCopy()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"time"
 )
@@ -22,40 +23,26 @@ type side struct {
 func (b *bench) sides() [2]side {
 	return [2]side{
 		{name: "landfall", lanes: b.main.tenants[:min(maxLanes, len(b.main.tenants))]},
-		{name: floorName, lanes: b.small.tenants},
+		{name: floorName, lanes: b.host.tenants},
 	}
 }
 
-// createProbes gives every lane its Deployment, and hands the small fleet to the floor.
-func (b *bench) createProbes(ctx context.Context) error {
-	if err := b.small.start(); err != nil {
-		return err
-	}
-	for _, s := range b.sides() {
-		for _, t := range s.lanes {
-			if err := t.createProbe(ctx); err != nil {
-				return err
-			}
-		}
-	}
-	for _, f := range []*fleet{b.main, b.small} {
-		if _, err := f.awaitSynced(ctx); err != nil {
+// createProbes gives each lane its Deployment, and waits until Landfall has synced them.
+func (f *fleet) createProbes(ctx context.Context, lanes []*tenant) error {
+	for _, t := range lanes {
+		if err := t.createProbe(ctx); err != nil {
 			return err
 		}
 	}
-	if err := b.idle(ctx); err != nil {
-		return err
-	}
-	b.small.stop()
-	fl, err := b.newFloor(ctx, b.small)
-	if err != nil {
-		return err
-	}
-	return fl.relay(ctx, b.abort)
+	_, err := f.awaitSynced(ctx)
+	return err
 }
 
 func (b *bench) quietLatency(ctx context.Context) error {
-	if err := b.createProbes(ctx); err != nil {
+	if err := b.main.createProbes(ctx, b.sides()[0].lanes); err != nil {
+		return err
+	}
+	if err := errors.Join(b.floor.relay(ctx, b.abort), b.idle(ctx)); err != nil {
 		return err
 	}
 	// The first round opens connections and creates the floor's copies and records.

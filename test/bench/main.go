@@ -38,6 +38,11 @@ func run(o options) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
+	// Every process runs on Go's defaults. Under a memory limit, kcp would slow down as
+	// its heap grows, and so favour whatever is measured first.
+	if err := errors.Join(os.Setenv("GOGC", "100"), os.Setenv("GOMEMLIMIT", "off")); err != nil {
+		return err
+	}
 	r, err := newReport(o.sizes)
 	if err != nil {
 		return err

@@ -24,7 +24,7 @@ const (
 
 var measures = []string{measureLatency, measureNoisy, measureSync, measureWrites, measureRestart, measureCPU, measureMemory, measureScaling}
 
-// scale is how many times the small fleet fits into the main one.
+// scale is how many times a small fleet fits into the main one.
 const scale = 10
 
 type sizes struct {
@@ -46,6 +46,7 @@ type options struct {
 	only           []string
 	window         time.Duration
 	jsonPath       string
+	profilePath    string
 	markdown, keep bool
 }
 
@@ -66,6 +67,7 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 	flags.IntVar(&o.Edits, "edits", 1000, "edits over which the hub's CPU time is taken")
 	flags.DurationVar(&o.window, "window", 12*time.Second, "how long to look for writes that should not happen")
 	flags.StringVar(&o.jsonPath, "json", "", "write the JSON to this `file`, not after the table")
+	flags.StringVar(&o.profilePath, "profile", "", "write a CPU profile of kcp in the main fleet's first sync to this `file`")
 	flags.BoolVar(&o.markdown, "markdown", false, "print the table as Markdown, for docs/performance.md")
 	flags.BoolVar(&o.keep, "keep", false, "keep the servers' logs and audit logs")
 	only := flags.String("only", strings.Join(measures, ","), "the measures to take")

@@ -54,6 +54,7 @@ var rows = []row{
 	{"noisy-break-p99", "Bad edit → visible beside failing objects, p99", "ms", "its quiet value", atMost(2)},
 	{"noisy-fix-p99", "Fix → cleared beside failing objects, p99", "ms", "its quiet value", atMost(2)},
 	{"first-sync", "First sync", "objects/s", theFloor, atLeast(0.8)},
+	{"floor-drift", "The floor's sync, second half", "objects/s", "its first half", target{}},
 	{"sync-writes", "Writes to kcp per object in that sync", "", "", atMost(1.1)},
 	{"rest-writes", "Writes to kcp at rest", "", "", atMost(0)},
 	{"repeat-writes", "Writes to kcp for repeated failures", "", "", atMost(0)},
