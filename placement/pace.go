@@ -28,6 +28,9 @@ type Pacer struct {
 	// countsDue is when a waiting change to counts alone may be written.
 	countsDue time.Time
 	spread    bool
+	// turn is the end of the last wait from Spread. It outlives a write that overtakes
+	// it, so that a Placement never holds more than one.
+	turn time.Time
 }
 
 // Admit says whether to write next over stored now. If not, and they differ, wait
@@ -45,7 +48,10 @@ func (p *Pacer) Admit(stored, next *scheduling.PlacementStatus, now time.Time) (
 			p.countsDue, p.spread = now.Add(countsDelay), false
 		}
 		if p.Spread != nil && !p.spread && !now.Before(p.countsDue) {
-			p.countsDue, p.spread = now.Add(p.Spread(now)), true
+			if !p.turn.After(now) {
+				p.turn = now.Add(p.Spread(now))
+			}
+			p.countsDue, p.spread = p.turn, true
 		}
 		wait = p.countsDue.Sub(now)
 	case !onlyPending(stored, next):

@@ -42,6 +42,10 @@ func TestPacer(t *testing.T) {
 		"counts wait":             {[]ask{counts, at(2*time.Second, counts), at(5*time.Second, counts), at(6*time.Second, counts)}, []string{"5s", "3s", "write", "5s"}},
 		"result does not wait":    {[]ask{counts, result}, []string{"5s", "write"}},
 		"counts are spread once":  {[]ask{counts, at(time.Minute, counts), at(61*time.Second, counts), at(63*time.Second, counts)}, []string{"5s", "3s", "2s", "write"}},
+		"an overtaken turn is kept": {
+			[]ask{counts, at(10*time.Minute, counts), at(601*time.Second, result), at(602*time.Second, counts), at(607*time.Second, counts), at(630*time.Second, counts)},
+			[]string{"5s", "30s", "write", "5s", "23s", "write"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			// The fleet is busy from its first minute on.

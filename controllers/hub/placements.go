@@ -24,7 +24,8 @@ const (
 	// queuedRecheck notices a slot that time, not a finished move, has freed.
 	queuedRecheck = 5 * time.Second
 	// All Placements share a rate for changes to counts alone, so that a large sync
-	// does not spend kcp's writes on showing its progress. None waits past longestSpread.
+	// does not spend kcp's writes on showing its progress. None waits past longestSpread,
+	// even if that exceeds the rate.
 	countsPerSecond, countsBurst, longestSpread = 1, 10, 115 * time.Second
 )
 
@@ -44,12 +45,25 @@ func (p *pass) reconcilePlacement(ctx context.Context, i int) error {
 		return p.setFinalizers(ctx, i, without(stored.Finalizers, placementFinalizer))
 	}
 
+	pacer := p.pacerOf(stored.UID)
+	uncharged := *pacer
 	status, write, release := p.decide(p.placements[i])
 	defer release()
 	if !write {
 		return nil
 	}
-	return p.writeStatus(ctx, i, status)
+	err := p.writeStatus(ctx, i, status)
+	if err != nil {
+		*pacer = uncharged // The next attempt must not wait for its turn all over again.
+	}
+	return err
+}
+
+func (p *pass) pacerOf(uid types.UID) *placement.Pacer {
+	if p.pacers[uid] == nil {
+		p.pacers[uid] = &placement.Pacer{Spread: p.spreadCounts}
+	}
+	return p.pacers[uid]
 }
 
 // decide plans a Placement's status, and says whether to write it now. A newly
@@ -75,10 +89,7 @@ func (p *pass) decide(stored *scheduling.Placement) (status scheduling.Placement
 	if migrating := meta.FindStatusCondition(status.Conditions, scheduling.ConditionMigrating); migrating != nil && migrating.Reason == scheduling.ReasonQueued {
 		p.again(queuedRecheck)
 	}
-	if p.pacers[stored.UID] == nil {
-		p.pacers[stored.UID] = &placement.Pacer{Spread: p.spreadCounts}
-	}
-	write, wait := p.pacers[stored.UID].Admit(&stored.Status, &status, now)
+	write, wait := p.pacerOf(stored.UID).Admit(&stored.Status, &status, now)
 	p.again(wait)
 	return status, write, release
 }

@@ -27,7 +27,7 @@ import (
 )
 
 // simulated is the hub's own mirrors, ledgers, census and plans, with no server.
-// It leaves out decoding JSON and writing status.
+// It leaves out decoding JSON, the checks of a workspace's bindings and watches, and writing status.
 type simulated struct {
 	hub     *hub
 	shard   *shard
