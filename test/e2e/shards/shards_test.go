@@ -3,9 +3,11 @@ package shards_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/sandbox"
 	h "github.com/landfall-project/landfall/test/internal/harness"
 )
@@ -52,10 +54,20 @@ func TestASecondShardComesFailsReturnsAndGoes(t *testing.T) {
 	edit(far, "added")
 	operator.AwaitTarget(east, placements(2), orphans(0))
 	far.AwaitRest()
+	near.AwaitPlacement(h.Ready, h.Counts(3, 0, 0))
+	near.AwaitRest()
 
 	t.Log("The shard goes down. Only its own tenant is affected, and nothing takes that for a deletion.")
+	history := near.Watch("default")
 	shard.Kill()
-	operator.AwaitTarget(east, orphans(1))
+	operator.AwaitTarget(east, orphans(1), unreachable(kcp.ShardOf(shard.URL)))
+	h.Consistently(t, "the copies outlast the hub's grace period", grace, func(ctx context.Context) error {
+		_, err := cluster.Find(ctx, far.Copy(east, web))
+		return err
+	})
+	if updates := history.Updates(); len(updates) > 0 {
+		t.Fatalf("the other shard's Placement has changed: %+v", updates[0].Status)
+	}
 	edit(near, "down")
 	if out, err := prune(); err == nil || h.Says(err.Error(), "nothing was deleted", shard.URL) != nil {
 		t.Fatalf("prune should refuse, and name the shard: %v\n%s", err, out)
@@ -68,6 +80,7 @@ func TestASecondShardComesFailsReturnsAndGoes(t *testing.T) {
 		h.Check(t, daemon.WaitReady(t.Context()))
 	}
 	edit(near, "restarted")
+	operator.AwaitTarget(east, unreachable(kcp.ShardOf(shard.URL)))
 	near.Apply(`
 apiVersion: scheduling.kcp.io/v1alpha1
 kind: Placement
@@ -89,7 +102,7 @@ spec: {locationSelectors: [{}]}`)
 	})
 	edit(far, "back")
 	cluster.Await(far.Copy(east, web))
-	operator.AwaitTarget(east, placements(2), orphans(0))
+	operator.AwaitTarget(east, placements(2), orphans(0), unreachable())
 
 	t.Log("The shard is removed for good. Its caches stop, and its copies wait for the operator.")
 	shard.Kill()
@@ -126,6 +139,15 @@ func requireNoDeletes(t *testing.T, cluster *h.Cluster) {
 func orphans(want int32) func(*workload.SyncTarget) error {
 	return func(target *workload.SyncTarget) error {
 		return counts(target.Status.OrphanedNamespaces, want, "orphans")
+	}
+}
+
+func unreachable(shards ...string) func(*workload.SyncTarget) error {
+	return func(target *workload.SyncTarget) error {
+		if !slices.Equal(shards, target.Status.UnreachableShards) {
+			return fmt.Errorf("want the unreachable shards %q", shards)
+		}
+		return nil
 	}
 }
 
