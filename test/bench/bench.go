@@ -40,8 +40,7 @@ type bench struct {
 	// crowd is a workspace of main that holds very many objects.
 	crowd *tenant
 
-	// floorHalves are the floor's first sync, of which main's takes the middle.
-	floorHalves []synced
+	floorSync floorSync
 }
 
 func (b *bench) run(ctx context.Context) error {
@@ -61,9 +60,9 @@ func (b *bench) run(ctx context.Context) error {
 		{"Creating the main fleet", true, b.createMain},
 		{"Creating their objects", true, b.createObjects},
 		{"First sync of the floor's fleet", hosted, b.syncHost},
-		{"First sync by the floor, first half", b.wants(measureSync), b.syncByFloor},
+		{"First sync by the floor, first half", b.wants(measureSync), b.startFloorSync},
 		{"First sync of the main fleet", true, b.syncMain},
-		{"First sync by the floor, second half", b.wants(measureSync), b.syncByFloor},
+		{"First sync by the floor, second half", b.wants(measureSync), b.endFloorSync},
 		{"First sync of the small fleet", twinned, b.syncSmall},
 		{"At rest", b.wants(measureWrites, measureMemory), b.atRest},
 		{"Restarts", b.wants(measureRestart), b.restarts},

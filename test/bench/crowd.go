@@ -60,13 +60,22 @@ func (b *bench) cpuPerRecord(ctx context.Context, t *tenant, objects int) (float
 		if err := t.edit(ctx, objectName(i%objects), b.ObjectBytes); err != nil {
 			return 0, err
 		}
-	}
-	if err := t.sweep(ctx); err != nil {
-		return 0, err
+		// An ordinary Placement's objects come round again, and two edits must not become one record.
+		if (i+1)%b.perWorkspace() == 0 || i+1 == b.Edits {
+			if err := t.sweep(ctx); err != nil {
+				return 0, err
+			}
+		}
 	}
 	after, cpuErr := cpuTime(b.main.hub)
 	writes, logErr := b.kcpLog.writes()
-	return milliseconds(after-before) / float64(writes.records()), errors.Join(cpuErr, logErr)
+	if err := errors.Join(cpuErr, logErr); err != nil {
+		return 0, err
+	}
+	if writes.records() < b.Edits {
+		return 0, fmt.Errorf("%d edits changed only %d records", b.Edits, writes.records())
+	}
+	return milliseconds(after-before) / float64(writes.records()), nil
 }
 
 // failures gives the crowd objects that the cluster refuses, and leaves them failing.

@@ -19,7 +19,9 @@ type fleet struct {
 	target      *sandbox.Target
 	hub, syncer *process.Process
 	tenants     []*tenant
-	firstSync   synced
+	// empty is the peak memory of hub and syncer before there were objects.
+	empty     memories
+	firstSync synced
 }
 
 func (b *bench) createHost(ctx context.Context) error {
@@ -53,6 +55,9 @@ func (b *bench) createFleet(ctx context.Context, into **fleet, name string, work
 	})
 	if err == nil {
 		_, err = f.awaitSynced(ctx)
+	}
+	if err == nil {
+		f.empty, err = f.peaks()
 	}
 	f.stop()
 	return err
@@ -96,6 +101,15 @@ func (f *fleet) install(ctx context.Context, kcp *sandbox.KCP, cluster *sandbox.
 
 func (f *fleet) running() []*process.Process {
 	return slices.DeleteFunc([]*process.Process{f.hub, f.syncer}, func(p *process.Process) bool { return p == nil || p.PID() == 0 })
+}
+
+// memories are in MiB.
+type memories struct{ hub, syncer float64 }
+
+func (f *fleet) peaks() (memories, error) {
+	hub, hubErr := residentOf(f.hub)
+	syncer, syncerErr := residentOf(f.syncer)
+	return memories{hub.peak, syncer.peak}, errors.Join(hubErr, syncerErr)
 }
 
 func (f *fleet) start() error { return errors.Join(f.hub.Start(), f.syncer.Start()) }

@@ -40,6 +40,8 @@ type floor struct {
 type placed struct {
 	sync.Mutex
 	scheduling.Placement
+	// written counts the floor's writes.
+	written int
 }
 
 // handToFloor stops the host's hub and syncer for good, once they have counted the probes.
@@ -53,12 +55,8 @@ func (b *bench) handToFloor(ctx context.Context) (err error) {
 }
 
 func (b *bench) newFloor(ctx context.Context, f *fleet) (*floor, error) {
-	operator, err := kcp.Connect(ctx, f.provider.Operator.Config)
+	syncer, target, err := f.asSyncer(ctx)
 	if err != nil {
-		return nil, err
-	}
-	var target workload.SyncTarget
-	if err := operator.Get(ctx, client.ObjectKey{Name: f.target.Name}, &target); err != nil {
 		return nil, err
 	}
 	config, err := clientcmd.BuildConfigFromFlags("", f.target.ClusterKubeconfig)
@@ -68,13 +66,12 @@ func (b *bench) newFloor(ctx context.Context, f *fleet) (*floor, error) {
 	config.QPS = -1
 
 	fl := &floor{
-		target:     workload.TargetReference{Name: target.Name, UID: target.UID},
+		syncer: syncer, target: target,
 		placements: map[logicalcluster.Name]*placed{},
 	}
-	var errs [3]error
+	var errs [2]error
 	fl.cluster, errs[0] = dynamic.NewForConfig(config)
 	fl.hub, errs[1] = virtualWorkspace(ctx, f.provider.HubKubeconfig, provider.PlacementExport)
-	fl.syncer, errs[2] = virtualWorkspace(ctx, f.target.Kubeconfig, provider.TargetName(target.Name, target.UID))
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
@@ -90,6 +87,20 @@ func (b *bench) newFloor(ctx context.Context, f *fleet) (*floor, error) {
 		}
 	}
 	return fl, nil
+}
+
+// asSyncer returns a client for the virtual workspace of the fleet's target.
+func (f *fleet) asSyncer(ctx context.Context) (*kcp.Client, workload.TargetReference, error) {
+	operator, err := kcp.Connect(ctx, f.provider.Operator.Config)
+	if err != nil {
+		return nil, workload.TargetReference{}, err
+	}
+	var target workload.SyncTarget
+	if err := operator.Get(ctx, client.ObjectKey{Name: f.target.Name}, &target); err != nil {
+		return nil, workload.TargetReference{}, err
+	}
+	syncer, err := virtualWorkspace(ctx, f.target.Kubeconfig, provider.TargetName(target.Name, target.UID))
+	return syncer, workload.TargetReference{Name: target.Name, UID: target.UID}, err
 }
 
 func floorNamespace(workspace logicalcluster.Name) string { return "floor-" + workspace.String() }
@@ -164,12 +175,17 @@ func (fl *floor) sync(ctx context.Context, resource schema.GroupVersionResource,
 	return record.ResourceVersion, nil
 }
 
+// floorMark is what a Placement shows after so many of the floor's writes.
+func floorMark(writes int) string { return fmt.Sprint(floorName, writes) }
+
 // writeStatus changes the status that the hub left, so that it is of the same size.
 func (fl *floor) writeStatus(ctx context.Context, workspace logicalcluster.Name, change func(*scheduling.PlacementStatus)) error {
 	p := fl.placements[workspace]
 	p.Lock()
 	defer p.Unlock()
 	change(&p.Status)
+	p.written++
+	p.Status.Display.Synced = floorMark(p.written)
 	// Decoding the answer into a used value would keep fields that it leaves out.
 	sent := p.DeepCopy()
 	if err := fl.hub.Status().Update(kcp.In(ctx, workspace), sent); err != nil {

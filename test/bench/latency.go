@@ -8,10 +8,10 @@ import (
 )
 
 const (
-	// An edit costs a Placement two writes, so this many lanes allow 15 edits a second on full buckets.
+	// maxLanes is how many Placements the samples go round, so that their buckets refill meanwhile.
 	maxLanes = 30
-	// gap keeps what trails one sample out of the next.
-	gap = 20 * time.Millisecond
+	// gap keeps what trails one sample out of the next. Last comes an Event, 250 ms after the record.
+	gap = 280 * time.Millisecond
 )
 
 // side is Landfall or the floor: the tenants whose probes it serves, in turn.
@@ -20,8 +20,8 @@ type side struct {
 	lanes []*tenant
 }
 
-func (b *bench) sides() [2]side {
-	return [2]side{
+func (b *bench) sides() []side {
+	return []side{
 		{name: "landfall", lanes: b.main.tenants[:min(maxLanes, len(b.main.tenants))]},
 		{name: floorName, lanes: b.host.tenants},
 	}
@@ -46,10 +46,10 @@ func (b *bench) quietLatency(ctx context.Context) error {
 		return err
 	}
 	// The first round opens connections and creates the floor's copies and records.
-	if err := b.sample(ctx, "warm-up", max(len(b.sides()[0].lanes), len(b.sides()[1].lanes))); err != nil {
+	if err := b.sample(ctx, "warm-up", len(b.host.tenants), b.sides()); err != nil {
 		return err
 	}
-	if err := b.sample(ctx, "quiet", b.Samples); err != nil || !b.wants(measureLatency) {
+	if err := b.sample(ctx, "quiet", b.Samples, b.sides()); err != nil || !b.wants(measureLatency) {
 		return err
 	}
 	for _, edit := range []string{"break", "fix"} {
@@ -61,8 +61,18 @@ func (b *bench) quietLatency(ctx context.Context) error {
 }
 
 func (b *bench) noisyLatency(ctx context.Context) error {
-	if err := b.sample(ctx, "noisy", b.Samples); err != nil {
+	if err := b.clusterLog.skip(); err != nil {
 		return err
+	}
+	if err := b.sample(ctx, "noisy", b.Samples, b.sides()[:1]); err != nil {
+		return err
+	}
+	attempts, err := b.clusterLog.writes()
+	if err != nil {
+		return err
+	}
+	if b.report.Writes["noisy-attempts"] = attempts; attempts["patch configmaps"] == 0 {
+		return errors.New("no failure was retried while the samples were taken")
 	}
 	for _, edit := range []string{"break", "fix"} {
 		noisy, quiet := b.report.Samples["noisy/landfall/"+edit], b.report.Samples["quiet/landfall/"+edit]
@@ -72,8 +82,7 @@ func (b *bench) noisyLatency(ctx context.Context) error {
 }
 
 // sample breaks and fixes probes, count times on each side.
-func (b *bench) sample(ctx context.Context, series string, count int) error {
-	sides := b.sides()
+func (b *bench) sample(ctx context.Context, series string, count int, sides []side) error {
 	// Each side goes round its own lanes, breaking them all and then fixing them all.
 	for step := range 2 * count {
 		if err := pause(ctx, sides[0].at(step, count).tenant.untilBucketFull()); err != nil {

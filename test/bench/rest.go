@@ -3,9 +3,13 @@ package main
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/landfall-project/landfall/internal/sandbox/process"
 )
+
+// gracePeriod is the hub's default. For so long after a start it puts off judging what it cannot see.
+const gracePeriod = 40 * time.Second
 
 // writesDuring counts the writes to kcp and the cluster from before act until a window after it.
 func (b *bench) writesDuring(ctx context.Context, act func() error) (toKCP, toCluster tally, err error) {
@@ -55,7 +59,8 @@ func (b *bench) restart(ctx context.Context, name string, p *process.Process) er
 		if err := p.Start(); err != nil {
 			return err
 		}
-		return errors.Join(p.WaitReady(ctx), b.idle(ctx))
+		settled := time.Now().Add(gracePeriod)
+		return errors.Join(p.WaitReady(ctx), pause(ctx, time.Until(settled)), b.idle(ctx))
 	})
 	if err != nil {
 		return err
@@ -64,6 +69,11 @@ func (b *bench) restart(ctx context.Context, name string, p *process.Process) er
 	if err := b.main.tenants[len(b.main.tenants)-1].sweep(ctx); err != nil {
 		return err
 	}
+	memory, err := residentOf(p)
+	if err != nil {
+		return err
+	}
+	b.report.enter(name+"-restart-peak", memory.peak)
 	b.report.enterWrites(name+"-restart-kcp", toKCP, 1)
 	b.report.enterWrites(name+"-restart-cluster", toCluster, 1)
 	return pause(ctx, aftermath)

@@ -65,16 +65,18 @@ var rows = []row{
 	{"hub-cpu", "Hub CPU per changed record, crowded Placement", "ms", "an ordinary one", atMost(2)},
 	{"hub-steady", "Hub memory, steady", "MiB", "", atMost(150)},
 	{"hub-peak", "Hub memory, peak", "MiB", "", atMost(150)},
+	{"hub-restart-peak", "Hub memory, peak after a restart", "MiB", "", atMost(150)},
 	{"syncer-steady", "Syncer memory, steady", "MiB", "", atMost(200)},
 	{"syncer-peak", "Syncer memory, peak", "MiB", "", atMost(200)},
+	{"syncer-restart-peak", "Syncer memory, peak after a restart", "MiB", "", atMost(200)},
 	{"large-steady", "Hub memory with large objects, steady", "MiB", "with small ones", atMost(1.25)},
 	{"large-peak", "Hub memory with large objects, peak", "MiB", "with small ones", target{}},
 	{"scaling-time", "First sync, time per object", "ms", "the small fleet's", atMost(1)},
 	{"scaling-own-cpu", "First sync, CPU per object in hub and syncer", "ms", "the small fleet's", atMost(1)},
 	{"scaling-kcp-cpu", "First sync, CPU per object in kcp", "ms", "the small fleet's", target{}},
 	{"scaling-cluster-cpu", "First sync, CPU per object in the cluster", "ms", "the small fleet's", target{}},
-	{"scaling-hub", "Hub peak memory per object", "KiB", "the small fleet's", atMost(1)},
-	{"scaling-syncer", "Syncer peak memory per object", "KiB", "the small fleet's", atMost(1)},
+	{"scaling-hub", "Hub memory added per object", "KiB", "the small fleet's", atMost(1)},
+	{"scaling-syncer", "Syncer memory added per object", "KiB", "the small fleet's", atMost(1)},
 }
 
 // result is a row with its figures.

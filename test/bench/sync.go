@@ -14,11 +14,11 @@ const aftermath = 8 * time.Second
 
 // synced is what a first sync took.
 type synced struct {
-	objects     int
-	took        time.Duration
-	writes      tally
-	hub, syncer resident
-	cpu         spent
+	objects int
+	took    time.Duration
+	writes  tally
+	peaks   memories
+	cpu     spent
 }
 
 func (s synced) perSecond() float64 { return float64(s.objects) / s.took.Seconds() }
@@ -63,10 +63,9 @@ func (b *bench) firstSync(ctx context.Context, f *fleet) (synced, error) {
 	}
 	s.took, s.cpu = ended.Sub(started), after.since(before)
 
-	errs := [4]error{pause(ctx, aftermath)}
+	errs := [3]error{pause(ctx, aftermath)}
 	s.writes, errs[1] = b.kcpLog.writes()
-	s.hub, errs[2] = residentOf(f.hub)
-	s.syncer, errs[3] = residentOf(f.syncer)
+	s.peaks, errs[2] = f.peaks()
 	if err := errors.Join(errs[:]...); err != nil {
 		return s, err
 	}
@@ -113,7 +112,8 @@ func (b *bench) syncSmall(ctx context.Context) (err error) {
 	perObject("scaling-own-cpu", func(s synced) float64 { return milliseconds(s.cpu.own) })
 	perObject("scaling-kcp-cpu", func(s synced) float64 { return milliseconds(s.cpu.kcp) })
 	perObject("scaling-cluster-cpu", func(s synced) float64 { return milliseconds(s.cpu.cluster) })
-	perObject("scaling-hub", func(s synced) float64 { return s.hub.peak * 1024 })
-	perObject("scaling-syncer", func(s synced) float64 { return s.syncer.peak * 1024 })
+	// Most of a small process's memory is its program, which would hide any growth.
+	perObject("scaling-hub", func(s synced) float64 { return (s.peaks.hub - b.small.empty.hub) * 1024 })
+	perObject("scaling-syncer", func(s synced) float64 { return (s.peaks.syncer - b.small.empty.syncer) * 1024 })
 	return nil
 }
