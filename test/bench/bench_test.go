@@ -3,6 +3,7 @@ package main
 import (
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -75,14 +76,57 @@ func TestCPUTime(t *testing.T) {
 
 func TestBadOptions(t *testing.T) {
 	for args, want := range map[string]string{
-		"-only sync,speed": `"speed" is not one of`,
-		"-workspaces 0":    "above zero",
-		"-objects 150":     "multiple of -workspaces",
-		"latency":          "not a flag",
+		"-only sync,speed":      `"speed" is not one of`,
+		"-workspaces 0":         "above zero",
+		"-objects 150":          "multiple of -workspaces (100)",
+		"-only ,":               "names no measure",
+		"-object-bytes 2000000": "at most 524288",
+		"-large-bytes 262144":   "at most 131072",
+		"-json missing/b.json":  "-json: open missing/b.json",
+		"-json .":               "is a directory",
+		"-json -markdown":       "-json needs a file",
+		"-profile missing/p":    "-profile: open missing/p",
+		"latency":               "not a flag",
 	} {
 		if _, err := parseOptions(strings.Fields(args), io.Discard); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", args, err, want)
 		}
+	}
+}
+
+func TestMeasuresAsTyped(t *testing.T) {
+	for list, want := range map[string][]string{"all": measures, "latency, sync,": {measureLatency, measureSync}} {
+		got, err := parseMeasures(list)
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%q: %v %s", list, err, diff)
+		}
+	}
+}
+
+func TestCheckingOutputsChangesNoFile(t *testing.T) {
+	dir := t.TempDir()
+	earlier := filepath.Join(dir, "earlier.json")
+	if err := os.WriteFile(earlier, []byte("{}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := parseOptions([]string{"-json", earlier, "-profile", filepath.Join(dir, "new.prof")}, io.Discard); err != nil {
+		t.Fatal(err)
+	}
+	if kept, err := os.ReadFile(earlier); err != nil || string(kept) != "{}" {
+		t.Errorf("the earlier result is now %q: %v", kept, err)
+	}
+	if files, err := os.ReadDir(dir); err != nil || len(files) != 1 {
+		t.Errorf("the directory holds %v: %v", files, err)
+	}
+}
+
+func TestJSONThatCannotBeSavedIsPrinted(t *testing.T) {
+	var r report
+	r.enter("hub-peak", 70)
+	var out strings.Builder
+	err := r.publish(&out, options{jsonPath: filepath.Join(t.TempDir(), "gone", "b.json")})
+	if err == nil || !strings.Contains(out.String(), `"id":"hub-peak"`) {
+		t.Errorf("got %v and %s", err, &out)
 	}
 }
 

@@ -95,14 +95,26 @@ func (b *bench) failures(ctx context.Context) error {
 	if err := pause(ctx, aftermath); err != nil || !b.wants(measureWrites) {
 		return err
 	}
-	toKCP, attempts, err := b.writesDuring(ctx, nothing)
+	// Retries back off, so a window that began at any time might hold none.
+	toKCP, attempts, err := b.writesDuring(ctx, func() error { return b.awaitRetry(ctx) })
 	if err != nil {
 		return err
-	}
-	if attempts.total() == 0 {
-		return errors.New("no failure was repeated within -window")
 	}
 	b.report.Writes["repeated-attempts"] = attempts
 	b.report.enterWrites("repeat-writes", toKCP, 1)
 	return nil
+}
+
+// awaitRetry returns once the cluster's log has a write that is not yet counted.
+func (b *bench) awaitRetry(ctx context.Context) error {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+		ahead := b.clusterLog
+		if attempts, err := ahead.writes(); err != nil || attempts.total() > 0 {
+			return err
+		}
+		if err := pause(ctx, time.Second); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("no failure was repeated in %v", patience)
 }

@@ -17,13 +17,18 @@ import (
 	"github.com/landfall-project/landfall/internal/kcp"
 )
 
+// watchFrom asks for a watch that outlasts any run. A server would end it after 30 to 60 minutes.
+func watchFrom(resourceVersion string) metav1.ListOptions {
+	return metav1.ListOptions{ResourceVersion: resourceVersion, TimeoutSeconds: new(int64(24 * 60 * 60))}
+}
+
 // watchRecords watches every workspace's records from now on, as the hub.
 func (fl *floor) watchRecords(ctx context.Context) (watch.Interface, error) {
 	var list workload.SyncRecordList
 	if err := fl.hub.List(kcp.Everywhere(ctx), &list, client.Limit(1)); err != nil {
 		return nil, err
 	}
-	return fl.hub.Watch(kcp.Everywhere(ctx), &workload.SyncRecordList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: list.ResourceVersion}})
+	return fl.hub.Watch(kcp.Everywhere(ctx), &workload.SyncRecordList{}, &client.ListOptions{Raw: new(watchFrom(list.ResourceVersion))})
 }
 
 // follow hands each event's object to handle. It always ends with an error.
@@ -48,7 +53,7 @@ func (fl *floor) relay(ctx context.Context, fail func(error)) error {
 	if err != nil {
 		return err
 	}
-	edits, err := probes.Watch(kcp.Everywhere(ctx), metav1.ListOptions{ResourceVersion: list.GetResourceVersion()})
+	edits, err := probes.Watch(kcp.Everywhere(ctx), watchFrom(list.GetResourceVersion()))
 	if err != nil {
 		return err
 	}

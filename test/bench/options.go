@@ -5,6 +5,8 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +28,9 @@ var measures = []string{measureLatency, measureNoisy, measureSync, measureWrites
 
 // scale is how many times a small fleet fits into the main one.
 const scale = 10
+
+// These stay well within what a server takes: 1 MiB in a ConfigMap, and 256 KiB of annotations.
+const maxObjectBytes, maxLargeBytes = 512 << 10, 128 << 10
 
 type sizes struct {
 	Objects     int `json:"objects"`
@@ -57,7 +62,7 @@ func (o options) wants(names ...string) bool {
 func parseOptions(args []string, usage io.Writer) (options, error) {
 	var o options
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
-	flags.SetOutput(usage)
+	flags.SetOutput(io.Discard) // The caller prints errors.
 	flags.IntVar(&o.Objects, "objects", 10000, "objects in the fleet, and under the one crowded Placement")
 	flags.IntVar(&o.Workspaces, "workspaces", 100, "workspaces that the fleet's objects are spread over")
 	flags.IntVar(&o.ObjectBytes, "object-bytes", 1<<10, "data in each object")
@@ -70,16 +75,18 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 	flags.StringVar(&o.profilePath, "profile", "", "write a CPU profile of kcp in the main fleet's first sync to this `file`")
 	flags.BoolVar(&o.markdown, "markdown", false, "print the table as Markdown, for docs/performance.md")
 	flags.BoolVar(&o.keep, "keep", false, "keep the servers' logs and audit logs")
-	only := flags.String("only", strings.Join(measures, ","), "the measures to take")
-	if err := flags.Parse(args); err != nil {
+	only := flags.String("only", "all", "the measures to take, of "+strings.Join(measures, ", "))
+	err := flags.Parse(args)
+	if errors.Is(err, flag.ErrHelp) {
+		flags.SetOutput(usage)
+		flags.Usage()
+	}
+	if err != nil {
 		return o, err
 	}
 
-	o.only = strings.Split(*only, ",")
-	for _, name := range o.only {
-		if !slices.Contains(measures, name) {
-			return o, fmt.Errorf("-only: %q is not one of %s", name, strings.Join(measures, ", "))
-		}
+	if o.only, err = parseMeasures(*only); err != nil {
+		return o, err
 	}
 	switch {
 	case flags.NArg() > 0:
@@ -87,7 +94,47 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 	case min(o.Objects, o.Workspaces, o.ObjectBytes, o.LargeBytes, o.Failing, o.Samples, o.Edits) < 1 || o.window <= 0:
 		return o, errors.New("every size, and -window, must be above zero")
 	case o.Objects%o.Workspaces != 0:
-		return o, errors.New("-objects must be a multiple of -workspaces")
+		return o, fmt.Errorf("-objects (%d) must be a multiple of -workspaces (%d)", o.Objects, o.Workspaces)
+	case o.ObjectBytes > maxObjectBytes:
+		return o, fmt.Errorf("-object-bytes must be at most %d", maxObjectBytes)
+	case o.LargeBytes > maxLargeBytes:
+		return o, fmt.Errorf("-large-bytes must be at most %d", maxLargeBytes)
 	}
-	return o, nil
+	return o, errors.Join(checkOutput("-json", o.jsonPath), checkOutput("-profile", o.profilePath))
+}
+
+func parseMeasures(list string) ([]string, error) {
+	if list == "all" {
+		return measures, nil
+	}
+	names := strings.Fields(strings.ReplaceAll(list, ",", " "))
+	if len(names) == 0 {
+		return nil, errors.New("-only names no measure")
+	}
+	for _, name := range names {
+		if !slices.Contains(measures, name) {
+			return nil, fmt.Errorf("-only: %q is not one of %s", name, strings.Join(measures, ", "))
+		}
+	}
+	return names, nil
+}
+
+// checkOutput finds out before the run whether a file can be written, and leaves it as it was.
+func checkOutput(flagName, path string) error {
+	if path == "" {
+		return nil
+	}
+	if strings.HasPrefix(path, "-") {
+		return fmt.Errorf("%s needs a file, not %q", flagName, path)
+	}
+	_, err := os.Lstat(path)
+	isNew := errors.Is(err, fs.ErrNotExist)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return fmt.Errorf("%s: %w", flagName, err)
+	}
+	if err := file.Close(); err != nil || !isNew {
+		return err
+	}
+	return os.Remove(path)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -66,13 +67,15 @@ func (r *report) publish(out io.Writer, o options) error {
 		table = markdownTable
 	}
 	text := r.caption() + "\n" + table(r.Results)
-	if o.jsonPath == "" {
+	var fileErr error
+	if o.jsonPath != "" {
+		fileErr = os.WriteFile(o.jsonPath, append(encoded, '\n'), 0o600)
+	}
+	if o.jsonPath == "" || fileErr != nil {
 		text += "\n" + string(encoded) + "\n"
 	}
-	if _, err := io.WriteString(out, text); err != nil || o.jsonPath == "" {
-		return err
-	}
-	return os.WriteFile(o.jsonPath, append(encoded, '\n'), 0o600)
+	_, err = io.WriteString(out, text)
+	return errors.Join(fileErr, err)
 }
 
 func (r *report) caption() string {

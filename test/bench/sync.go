@@ -86,7 +86,12 @@ func (b *bench) syncHost(ctx context.Context) (err error) {
 func (b *bench) syncMain(ctx context.Context) error {
 	work, ctx := errgroup.WithContext(ctx)
 	if b.profilePath != "" {
-		work.Go(func() error { return b.profileKCP(ctx) })
+		work.Go(func() error {
+			if err := b.profileKCP(ctx); err != nil && ctx.Err() == nil {
+				b.say("Going on without a profile: " + err.Error())
+			}
+			return nil
+		})
 	}
 	work.Go(func() (err error) {
 		b.main.firstSync, err = b.firstSync(ctx, b.main)

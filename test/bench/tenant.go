@@ -126,7 +126,7 @@ func (e expectation) await(ctx context.Context) (time.Time, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	status, _ := json.Marshal(t.status) //nolint:errchkjson // It was decoded from JSON.
-	return time.Time{}, fmt.Errorf("gave up on the Placement of %s, whose status is %s", t.path, status)
+	return time.Time{}, fmt.Errorf("gave up, after at most %v, on the Placement of %s, whose status is %s", patience, t.path, status)
 }
 
 func (t *tenant) await(ctx context.Context, c check) error {
