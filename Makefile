@@ -8,12 +8,12 @@ LDFLAGS  := -X github.com/landfall-project/landfall/internal/version.version=$(V
 COMMANDS := ./cmd/landfall ./cmd/kubectl-placement
 SANDBOX  := bin/sandbox
 # Pinned programs that tests run, such as helm. They are built before the tests' clock starts.
-TEST_TOOLS := helm promtool
+TEST_TOOLS := helm promtool apidiff
 
 # These targets have just built the commands, so the sandbox need not.
 test up demo soak bench: export LANDFALL_BIN := $(CURDIR)/bin
 
-.PHONY: help build generate lint servers test up down demo soak bench dist $(SANDBOX)
+.PHONY: help build generate lint apidiff servers test up down demo soak bench dist $(SANDBOX)
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -33,12 +33,16 @@ generate: ## Generate deep-copy code and schemas from apis/
 lint: $(SANDBOX) ## Run the linters
 	tool=$$($(SANDBOX) tool golangci-lint) && "$$tool" run $(ARGS)
 
+apidiff: $(SANDBOX) ## Check that the exported Go packages are compatible with every release
+	@$(SANDBOX) apidiff
+
 servers: $(SANDBOX) ## Get kcp and Kubernetes, unless KCP_BINARY and KUBEBUILDER_ASSETS supply them
 	@$(SANDBOX) servers
 
 # The linker, kubectl and the plugin run briefly and often, and would spend much of that time collecting garbage.
 test: build $(SANDBOX) ## Run all tests, unit and end to end
 	@$(SANDBOX) servers $(TEST_TOOLS)
+	@$(SANDBOX) releases
 	GOGC=400 go test -count=1 -p 3 -timeout 20m ./...
 
 up: build $(SANDBOX) ## Start the sandbox in the background, in .sandbox/

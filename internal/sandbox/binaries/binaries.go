@@ -33,15 +33,10 @@ func Path(ctx context.Context, name string) (string, error) {
 	if path, err := supplied(name); path != "" || err != nil {
 		return path, err
 	}
-	root, err := Root()
+	store, err := userCache()
 	if err != nil {
 		return "", err
 	}
-	cacheDir, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("finding a cache for %s: %w", name, err)
-	}
-	store := cache{tools: filepath.Join(root, "tools"), dir: filepath.Join(cacheDir, "landfall"), progress: os.Stderr}
 	return store.get(ctx, name, pinned)
 }
 

@@ -15,45 +15,65 @@ import (
 
 // cache keeps built programs, for every checkout of one user.
 type cache struct {
-	// tools is the folder of the modules that pin the programs.
-	tools    string
+	// checkout has the modules that pin the programs, in tools/, and the releases, in its history.
+	checkout string
 	dir      string
 	progress io.Writer
 }
 
+func userCache() (cache, error) {
+	root, err := Root()
+	if err != nil {
+		return cache{}, err
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return cache{}, fmt.Errorf("finding a cache for built programs: %w", err)
+	}
+	return cache{checkout: root, dir: filepath.Join(dir, "landfall"), progress: os.Stderr}, nil
+}
+
 // get returns a program's path, having built it if it was not there.
 func (c cache) get(ctx context.Context, name string, pinned tool) (string, error) {
-	module := filepath.Join(c.tools, pinned.module)
+	module := filepath.Join(c.checkout, "tools", pinned.module)
 	args, key, err := plan(module, pinned)
 	if err != nil {
 		return "", fmt.Errorf("reading the pinned version of %s: %w", name, err)
 	}
 	path := filepath.Join(c.dir, name+"-"+key, name)
+	return path, c.ensure(ctx, name, path, func(partial string) error {
+		fmt.Fprintf(c.progress, "Building %s into %s (once; it can take minutes)\n", name, filepath.Dir(path))
+		return goBuild(ctx, name, module, c.progress, append([]string{"-o", partial}, args...)...)
+	})
+}
+
+// ensure has create make the file or folder at path, unless it is there. Readers
+// take no lock and must never see half of it, so create is given another path.
+func (c cache) ensure(ctx context.Context, what, path string, create func(partial string) error) error {
 	if exists(path) {
-		return path, nil
+		return nil
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return "", err
+		return err
 	}
-	release, err := filelock.Acquire(ctx, path+".lock", func() {
-		fmt.Fprintf(c.progress, "Waiting for another build of %s\n", name)
+	unlock, err := filelock.Acquire(ctx, path+".lock", func() {
+		fmt.Fprintf(c.progress, "Waiting for another build of %s\n", what)
 	})
 	if err != nil {
-		return "", err
+		return err
 	}
-	defer release()
+	defer unlock()
 	if exists(path) {
-		return path, nil
+		return nil
 	}
-
-	fmt.Fprintf(c.progress, "Building %s into %s (once; it can take minutes)\n", name, filepath.Dir(path))
-	// Readers take no lock, so they must never see half a file.
 	partial := path + ".partial"
-	_ = os.Remove(partial)
-	if err := goBuild(ctx, name, module, c.progress, append([]string{"-o", partial}, args...)...); err != nil {
-		return "", err
+	if err := os.RemoveAll(partial); err != nil {
+		return err
 	}
-	return path, os.Rename(partial, path)
+	if err := create(partial); err != nil {
+		return err
+	}
+	return os.Rename(partial, path)
 }
 
 // plan returns the arguments of a build, and a key that covers all its inputs.

@@ -21,9 +21,9 @@ func newCache(t *testing.T, source string) (store cache, progress func() string)
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = log.Close() })
-	store = cache{tools: t.TempDir(), dir: t.TempDir(), progress: log}
+	store = cache{checkout: t.TempDir(), dir: t.TempDir(), progress: log}
 	for name, content := range map[string]string{"go.mod": helloMod, "go.sum": "", "main.go": source} {
-		write(t, filepath.Join(store.tools, "hello", name), content, 0o600)
+		write(t, filepath.Join(store.checkout, "tools", "hello", name), content, 0o600)
 	}
 	return store, func() string {
 		content, _ := os.ReadFile(log.Name())
@@ -53,7 +53,7 @@ func TestCacheBuildsOncePerPin(t *testing.T) {
 		}
 	}
 
-	write(t, filepath.Join(store.tools, "hello", "go.mod"), helloMod+"// changed\n", 0o600)
+	write(t, filepath.Join(store.checkout, "tools", "hello", "go.mod"), helloMod+"// changed\n", 0o600)
 	if path, err := store.get(t.Context(), "hello", hello); err != nil || path == paths[0] {
 		t.Errorf("after go.mod changed: got %q, %v; want a new path", path, err)
 	}

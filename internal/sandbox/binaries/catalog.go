@@ -20,6 +20,7 @@ const (
 	Promtool          = "promtool"
 	ControllerGen     = "controller-gen"
 	GolangCILint      = "golangci-lint"
+	APIDiff           = "apidiff"
 )
 
 // tool says how to build one program.
@@ -43,6 +44,7 @@ var catalog = map[string]tool{
 	Promtool:          {module: "promtool", pkg: "github.com/prometheus/prometheus/cmd/promtool"},
 	ControllerGen:     {module: "generate", pkg: "sigs.k8s.io/controller-tools/cmd/controller-gen"},
 	GolangCILint:      {module: "lint", pkg: "github.com/golangci/golangci-lint/v2/cmd/golangci-lint"},
+	APIDiff:           {module: "apidiff", pkg: "golang.org/x/exp/cmd/apidiff"},
 }
 
 // Names returns every name that Path accepts.

@@ -31,7 +31,7 @@ func run() int {
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(upCommand(), downCommand(), kcpCommand(), demoCommand(), serversCommand(), toolCommand())
+	root.AddCommand(upCommand(), downCommand(), kcpCommand(), demoCommand(), serversCommand(), toolCommand(), releasesCommand(), apidiffCommand())
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil:
 		return 0
