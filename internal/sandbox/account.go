@@ -95,7 +95,12 @@ func (a *Account) Apply(ctx context.Context, manifests string) error {
 // Landfall runs the landfall command with the account's --kubeconfig, and returns
 // its standard output.
 func (a *Account) Landfall(ctx context.Context, args ...string) (string, error) {
-	path, err := binaries.Command(ctx, binaries.Landfall)
+	return a.Run(ctx, binaries.Checkout, binaries.Landfall, args...)
+}
+
+// Run is Landfall for the landfall command or the plugin of any release.
+func (a *Account) Run(ctx context.Context, release binaries.Release, command string, args ...string) (string, error) {
+	path, err := release.Command(ctx, command)
 	if err != nil {
 		return "", err
 	}

@@ -25,6 +25,8 @@ type Provider struct {
 
 	kcp   *KCP
 	group *process.Group
+	// release was the last to be installed. Its commands join, and run as hub and syncers.
+	release binaries.Release
 }
 
 // Daemon is a running hub or syncer.
@@ -38,6 +40,11 @@ type Daemon struct {
 // provider's hub, syncers and files go in group, which holds one provider at most:
 // a test that wants its own on a shared kcp gives it a new group.
 func InstallProvider(ctx context.Context, group *process.Group, kcp *KCP, path string) (*Provider, error) {
+	return InstallRelease(ctx, group, kcp, path, binaries.Checkout)
+}
+
+// InstallRelease is InstallProvider with the landfall command of any release.
+func InstallRelease(ctx context.Context, group *process.Group, kcp *KCP, path string, release binaries.Release) (*Provider, error) {
 	plugin, err := binaries.Command(ctx, binaries.Plugin)
 	if err != nil {
 		return nil, err
@@ -49,17 +56,25 @@ func InstallProvider(ctx context.Context, group *process.Group, kcp *KCP, path s
 	if err != nil {
 		return nil, err
 	}
-	p := &Provider{Path: path, HubKubeconfig: group.Path("hub.kubeconfig"), kcp: kcp, group: group}
+	p := &Provider{Path: path, HubKubeconfig: group.Path("hub.kubeconfig"), kcp: kcp, group: group, release: release}
 	if p.Operator, err = operator.SaveAs(group.Path("operator.kubeconfig")); err != nil {
 		return nil, err
 	}
-	if _, err := kcp.Admin.Landfall(ctx, "install", "--workspace", path, "--hub-kubeconfig", p.HubKubeconfig); err != nil {
+	if _, err := kcp.Admin.Run(ctx, release, binaries.Landfall, "install", "--workspace", path, "--hub-kubeconfig", p.HubKubeconfig); err != nil {
 		return nil, err
 	}
-	if _, err := p.Operator.Landfall(ctx, "grant", TenantGroup, "--user", User, "--group", TenantGroup); err != nil {
+	if _, err := p.Operator.Run(ctx, release, binaries.Landfall, "grant", TenantGroup, "--user", User, "--group", TenantGroup); err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+// Upgrade runs the checkout's landfall install. Later hubs and joins are the
+// checkout's too; what is running, and the Targets so far, stay as they are.
+func (p *Provider) Upgrade(ctx context.Context) error {
+	p.release = binaries.Checkout
+	_, err := p.Operator.Landfall(ctx, "install")
+	return err
 }
 
 // StartHub starts the process hub, with any extra flags, and waits until it is ready.
@@ -69,7 +84,7 @@ func (p *Provider) StartHub(ctx context.Context, flags ...string) (*Daemon, erro
 
 // StartHubAs is StartHub under another process name, for a second replica.
 func (p *Provider) StartHubAs(ctx context.Context, name string, flags ...string) (*Daemon, error) {
-	return startDaemon(ctx, p.group, name, []string{"hub", "--kubeconfig", p.HubKubeconfig}, flags)
+	return startDaemon(ctx, p.group, p.release, name, []string{"hub", "--kubeconfig", p.HubKubeconfig}, flags)
 }
 
 // CreateLocation creates a Location that has the given labels, and holds the
@@ -86,8 +101,8 @@ func (p *Provider) CreateLocation(ctx context.Context, name string, labels map[s
 	return p.Operator.Apply(ctx, string(manifest))
 }
 
-func startDaemon(ctx context.Context, group *process.Group, name string, args, flags []string) (*Daemon, error) {
-	path, err := binaries.Command(ctx, binaries.Landfall)
+func startDaemon(ctx context.Context, group *process.Group, release binaries.Release, name string, args, flags []string) (*Daemon, error) {
+	path, err := release.Command(ctx, binaries.Landfall)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/landfall-project/landfall/internal/sandbox/binaries"
 	"github.com/landfall-project/landfall/internal/sandbox/process"
 )
 
@@ -20,7 +21,7 @@ const syncerServiceAccount = "syncer"
 type JoinOptions struct {
 	// Labels go on the SyncTarget.
 	Labels map[string]string
-	// Resources replaces the default list, with names like deployments.apps.
+	// Resources is the value of --resources, with names like deployments.apps.
 	Resources []string
 	// Flags are added to those of landfall join.
 	Flags []string
@@ -39,6 +40,8 @@ type Target struct {
 	Manifests string
 
 	group *process.Group
+	// release has joined the target, and runs as its syncer.
+	release binaries.Release
 }
 
 // Join runs landfall join and applies its output, less the Deployment, to the
@@ -52,6 +55,7 @@ func (p *Provider) Join(ctx context.Context, name string, cluster *Cluster, opti
 		ClusterKubeconfig: p.group.Path("syncer-" + name + ".cluster.kubeconfig"),
 		ClusterUser:       "system:serviceaccount:" + namespace + ":" + syncerServiceAccount,
 		group:             p.group,
+		release:           p.release,
 	}
 	args := []string{"join", name, "--cluster-kubeconfig", cluster.Admin.Kubeconfig, "--syncer-kubeconfig", t.Kubeconfig}
 	if len(options.Labels) > 0 {
@@ -61,7 +65,7 @@ func (p *Provider) Join(ctx context.Context, name string, cluster *Cluster, opti
 		args = append(args, "--resources", strings.Join(options.Resources, ","))
 	}
 	var err error
-	if t.Manifests, err = p.Operator.Landfall(ctx, append(args, options.Flags...)...); err != nil {
+	if t.Manifests, err = p.Operator.Run(ctx, p.release, binaries.Landfall, append(args, options.Flags...)...); err != nil {
 		return nil, err
 	}
 	manifests, err := withoutDeployments(t.Manifests)
@@ -86,7 +90,7 @@ func (t *Target) StartSyncer(ctx context.Context, flags ...string) (*Daemon, err
 // StartSyncerAs is StartSyncer under another process name, for a second replica.
 func (t *Target) StartSyncerAs(ctx context.Context, name string, flags ...string) (*Daemon, error) {
 	args := []string{"syncer", "--kubeconfig", t.Kubeconfig, "--target", t.Name, "--cluster-kubeconfig", t.ClusterKubeconfig}
-	return startDaemon(ctx, t.group, name, args, flags)
+	return startDaemon(ctx, t.group, t.release, name, args, flags)
 }
 
 // withoutDeployments drops the syncer's pod, which kwok would only pretend to run.
