@@ -22,8 +22,8 @@ const podSecurityLabel = "pod-security.kubernetes.io/enforce"
 type JoinOptions struct {
 	Name    string
 	Cluster *rest.Config
-	// Resources are names as kubectl takes them. Without any, the target keeps its own.
-	Resources       []string
+	// Resources changes the target's own list or, for a new target, the default one.
+	Resources       ResourceChanges
 	Labels          LabelChanges
 	NamespaceLabels LabelChanges
 	// Server is kcp's URL as the cluster sees it, if that differs.
@@ -77,14 +77,12 @@ func (w *Workspace) chooseResources(ctx context.Context, cluster *openapi.Server
 	if target.DeletionTimestamp != nil {
 		return nil, fmt.Errorf("the SyncTarget %s is being deleted: join again once it is gone", options.Name)
 	}
-	names := options.Resources
-	if len(names) == 0 {
-		for _, resource := range target.Spec.Resources {
-			names = append(names, schema.GroupResource(resource).String())
-		}
+	var present []string
+	for _, resource := range target.Spec.Resources {
+		present = append(present, schema.GroupResource(resource).String())
 	}
-	if len(names) == 0 {
-		names = DefaultResources()
+	if len(present) == 0 {
+		present = DefaultResources()
 	}
 	own, err := openapi.Discover(w.Config())
 	if err != nil {
@@ -94,7 +92,7 @@ func (w *Workspace) chooseResources(ctx context.Context, cluster *openapi.Server
 	if err != nil {
 		return nil, err
 	}
-	resources, err := resolver{cluster: cluster.Catalog, kcp: own.Catalog, imported: imported}.resolveAll(names)
+	resources, err := resolver{cluster: cluster.Catalog, kcp: own.Catalog, imported: imported}.apply(options.Resources, present)
 	if err != nil {
 		return nil, errors.Join(err, cluster.Incomplete)
 	}

@@ -36,10 +36,17 @@ Run it again, and apply the output, to change kinds or labels or after upgrading
 the cluster. To rotate the syncer's credential, first delete the token Secret in
 the target's namespace in the provider workspace.
 
+--resources with plain names replaces the target's list of kinds. With +kind and
+-kind (or kind-) it changes that list or, for a new target, the one below.
+
 A new target enforces the baseline PodSecurity level, and syncs:
   ` + strings.Join(setup.DefaultResources(), "\n  "),
 		Example: `  # Join a cluster and start its syncer
   landfall join east --cluster-kubeconfig east.kubeconfig --labels region=east |
+    kubectl --kubeconfig east.kubeconfig apply -f -
+
+  # Also sync DaemonSets, and stop syncing Ingresses
+  landfall join east --cluster-kubeconfig east.kubeconfig --resources +daemonsets,-ingresses |
     kubectl --kubeconfig east.kubeconfig apply -f -
 
   # Sync just these kinds, and save the kubeconfig for a syncer that runs elsewhere
@@ -50,12 +57,12 @@ A new target enforces the baseline PodSecurity level, and syncs:
 	flags := command.Flags()
 	flags.StringVar(&j.clusterKubeconfig, clusterFlag, "", "kubeconfig `file` of the physical cluster (required)")
 	flags.StringVar(&j.syncerKubeconfig, "syncer-kubeconfig", "", "`file` to write the syncer's kubeconfig for kcp to")
-	flags.StringSliceVar(&j.resources, "resources", nil, "all the `kinds` to sync, named as for kubectl (default: unchanged)")
+	flags.StringSliceVar(&j.resources, "resources", nil, "all the `kinds` to sync, named as for kubectl; or +kind to add one and -kind to remove one (default: unchanged)")
 	flags.StringSliceVar(&j.labels, "labels", nil, "`key=value` to set on the SyncTarget, or key- to remove")
 	flags.StringSliceVar(&j.namespaceLabels, "namespace-labels", nil, "`key=value` to set on tenants' namespaces on the cluster, or key- to remove")
 	// A tag cannot hold the "+" of a version with build metadata.
 	flags.StringVar(&j.image, "image", "landfall:"+strings.ReplaceAll(version.String(), "+", "-"), "the syncer's container `image`")
-	flags.StringVar(&j.server, "server", "", "`URL` of kcp as the cluster sees it (default: as in --kubeconfig)")
+	flags.StringVar(&j.server, "server", "", "`URL` of kcp as the cluster sees it, without a proxy (default: as in --kubeconfig, with its proxy-url)")
 	j.attach(command, defaultTimeout, func(ctx context.Context, args []string) error {
 		return j.run(ctx, args[0], command.OutOrStdout())
 	})
@@ -92,12 +99,15 @@ func (j *join) run(ctx context.Context, name string, out io.Writer) error {
 }
 
 func (j *join) options(name string) (options setup.JoinOptions, err error) {
-	options = setup.JoinOptions{Name: name, Resources: j.resources, Server: j.server}
+	options = setup.JoinOptions{Name: name, Server: j.server}
 	if err := checkTargetName(name); err != nil {
 		return options, err
 	}
 	if err := checkServer(j.server); err != nil {
 		return options, err
+	}
+	if options.Resources, err = setup.ParseResourceChanges(j.resources); err != nil {
+		return options, fmt.Errorf("--resources: %w", err)
 	}
 	if options.Labels, err = setup.ParseLabelChanges(j.labels); err != nil {
 		return options, fmt.Errorf("--labels: %w", err)

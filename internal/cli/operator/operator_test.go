@@ -19,6 +19,7 @@ func TestMistakesNameTheirFix(t *testing.T) {
 		"join " + strings.Repeat("a", 55): "at most 54",
 		"join east":                       "--cluster-kubeconfig",
 		"join east --labels region":       "key=value",
+		"join east --resources -ing,ds":   "write +ds",
 		"join east --server kcp:6443":     "https URL",
 		"prune east":                      "--cluster-kubeconfig",
 		"leave east --timeout 0":          "positive",

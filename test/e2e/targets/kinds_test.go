@@ -41,6 +41,10 @@ spec:
 		_, err := operator.Join(t.Context(), target.Name, target.Cluster, sandbox.JoinOptions{Resources: resources})
 		h.Check(t, err)
 	}
+	expectResources := func(target *h.Target, want string) {
+		t.Helper()
+		h.Check(t, h.Says(fmt.Sprint(operator.AwaitTarget(target.Name).Spec.Resources), want))
+	}
 	apply := func(spec string) {
 		t.Helper()
 		h.Eventually(t, "the workspace to take "+spec, func(ctx context.Context) error {
@@ -54,7 +58,8 @@ spec:
 	tenant.AwaitPlacement(h.Ready, h.Counts(2, 0, 0))
 	tenant.AwaitNamedPlacement("newer", notReady("APINotServed", "Widget default/knob"))
 
-	sync(newer, "configmaps", "widgets.example.com")
+	sync(newer, "+widgets.example.com")
+	expectResources(newer, "[{ configmaps} {example.com widgets}]")
 	apply("size: 2, colour: red")
 	western.Await(tenant.Copy(newer.Name, widget), h.Field("red", "spec", "colour"))
 	tenant.AwaitNamedPlacement("newer", h.Ready, h.Counts(2, 0, 0))
@@ -63,7 +68,10 @@ spec:
 	h.Check(t, h.Field("1", "spec", "size")(eastern.Get(tenant.Copy(older.Name, widget))))
 
 	kept := keep(western, tenant.Copy(newer.Name, widget))
-	sync(newer, "configmaps")
+	for _, removal := range []string{"-widgets", "widgets-"} {
+		sync(newer, removal)
+		expectResources(newer, "[{ configmaps}]")
+	}
 	tenant.AwaitNamedPlacement("newer", notReady("APINotServed"))
 	tenant.Delete(widget)
 	eastern.AwaitGone(tenant.Copy(older.Name, widget))
@@ -74,4 +82,10 @@ spec:
 
 	sync(newer, "configmaps", "widgets.example.com")
 	western.AwaitGone(tenant.Copy(newer.Name, widget))
+
+	definitionOfWidgets := h.Named("apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets.example.com").In("")
+	western.Delete(definitionOfWidgets)
+	western.AwaitGone(definitionOfWidgets)
+	sync(newer, "+secrets", "-widget")
+	expectResources(newer, "[{ configmaps} { secrets}]")
 }
