@@ -44,7 +44,7 @@ func Resolve(path string, overrides *clientcmd.ConfigOverrides) (Connection, err
 	if err := checkSelection(raw, overrides); err != nil {
 		return Connection{}, fmt.Errorf("%s: %w", source, err)
 	}
-	direct := clientcmd.NewNonInteractiveClientConfig(*raw, "", overrides, nil)
+	direct := clientcmd.NewNonInteractiveClientConfig(*raw, "", overrides, source.loadingRules())
 	config, err := direct.ClientConfig()
 	if err != nil {
 		return Connection{}, fmt.Errorf("%s: %w", source, withoutCredentials(err))
@@ -52,6 +52,9 @@ func Resolve(path string, overrides *clientcmd.ConfigOverrides) (Connection, err
 	namespace, _, err := direct.Namespace()
 	if err != nil {
 		return Connection{}, fmt.Errorf("%s: %w", source, withoutCredentials(err))
+	}
+	if err := source.shareAuthProvider(config); err != nil {
+		return Connection{}, fmt.Errorf("%s: %w", source, err)
 	}
 	// client-go trims a token file when it rereads it, but not the first time.
 	config.BearerToken = strings.TrimSpace(config.BearerToken)

@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -108,23 +110,44 @@ func (w *Workspace) ensureTokenSecret(ctx context.Context, a account) (*corev1.S
 // kubeconfig returns a self-contained kubeconfig for this workspace. server, if
 // set, replaces the address at which the operator reaches kcp.
 func (w *Workspace) kubeconfig(user, token, server string) ([]byte, error) {
-	config := rest.AnonymousClientConfig(w.Config())
-	if server != "" {
-		config.Host, config.ServerName = server, ""
-	}
-	if err := rest.LoadTLSFiles(config); err != nil {
-		return nil, fmt.Errorf("reading kcp's certificate authority: %w", err)
+	cluster, err := w.clusterFor(w.Config(), server)
+	if err != nil {
+		return nil, err
 	}
 	const name = "kcp"
 	return clientcmd.Write(clientcmdapi.Config{
-		Clusters: map[string]*clientcmdapi.Cluster{name: {
-			Server:                   kcp.ConfigFor(config, w.Path).Host,
-			TLSServerName:            config.ServerName,
-			CertificateAuthorityData: config.CAData,
-			InsecureSkipTLSVerify:    config.Insecure,
-		}},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: cluster},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{user: {Token: token}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: user}},
 		CurrentContext: name,
 	})
+}
+
+// clusterFor describes the way to this workspace that the operator's config takes.
+func (w *Workspace) clusterFor(operators *rest.Config, server string) (*clientcmdapi.Cluster, error) {
+	config := rest.AnonymousClientConfig(operators)
+	if server != "" {
+		// The name and the proxy belong to the address that is replaced.
+		config.Host, config.ServerName, config.Proxy = server, "", nil
+	}
+	if err := rest.LoadTLSFiles(config); err != nil {
+		return nil, fmt.Errorf("reading kcp's certificate authority: %w", err)
+	}
+	cluster := &clientcmdapi.Cluster{
+		Server:                   kcp.ConfigFor(config, w.Path).Host,
+		TLSServerName:            config.ServerName,
+		CertificateAuthorityData: config.CAData,
+		InsecureSkipTLSVerify:    config.Insecure,
+		DisableCompression:       config.DisableCompression,
+	}
+	if config.Proxy != nil {
+		// A kubeconfig's proxy is the same for every request.
+		proxy, err := config.Proxy(&http.Request{URL: &url.URL{}})
+		if err != nil {
+			return nil, fmt.Errorf("reading the kubeconfig's proxy-url: %w", err)
+		}
+		cluster.ProxyURL = proxy.String()
+		w.Progress("The new kubeconfig has your proxy-url, with any password in it: whatever uses it must be able to reach %s", proxy.Host)
+	}
+	return cluster, nil
 }

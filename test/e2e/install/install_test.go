@@ -42,6 +42,8 @@ func TestTheOperatorsPage(t *testing.T) {
 		return
 	}
 	t.Run("RunningItAgainWritesNothing", current.rerun)
+	t.Run("AProxyIsUsedAndPassedOn", current.behindProxy)
+	t.Run("AnOIDCLoginWorks", current.withOIDC)
 	t.Run("ItsPodsAreAdmittedAsRestricted", current.deploy)
 	t.Run("AGrantedTenantUsesTheSamples", current.useSamples)
 	t.Run("TheHubsCredentialRotates", current.rotate)

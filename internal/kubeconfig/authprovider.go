@@ -1,0 +1,103 @@
+package kubeconfig
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // The providers that kubectl registers.
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+// loadingRules tells client-go where to save refreshed tokens.
+func (s source) loadingRules() *clientcmd.ClientConfigLoadingRules {
+	return &clientcmd.ClientConfigLoadingRules{Precedence: s.paths}
+}
+
+// shareAuthProvider gives every client that is made from config the same provider.
+// client-go would make one for each workspace's URL, and each would spend the same
+// refresh token, which many issuers take only once.
+func (s source) shareAuthProvider(config *rest.Config) error {
+	if config.AuthProvider == nil {
+		return nil
+	}
+	for _, path := range s.paths {
+		if documents, _ := readFile(path); len(documents) > 1 {
+			return errors.New("an auth-provider saves its tokens as kubectl does, which would lose all but the first of several YAML documents: " +
+				"give each document a file, and list those in KUBECONFIG")
+		}
+	}
+	tokens := &tokenStore{file: config.AuthConfigPersister}
+	tokens.remember(config.AuthProvider.Config)
+	// client-go keeps a provider for ever under this key, and a daemon must see a new login.
+	key := fmt.Sprint(config.Host, config.AuthProvider.Config)
+	provider, err := rest.GetAuthProvider(key, config.AuthProvider, tokens)
+	if err != nil {
+		return err
+	}
+	config.AuthProvider, config.AuthConfigPersister = nil, nil
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return &redactingTransport{tokens: tokens, next: provider.WrapTransport(next)}
+	})
+	return nil
+}
+
+// tokenStore saves a provider's tokens, and knows the ones in use.
+type tokenStore struct {
+	file rest.AuthProviderConfigPersister
+
+	mu      sync.Mutex
+	secrets []string
+}
+
+func (s *tokenStore) Persist(settings map[string]string) error {
+	err := s.file.Persist(settings)
+	if err == nil {
+		s.remember(settings)
+	} else if _, isOfFile := errors.AsType[*fs.PathError](err); !isOfFile {
+		// client-go's errors about a kubeconfig's content can quote its tokens.
+		err = errors.New("kubectl cannot read the kubeconfig as it is saved")
+	}
+	return err
+}
+
+func (s *tokenStore) remember(settings map[string]string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	secrets := []string{settings["id-token"], settings["refresh-token"], settings["client-secret"]}
+	s.secrets = slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
+}
+
+// redact keeps the identity of an error that holds no secret.
+func (s *tokenStore) redact(err error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, secret := range s.secrets {
+		if strings.Contains(err.Error(), secret) {
+			err = errors.New(strings.ReplaceAll(err.Error(), secret, "..."))
+		}
+	}
+	return err
+}
+
+// redactingTransport is there for issuers that quote the token that they refuse.
+type redactingTransport struct {
+	tokens *tokenStore
+	next   http.RoundTripper
+}
+
+func (t *redactingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.next.RoundTrip(request)
+	if err != nil {
+		return nil, t.tokens.redact(err)
+	}
+	return response, nil
+}
+
+// WrappedRoundTripper lets client-go reach the transport below.
+func (t *redactingTransport) WrappedRoundTripper() http.RoundTripper { return t.next }
