@@ -6,6 +6,8 @@
 package mirror
 
 import (
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -127,6 +129,13 @@ func (m *Mirror[T]) Count(cluster logicalcluster.Name, namespace string) int {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	return len(m.scopes[cluster][namespace])
+}
+
+// Namespaces returns the namespaces in which a workspace has objects, in no order.
+func (m *Mirror[T]) Namespaces(cluster logicalcluster.Name) []string {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return slices.Collect(maps.Keys(m.scopes[cluster]))
 }
 
 // All returns every object.

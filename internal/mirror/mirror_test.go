@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/kcp-dev/logicalcluster/v3"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -97,4 +98,44 @@ func TestMirror(t *testing.T) {
 		s.down, s.objects, s.version = nil, s.objects[:1], "1"
 		expect("a restore from a backup", true, "1", "a: none to 1", "b: 2 to none")
 	})
+}
+
+func TestOnlyAServedListMakesAMirrorCurrent(t *testing.T) {
+	refused := errors.New("refused")
+	type result struct {
+		Current, NotFound, Refused bool
+		Objects                    int
+	}
+	for reason, test := range map[string]struct {
+		version string
+		check   error
+		want    result
+	}{
+		"an empty list":                   {version: "7", want: result{Current: true}},
+		"a list with no resource version": {want: result{NotFound: true, Objects: 1}},
+		"a watch that fails its check":    {version: "7", check: refused, want: result{Refused: true}},
+	} {
+		t.Run(reason, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := &server{objects: []metav1.PartialObjectMetadata{*objectAt("a", "1")}, version: "1"}
+				var check error
+				m := New(Config[string]{
+					Source:  FromResource(s).Checked(func(context.Context) error { return check }),
+					Convert: func(object client.Object) *string { return new(object.GetName()) },
+				})
+				go m.Run(t.Context())
+				synctest.Wait()
+
+				s.objects, s.version, check = nil, test.version, test.check
+				s.watch.Stop()
+				time.Sleep(2 * lastRetry)
+				synctest.Wait()
+				state := m.State()
+				got := result{state.Current, apierrors.IsNotFound(state.Err), errors.Is(state.Err, refused), len(m.All())}
+				if diff := cmp.Diff(test.want, got); diff != "" {
+					t.Errorf("(-want +got):\n%s", diff)
+				}
+			})
+		})
+	}
 }

@@ -138,6 +138,9 @@ func (f *feed[T]) appendPage(ctx context.Context, result *metainternalversion.Li
 		return 0, err
 	}
 	listMeta, err := meta.ListAccessor(page)
+	if err == nil {
+		err = CheckServed(listMeta)
+	}
 	if err != nil {
 		return 0, err
 	}

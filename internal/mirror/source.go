@@ -70,3 +70,22 @@ func (s Source) narrowed(narrow func(*metav1.ListOptions)) Source {
 		},
 	}
 }
+
+// Checked makes a watch fail unless check passes once it has started. A watch ends
+// with its server, so what check finds out about that server holds while the Mirror is current.
+func (s Source) Checked(check func(context.Context) error) Source {
+	return Source{
+		list: s.list,
+		watch: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			w, err := s.watch(ctx, options)
+			if err != nil {
+				return nil, err
+			}
+			if err := check(ctx); err != nil {
+				w.Stop()
+				return nil, err
+			}
+			return w, nil
+		},
+	}
+}
