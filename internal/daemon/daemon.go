@@ -40,10 +40,11 @@ type Daemon struct {
 	// LeaseNamespace, if set, turns leader election on and says where in kcp the lease is.
 	LeaseNamespace func(context.Context, *rest.Config) (string, error)
 	// Work runs until its context ends, and calls ready once it is of use.
+	// From then on it calls ReportProblem.
 	Work func(ctx context.Context, configs []*rest.Config, ready func()) error
 
-	ready   atomic.Bool
-	started atomic.Bool
+	readiness readiness
+	started   atomic.Bool
 }
 
 // Run returns when ctx ends, or with an error if the first start cannot succeed.
@@ -61,7 +62,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	logger.Info("Starting", "version", version.String())
 	for firstTry := time.Now(); ; {
 		err := d.runOnce(ctx, identity)
-		d.ready.Store(false)
+		d.readiness.reset()
 		switch {
 		case ctx.Err() != nil:
 			return nil
@@ -101,14 +102,14 @@ func (d *Daemon) runOnce(ctx context.Context, identity string) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(context.WithValue(ctx, readinessKey{}, &d.readiness))
 	defer cancel()
 	go func() {
 		defer cancel()
 		d.awaitRotation(ctx, before)
 	}()
 
-	ready := func() { d.ready.Store(true); d.started.Store(true) }
+	ready := func() { d.readiness.setReady(); d.started.Store(true) }
 	work := func(ctx context.Context) error { return d.Work(ctx, configs, ready) }
 	if d.LeaseNamespace == nil {
 		return work(ctx)

@@ -27,12 +27,7 @@ func (d *Daemon) serve(ctx context.Context) (stop func(), err error) {
 	mux := http.NewServeMux()
 	mux.Handle("/metrics", promhttp.HandlerFor(metrics.Registry, promhttp.HandlerOpts{}))
 	mux.Handle("/healthz", healthz.CheckHandler{Checker: healthz.Ping})
-	mux.Handle("/readyz", healthz.CheckHandler{Checker: func(*http.Request) error {
-		if !d.ready.Load() {
-			return errors.New("not connected yet")
-		}
-		return nil
-	}})
+	mux.Handle("/readyz", healthz.CheckHandler{Checker: func(*http.Request) error { return d.readiness.check() }})
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
