@@ -376,6 +376,15 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              unseenWorkspaces:
+                description: |-
+                  unseenWorkspaces lists the logical clusters that have copies on the cluster and
+                  that the syncer has been unable to read, or to write records in, for some time.
+                  Their Placements are not Ready.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         type: object
     served: true

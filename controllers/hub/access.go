@@ -5,7 +5,9 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -40,19 +42,27 @@ func (p *pass) access(uid types.UID) placement.Access {
 		return placement.Access{State: placement.AccessNone, Problem: p.bindRefusals[uid]}
 	case len(binding.Rejected()) > 0:
 		return placement.Access{State: placement.AccessRejected, Rejected: binding.Rejected()}
-	case !binding.Sealed || t.claims == nil || slices.ContainsFunc(t.claims, func(claim kcp.Claim) bool { return p.lacks(binding, claim) }):
+	case !binding.Sealed || t.claims == nil || slices.ContainsFunc(t.claims, func(claim kcp.Claim) bool { return lacks(binding, claim) }):
 		return placement.Access{State: placement.AccessPending}
-	case slices.Contains(t.unreachableShards, kcp.ShardOf(p.shard.url)):
+	case t.cannotSee(p.name) && p.timeToNotice(binding) > 0:
+		p.again(p.timeToNotice(binding))
+		return placement.Access{State: placement.AccessPending}
+	case t.cannotSee(p.name), slices.Contains(t.unreachableShards, p.shard.name):
 		return placement.Access{State: placement.AccessCut}
 	default:
 		return placement.Access{State: placement.AccessGranted}
 	}
 }
 
+// timeToNotice returns how much longer a syncer's report may be from before it was given a binding.
+func (h *hub) timeToNotice(binding *kcp.Binding) time.Duration {
+	return h.options.GracePeriod - time.Since(binding.Created)
+}
+
 // lacks reports whether a binding lacks a claim that status depends on. That of a
 // kind is missing for a moment when the operator adds it, and its objects are
 // then pending, as they have no record.
-func (p *pass) lacks(binding *kcp.Binding, claim kcp.Claim) bool {
+func lacks(binding *kcp.Binding, claim kcp.Claim) bool {
 	isKind := claim.Identity != "" && claim.Group != provider.SyncRecords.Group && claim.GroupResource != provider.Placements
 	return !isKind && claim.GroupResource != provider.Events && !binding.Grants(claim)
 }
@@ -103,6 +113,7 @@ func (p *pass) isUnbinding() bool {
 
 func (p *pass) grant(ctx context.Context, t *target) error {
 	c, binding := p.shard.client, p.targetBinding(t.access)
+	placements := provider.DigestOfPlacements(p.placements, t.UID)
 	switch {
 	case binding == nil:
 		if !p.due(request{"bind", t.UID}) {
@@ -111,7 +122,7 @@ func (p *pass) grant(ctx context.Context, t *target) error {
 		if err := p.takeWordBack(ctx, t); err != nil {
 			return err
 		}
-		return p.noteRefusal(t, c.Bind(ctx, p.homePath, t.access, t.claims))
+		return p.noteRefusal(t, c.BindTarget(ctx, p.homePath, t.access, t.claims, placements))
 	case binding.Deleting:
 		return nil
 	case binding.Releasing:
@@ -119,10 +130,12 @@ func (p *pass) grant(ctx context.Context, t *target) error {
 	case len(binding.Rejected()) > 0:
 		return nil // That is the tenant's right, and the Placement says so.
 	case !binding.Sealed:
-		// kcp labels every object afresh for a new binding, and may not have for an edited one.
+		// kcp labels every object afresh for a new binding, and may not have for one that was edited or predates an upgrade.
 		return c.Unbind(ctx, binding)
 	case slices.ContainsFunc(t.claims, func(claim kcp.Claim) bool { return !binding.Accepts(claim) }):
 		return c.Accept(ctx, binding, t.claims)
+	case binding.Placements != placements:
+		return c.SetPlacements(ctx, binding, placements)
 	default:
 		return nil
 	}
@@ -135,6 +148,8 @@ func (p *pass) noteRefusal(t *target, err error) error {
 	switch failure := (report.Redactor{}).Describe(workload.OperationCreate, err); {
 	case p.bindings[t.access] != nil:
 		p.bindRefusals[t.UID] = "another APIBinding has the name " + t.access
+	case apierrors.IsAlreadyExists(err):
+		// The mirror is behind, or kcp has yet to relabel the binding.
 	case failure != nil && failure.Actor == workload.ActorUser:
 		p.bindRefusals[t.UID] = failure.Message
 	}

@@ -22,9 +22,12 @@ func revisionFrom(kind schema.GroupKind, object client.Object) *workload.Revisio
 	return new(placement.RevisionOf(object))
 }
 
+// terminating stands for every namespace that is being deleted.
+var terminating = &placement.Namespace{}
+
 func namespaceFrom(object client.Object) *placement.Namespace {
 	if object.GetDeletionTimestamp() != nil {
-		return nil
+		return terminating
 	}
 	return &placement.Namespace{
 		Revision:        placement.RevisionOf(object),
@@ -62,7 +65,6 @@ func landfallBinding(object client.Object) *kcp.Binding {
 	switch name := binding.ExportName; {
 	case name == provider.PlacementExport, name == provider.WorkloadExport, name == provider.LocationsExport,
 		strings.HasPrefix(name, provider.TargetPrefix), strings.HasPrefix(binding.Name, provider.TargetPrefix):
-		binding.Offered = nil
 		return binding
 	default:
 		return nil

@@ -30,6 +30,8 @@ type target struct {
 	served []workload.GroupResource
 	// unreachableShards are those that its syncer says it cannot watch.
 	unreachableShards []string
+	// unseenWorkspaces are those that its syncer says it cannot read, in order.
+	unseenWorkspaces []string
 	// access names its export, its bindings and its namespace.
 	access string
 	// claims is nil until "landfall join" has made its export.
@@ -42,7 +44,7 @@ func (h *hub) describe(stored *workload.SyncTarget) *target {
 		labels: stored.Labels,
 		access: provider.TargetName(stored.Name, stored.UID),
 	}
-	t.unreachableShards = stored.Status.UnreachableShards
+	t.unreachableShards, t.unseenWorkspaces = stored.Status.UnreachableShards, slices.Sorted(slices.Values(stored.Status.UnseenWorkspaces))
 	for _, resource := range stored.Status.SyncedResources {
 		if resource.State == workload.ResourceAccepted {
 			t.served = append(t.served, resource.GroupResource)
@@ -63,6 +65,12 @@ func (h *hub) describe(stored *workload.SyncTarget) *target {
 		}
 	}
 	return t
+}
+
+// cannotSee reports whether the target's syncer says that it cannot read a workspace.
+func (t *target) cannotSee(workspace logicalcluster.Name) bool {
+	_, unseen := slices.BinarySearch(t.unseenWorkspaces, workspace.String())
+	return unseen
 }
 
 // silentSince returns when a target that was once heard from fell silent, by the hub's clock.
@@ -119,7 +127,9 @@ func (h *hub) fleet() *fleet {
 	defer h.fleets.mu.Unlock()
 	if h.fleets.fleet == nil && h.fleetIsListed() {
 		h.fleets.fleet = h.buildFleet()
-		h.ready()
+		if h.options.OnReady != nil {
+			h.options.OnReady()
+		}
 	}
 	return h.fleets.fleet
 }
@@ -134,7 +144,8 @@ func (h *hub) fleetIsListed() bool {
 			return false
 		}
 	}
-	return listed > 0 && h.topology.Load() != nil && h.targets.State().Listed && h.exports.State().Listed
+	topology := h.topology.Load()
+	return listed > 0 && topology != nil && topology.complete && h.targets.State().Listed && h.exports.State().Listed
 }
 
 func (h *hub) buildFleet() *fleet {

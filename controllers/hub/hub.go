@@ -56,7 +56,8 @@ type hub struct {
 	exports   *mirror.Mirror[kcp.Export]
 	locations roster.Roster[string, *locationShard]
 	shards    roster.Roster[string, *shard]
-	// topology is nil until the exports' URLs are known.
+	followers []*kcp.ExportFollower
+	// topology is nil until some shard is known.
 	topology atomic.Pointer[topology]
 
 	fleets    fleetCache
@@ -65,33 +66,38 @@ type hub struct {
 	summaries summaries
 	// scheduling is held from choosing a target until the census knows of the choice.
 	scheduling sync.Mutex
-	ready      func()
+	watchdog   *watchdog
 
 	queue        *fairqueue.Queue[logicalcluster.Name]
 	workspaces   *workers.Pool[logicalcluster.Name]
 	targetPool   *workers.Pool[string]
 	locationPool *workers.Pool[mirror.Key]
 	silencePool  *workers.Pool[types.UID]
+	volumePool   *workers.Pool[mirror.Key]
 	silenceRate  *rate.Limiter
 	countsRate   *rate.Limiter
 }
 
 // Run works until ctx ends. config points at the provider workspace. It returns an
-// error only if it cannot start.
+// error only if it cannot start. It outlasts an upgrade of kcp.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
 	options.GracePeriod = cmp.Or(options.GracePeriod, 40*time.Second)
 	options.UnknownAfter = cmp.Or(options.UnknownAfter, 5*time.Minute)
 	options.MaxMigrations = cmp.Or(options.MaxMigrations, 10)
 	options.Workers = cmp.Or(options.Workers, 16)
+	if options.OnReady != nil {
+		options.OnReady = sync.OnceFunc(options.OnReady)
+	}
+	return kcp.RunAcrossUpgrades(ctx, config, func(ctx context.Context, providerClient *kcp.Client) (kcp.Work, error) {
+		export, err := providerClient.GetExport(ctx, provider.PlacementExport)
+		if err != nil {
+			return nil, err
+		}
+		return func(ctx context.Context) error { return run(ctx, providerClient, export, options) }, nil
+	})
+}
 
-	providerClient, err := kcp.Connect(ctx, config)
-	if err != nil {
-		return err
-	}
-	export, err := providerClient.GetExport(ctx, provider.PlacementExport)
-	if err != nil {
-		return err
-	}
+func run(ctx context.Context, providerClient *kcp.Client, export *kcp.Export, options Options) error {
 	h := newHub(options, export.Cluster, export.Path)
 	h.provider = providerClient
 	h.targets = mirror.New(mirror.Config[workload.SyncTarget]{
@@ -108,18 +114,15 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return fmt.Errorf("registering metrics: %w", err)
 	}
 	defer metrics.Registry.Unregister(collector{h})
-	roster.RunAll(ctx, h.targets, h.exports, roster.Func(h.followTopology), h.workspaces, h.targetPool, h.locationPool, h.silencePool)
+	followTopology := h.watchTopology(ctx)
+	roster.RunAll(ctx, h.targets, h.exports, followTopology, h.watchdog, h.workspaces, h.targetPool, h.locationPool, h.silencePool, h.volumePool)
 	return nil
 }
 
 func newHub(options Options, home logicalcluster.Name, homePath logicalcluster.Path) *hub {
 	h := &hub{options: options, started: time.Now(), home: home, homePath: homePath, silenceRate: rate.NewLimiter(unknownPerSecond, 1)}
 	h.countsRate = rate.NewLimiter(countsPerSecond, countsBurst)
-	h.ready = sync.OnceFunc(func() {
-		if options.OnReady != nil {
-			options.OnReady()
-		}
-	})
+	h.watchdog = &watchdog{hub: h}
 	h.queue = fairqueue.New(options.Workers, func(workspace logicalcluster.Name) fairqueue.Flow {
 		return fairqueue.Flow{Tenant: "/" + workspace.String(), Kind: "Placement"}
 	})
@@ -127,5 +130,6 @@ func newHub(options Options, home logicalcluster.Name, homePath logicalcluster.P
 	h.targetPool = workers.New("targets", 4, nil, h.reconcileTarget)
 	h.locationPool = workers.New("locations", 2, nil, h.reconcileLocation)
 	h.silencePool = workers.New("silence", 2, nil, h.markSilent)
+	h.volumePool = workers.New("volumes", 2, nil, h.confirmClaimDeleted)
 	return h
 }

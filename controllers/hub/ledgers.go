@@ -26,6 +26,8 @@ type workspace struct {
 	bindRefusals    map[types.UID]string
 	incompleteSince time.Time
 	deleted         bool
+	// deletedNamespaces are those that kcp has said are gone, and of which something is left.
+	deletedNamespaces []string
 }
 
 // change applies a change to a workspace's ledger, and wakes the workspace.

@@ -20,13 +20,13 @@ import (
 
 // locationShard mirrors the Locations of one kcp shard.
 type locationShard struct {
-	url       string
+	name      string
 	client    *kcp.Client
 	locations *mirror.Mirror[scheduling.Location]
 }
 
-func (h *hub) newLocationShard(url string, c *kcp.Client) *locationShard {
-	return &locationShard{url, c, mirror.New(mirror.Config[scheduling.Location]{
+func (h *hub) newLocationShard(name string, c *kcp.Client) *locationShard {
+	return &locationShard{name, c, mirror.New(mirror.Config[scheduling.Location]{
 		Name: "locations", Wildcard: true, Convert: compact[*scheduling.Location], OnState: h.fleetChanged,
 		Source: mirror.FromClient(c, &scheduling.LocationList{}, ""),
 		OnChange: func(key mirror.Key, before, after *scheduling.Location) {
@@ -38,7 +38,7 @@ func (h *hub) newLocationShard(url string, c *kcp.Client) *locationShard {
 	})}
 }
 
-func (s *locationShard) Run(ctx context.Context) { s.locations.Run(scope(ctx, s.url)) }
+func (s *locationShard) Run(ctx context.Context) { s.locations.Run(scope(ctx, s.name)) }
 
 func (h *hub) reconcileLocation(ctx context.Context, key mirror.Key) (time.Duration, error) {
 	f := h.fleet()

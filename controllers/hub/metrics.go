@@ -18,7 +18,7 @@ var (
 	})
 
 	// Only the replica that is at work has it, whether or not there are targets.
-	connectedDesc = prometheus.NewDesc("landfall_hub_connected", "1 if the hub's watch on SyncTargets is current, and 0 if its other gauges may be out of date.", nil, nil)
+	connectedDesc = prometheus.NewDesc("landfall_hub_connected", "1 while the hub can do its work, and 0 if status and its other gauges may be out of date.", nil, nil)
 
 	objectsDesc      = targetDesc("objects", "Objects placed on the target, by state: synced, pending or failed.", "state")
 	errorsDesc       = targetDesc("errors", "Errors on the target, stale ones included, by reason.", "reason")
@@ -46,7 +46,7 @@ func (collector) Describe(descs chan<- *prometheus.Desc) {
 
 func (c collector) Collect(samples chan<- prometheus.Metric) {
 	statusWrites.Collect(samples)
-	samples <- prometheus.MustNewConstMetric(connectedDesc, prometheus.GaugeValue, oneIf(c.targets.State().Current))
+	samples <- prometheus.MustNewConstMetric(connectedDesc, prometheus.GaugeValue, oneIf(c.targets.State().Current && !c.watchdog.impaired.Load()))
 	for _, stored := range c.targets.All() {
 		gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 			samples <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, append([]string{stored.Name}, labels...)...)

@@ -46,42 +46,50 @@ func (h *hub) find(name logicalcluster.Name) (*shard, *workspace) {
 func (h *hub) reconcileWorkspace(ctx context.Context, name logicalcluster.Name) (time.Duration, error) {
 	s, w := h.find(name)
 	if w == nil {
+		h.watchdog.placementWrites.Note(name, nil)
 		h.count(name, nil, nil)
 		return 0, nil
 	}
 	p := &pass{hub: h, workspace: w, name: name, shard: s, fleet: h.fleet()}
 	if p.fleet == nil || !s.placements.State().Current {
 		w.incompleteSince = time.Time{}
-		return 0, nil // Either wakes the workspace when it is there.
+		return 0, nil // Either wakes the workspace when it is there. Until then status is the watchdog's.
 	}
 	defer s.dropIfEmpty(name, w)
-	if !p.read() {
-		return p.next, nil
-	}
-
 	ctx = kcp.In(ctx, name)
+	p.read()
 	if err := p.checkDeleted(ctx); err != nil {
 		return 0, err
+	}
+	if p.obstacle = p.findObstacle(); p.obstacle != viewIncomplete && p.hasHiddenNamespace(ctx) {
+		p.obstacle = viewIncomplete
+	}
+	if p.standsStill() {
+		return p.next, nil
 	}
 	var errs []error
 	for i := range p.placements {
 		errs = append(errs, p.reconcilePlacement(ctx, i))
 	}
+	h.watchdog.placementWrites.Note(name, errors.Join(errs...))
 	errs = append(errs, p.reconcileAccess(ctx))
 	p.tally()
 	return p.next, errors.Join(errs...)
 }
 
-// read takes the workspace from the mirrors. It is false while status should stand still.
-func (p *pass) read() bool {
+// read takes the workspace from the mirrors.
+func (p *pass) read() {
 	p.placements, p.bindings = p.shard.placementsOf(p.name), p.shard.bindings.List(p.name, "")
 	maps.DeleteFunc(p.pacers, func(uid types.UID, _ *placement.Pacer) bool {
 		return !slices.ContainsFunc(p.placements, func(placed *scheduling.Placement) bool { return placed.UID == uid })
 	})
+}
 
-	if p.obstacle = p.findObstacle(); p.obstacle != viewIncomplete {
+// standsStill reports whether the view is incomplete, and has been for less than the grace period.
+func (p *pass) standsStill() bool {
+	if p.obstacle != viewIncomplete {
 		p.incompleteSince = time.Time{}
-		return true
+		return false
 	}
 	// A restart, or a watch that is made again, must not make status flap.
 	if p.incompleteSince.IsZero() {
@@ -89,7 +97,7 @@ func (p *pass) read() bool {
 	}
 	left := p.options.GracePeriod - time.Since(p.incompleteSince)
 	p.again(left)
-	return left <= 0
+	return left > 0
 }
 
 // again asks for another pass after d at the latest, unless d has passed.

@@ -13,6 +13,7 @@ import (
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
@@ -23,9 +24,14 @@ import (
 
 // shard mirrors the tenants of one kcp shard, and keeps a ledger for each.
 type shard struct {
-	url    string
-	client *kcp.Client
-	wake   func(logicalcluster.Name)
+	name string
+	// home is the provider workspace.
+	home logicalcluster.Name
+	// client reaches the hub's export, and workloads the one that serves the imported kinds.
+	client, workloads *kcp.Client
+	wake              func(logicalcluster.Name)
+	// checkClaim is called with a PersistentVolumeClaim that may be gone.
+	checkClaim func(mirror.Key)
 	// wakeAll is for a change in a mirror's state.
 	wakeAll func()
 
@@ -40,15 +46,15 @@ type shard struct {
 	workspaces map[logicalcluster.Name]*workspace
 }
 
-// kindAt is a kind, and the URL of the export through which the hub reads it.
+// kindAt is a kind, and the client through which the hub reads it.
 type kindAt struct {
 	schema.GroupKind
 	resource schema.GroupVersionResource
-	url      string
+	client   *kcp.Client
 }
 
-func (h *hub) newShard(url string, c *kcp.Client) *shard {
-	s := &shard{url: url, client: c, wake: h.queue.AddUrgent, workspaces: map[logicalcluster.Name]*workspace{}}
+func (h *hub) newShard(name string, c, workloads *kcp.Client) *shard {
+	s := &shard{name: name, home: h.home, client: c, workloads: workloads, wake: h.queue.AddUrgent, checkClaim: h.volumePool.Add, workspaces: map[logicalcluster.Name]*workspace{}}
 	s.wakeAll = func() {
 		for _, name := range s.workspaceNames() {
 			h.queue.Add(name)
@@ -56,7 +62,7 @@ func (h *hub) newShard(url string, c *kcp.Client) *shard {
 	}
 	s.bindings = mirror.New(mirror.Config[kcp.Binding]{
 		Name: "apibindings", Wildcard: true, Convert: landfallBinding, OnState: s.wakeAll,
-		Source:   mirror.FromResource(c.Bindings()),
+		Source:   c.BindingSource(),
 		OnChange: func(key mirror.Key, _, _ *kcp.Binding) { s.change(key.Cluster, func(*placement.Ledger) {}) },
 	})
 	s.placements = mirror.New(mirror.Config[scheduling.Placement]{
@@ -75,6 +81,9 @@ func (h *hub) newShard(url string, c *kcp.Client) *shard {
 		Name: "namespaces", Wildcard: true, Convert: namespaceFrom, OnState: s.wakeAll,
 		Source: mirror.FromResource(c.Metadata.Resource(provider.Namespaces.WithVersion("v1"))),
 		OnChange: func(key mirror.Key, _, after *placement.Namespace) {
+			if after == terminating {
+				after = nil
+			}
 			s.change(key.Cluster, func(ledger *placement.Ledger) { ledger.SetNamespace(key.Name, after) })
 		},
 	})
@@ -97,19 +106,20 @@ func (s *shard) recordChanged(key mirror.Key, before, after *records.Record) {
 	}
 	spec := cmp.Or(after, before).RecordSpec
 	s.change(key.Cluster, func(ledger *placement.Ledger) { ledger.SetRecord(spec.Object, spec.Target.UID, status) })
+	if after != nil && awaitsConfirmation(after) {
+		s.checkClaim(mirror.Key{Cluster: key.Cluster, Namespace: spec.Object.Namespace, Name: spec.Object.Name})
+	}
 }
 
 // followKinds mirrors kcp's own kinds through the hub's claims, and imported ones
 // through the export that serves them, which needs nothing from tenants.
-func (s *shard) followKinds(ctx context.Context, imported []provider.Kind, workloadURLs []string, clients map[string]*kcp.Client) {
+func (s *shard) followKinds(ctx context.Context, imported []provider.Kind) {
 	var wanted []kindAt
 	for _, kind := range provider.NativeKinds() {
-		wanted = append(wanted, kindAt{kind.GroupKind(), kind.GroupVersionResource(), s.url})
+		wanted = append(wanted, kindAt{kind.GroupKind(), kind.GroupVersionResource(), s.client})
 	}
-	if at := slices.IndexFunc(workloadURLs, func(url string) bool { return kcp.ShardOf(url) == kcp.ShardOf(s.url) }); at >= 0 {
-		for _, kind := range imported {
-			wanted = append(wanted, kindAt{kind.GroupKind(), kind.GroupVersionResource(), workloadURLs[at]})
-		}
+	for _, kind := range imported {
+		wanted = append(wanted, kindAt{kind.GroupKind(), kind.GroupVersionResource(), s.workloads})
 	}
 
 	// A mirror that stops is cleared from the ledgers before its successor can fill them.
@@ -122,10 +132,10 @@ func (s *shard) followKinds(ctx context.Context, imported []provider.Kind, workl
 			}
 		}
 	}
-	s.objects.Set(scope(ctx, s.url), wanted, func(kind kindAt) *mirror.Mirror[workload.Revision] {
+	s.objects.Set(scope(ctx, s.name), wanted, func(kind kindAt) *mirror.Mirror[workload.Revision] {
 		return mirror.New(mirror.Config[workload.Revision]{
 			Name: kind.resource.GroupResource().String(), Wildcard: true, OnState: s.wakeAll,
-			Source:   mirror.FromResource(clients[kind.url].Metadata.Resource(kind.resource)),
+			Source:   mirror.FromResource(kind.client.Metadata.Resource(kind.resource)),
 			Convert:  func(object client.Object) *workload.Revision { return revisionFrom(kind.GroupKind, object) },
 			OnChange: func(key mirror.Key, _, after *workload.Revision) { s.objectChanged(kind.GroupKind, key, after) },
 		})
@@ -135,10 +145,13 @@ func (s *shard) followKinds(ctx context.Context, imported []provider.Kind, workl
 func (s *shard) objectChanged(kind schema.GroupKind, key mirror.Key, revision *workload.Revision) {
 	object := workload.ObjectReference{Group: kind.Group, Kind: kind.Kind, Namespace: key.Namespace, Name: key.Name}
 	s.change(key.Cluster, func(ledger *placement.Ledger) { ledger.SetObject(object, *cmp.Or(revision, new(workload.Revision))) })
+	if revision == nil && kind == copies.ClaimKind {
+		s.checkClaim(key)
+	}
 }
 
 func (s *shard) Run(ctx context.Context) {
-	roster.RunAll(scope(ctx, s.url), s.bindings, s.placements, s.namespaces, s.records, s.namespaceRecords)
+	roster.RunAll(scope(ctx, s.name), s.bindings, s.placements, s.namespaces, s.records, s.namespaceRecords)
 }
 
 // placementsOf returns a workspace's Placements by name.

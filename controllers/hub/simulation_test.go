@@ -40,7 +40,7 @@ type simulated struct {
 func newSimulated(targets int) *simulated {
 	s := &simulated{hub: newHub(Options{Workers: 1}, "home", logicalcluster.NewPath("root:home"))}
 	unused := &rest.Config{}
-	s.shard = s.hub.newShard("", &kcp.Client{Dynamic: dynamic.NewForConfigOrDie(unused), Metadata: metadata.NewForConfigOrDie(unused)})
+	s.shard = s.hub.newShard("", &kcp.Client{Dynamic: dynamic.NewForConfigOrDie(unused), Metadata: metadata.NewForConfigOrDie(unused)}, nil)
 	s.objects = mirror.New(mirror.Config[workload.Revision]{Wildcard: true, Convert: func(object client.Object) *workload.Revision {
 		return revisionFrom(provider.NativeKinds()[0].GroupKind(), object)
 	}})

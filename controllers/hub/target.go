@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kcp-dev/logicalcluster/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -15,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/workers"
@@ -27,6 +29,9 @@ func (h *hub) reconcileTarget(ctx context.Context, name string) (time.Duration, 
 	stored, listening, f := h.targets.Get(mirror.Key{Name: name}), h.targets.State(), h.fleet()
 	if name == "" {
 		h.wakeEverything()
+	}
+	if stored == nil {
+		h.watchdog.targetWrites.Note(name, nil)
 	}
 	if stored == nil || !listening.Current || f == nil || f.targets[stored.UID] == nil {
 		return 0, nil
@@ -57,7 +62,8 @@ func (h *hub) reconcileTarget(ctx context.Context, name string) (time.Duration, 
 	} else {
 		all.partial = false
 	}
-	wait, err := h.writeTargetStatus(ctx, stored, t, left > 0, all)
+	wait, err := h.writeTargetStatus(ctx, stored, t, contact{alive: left > 0, cutOff: h.isCutOff(t)}, all)
+	h.watchdog.targetWrites.Note(name, err)
 	if err != nil {
 		return 0, err
 	}
@@ -65,6 +71,18 @@ func (h *hub) reconcileTarget(ctx context.Context, name string) (time.Duration, 
 		return time.Second, h.releaseTarget(ctx, stored, t)
 	}
 	return workers.Sooner(next, wait), nil
+}
+
+// isCutOff reports whether a target's syncer cannot read a shard, or a workspace that gives it access.
+func (h *hub) isCutOff(t *target) bool {
+	return len(t.unreachableShards) > 0 || slices.ContainsFunc(t.unseenWorkspaces, func(workspace string) bool {
+		return !h.everyShard(func(s *shard) bool {
+			// A tenant that withholds access must not make the whole target look broken.
+			binding := s.bindings.Get(mirror.Key{Cluster: logicalcluster.Name(workspace), Name: t.access})
+			return binding == nil || binding.ExportCluster != h.home || !binding.Sealed || binding.Deleting || h.timeToNotice(binding) > 0 ||
+				slices.ContainsFunc(t.claims, func(claim kcp.Claim) bool { return lacks(binding, claim) })
+		})
+	})
 }
 
 func (h *hub) everyShard(holds func(*shard) bool) bool {
@@ -78,12 +96,12 @@ func (h *hub) everyShard(holds func(*shard) bool) bool {
 
 // writeTargetStatus patches the hub's fields only, so it never races with a heartbeat.
 // If it holds new numbers back, it returns for how long.
-func (h *hub) writeTargetStatus(ctx context.Context, stored *workload.SyncTarget, t *target, alive bool, all population) (time.Duration, error) {
+func (h *hub) writeTargetStatus(ctx context.Context, stored *workload.SyncTarget, t *target, heard contact, all population) (time.Duration, error) {
 	now, next := time.Now(), stored.DeepCopy()
-	if next.Status = targetStatus(stored, t, alive, all, now); equality.Semantic.DeepEqual(stored.Status, next.Status) {
+	if next.Status = targetStatus(stored, t, heard, all, now); equality.Semantic.DeepEqual(stored.Status, next.Status) {
 		return 0, nil
 	}
-	numbersOnly := equality.Semantic.DeepEqual(stored.Status, targetStatus(stored, t, alive, population{partial: true}, now))
+	numbersOnly := equality.Semantic.DeepEqual(stored.Status, targetStatus(stored, t, heard, population{partial: true}, now))
 	if wait := h.summaries.wait(stored.Name, now); numbersOnly && wait > 0 {
 		return wait, nil
 	}

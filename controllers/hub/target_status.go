@@ -10,6 +10,7 @@ import (
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/placement"
 )
 
@@ -33,17 +34,27 @@ func lastContact(stored *workload.SyncTarget) metav1.Time {
 	return *stored.Status.LastSyncerHeartbeatTime
 }
 
+// contact is what the hub makes of a target's heartbeats.
+type contact struct {
+	alive bool
+	// cutOff is true if they say that the syncer cannot read all that is placed on it.
+	cutOff bool
+}
+
 // targetStatus returns a SyncTarget's next status. A partial population leaves its numbers as they are.
-func targetStatus(stored *workload.SyncTarget, t *target, alive bool, all population, now time.Time) workload.SyncTargetStatus {
+func targetStatus(stored *workload.SyncTarget, t *target, heard contact, all population, now time.Time) workload.SyncTargetStatus {
 	status := *stored.Status.DeepCopy()
 	fine := metav1.Condition{Status: metav1.ConditionTrue, Reason: scheduling.ReasonAsExpected}
 	syncer, heartbeat := fine, fine
 	if status.LastSyncerHeartbeatTime == nil {
 		heartbeat = metav1.Condition{Status: metav1.ConditionFalse, Reason: reasonNoHeartbeat, Message: "Its syncer has not reported yet"}
 		syncer = heartbeat
-	} else if !alive {
+	} else if !heard.alive {
 		heartbeat = metav1.Condition{Status: metav1.ConditionFalse, Reason: scheduling.ReasonTargetSilent,
 			Message: silentPrefix + status.LastSyncerHeartbeatTime.UTC().Format(time.RFC3339) + ": its syncer is down, or cannot reach its cluster or kcp"}
+	} else if heard.cutOff {
+		syncer = metav1.Condition{Status: metav1.ConditionFalse, Reason: provider.ReasonCutOff,
+			Message: "Its syncer cannot read some workspaces from kcp: see status.unreachableShards and status.unseenWorkspaces"}
 	}
 	if t.claims == nil {
 		syncer = metav1.Condition{Status: metav1.ConditionFalse, Reason: reasonNotJoined, Message: "Run landfall join " + stored.Name}

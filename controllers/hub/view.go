@@ -52,6 +52,8 @@ func (p *pass) findObstacle() *placement.Obstacle {
 		return incomplete(true, "This workspace has not accepted the hub's claims on %s: run kubectl placement bind", strings.Join(refused, ", "))
 	case len(unapplied) > 0:
 		return incomplete(false, "Waiting for kcp to apply the hub's claims on %s", strings.Join(unapplied, ", "))
+	case workloads == nil && s.hasImportedObjects(p.name):
+		return viewIncomplete // Those go before their binding does, so kcp is hiding it.
 	case workloads == nil || workloads.Deleting:
 		return incomplete(true, "This workspace has not bound %s: run kubectl placement bind", provider.WorkloadExport)
 	case !workloads.Bound:

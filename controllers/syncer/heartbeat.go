@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -18,7 +16,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
-	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/report"
 )
@@ -30,29 +27,49 @@ func (s *syncer) beat(ctx context.Context) {
 	// A heartbeat from before the mirrors have had their first try would carry wrong counts.
 	_ = wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, interval, true, func(context.Context) (bool, error) { return s.started(), nil })
 
-	ready := sync.OnceFunc(func() {
-		if s.options.OnReady != nil {
-			s.options.OnReady()
+	var (
+		// While heartbeats fail the outage is the hub's to judge, and watches get a new hold after it.
+		connectedSince, lastSent = time.Now(), time.Now()
+		due                      time.Time
+	)
+	defer connected.Set(0)
+	for ctx.Err() == nil {
+		settings := s.settings.Load()
+		s.findOutages(settings)
+		shards, workspaces := s.outages.lasting(s.options.Policy.Hold, connectedSince)
+		if !time.Now().Before(due) || !s.outages.areReported(shards, workspaces) {
+			next := min(interval, time.Second)
+			if s.tryHeartbeat(ctx, settings, shards, workspaces) {
+				next, lastSent = interval, time.Now()
+			} else {
+				connectedSince = time.Now()
+			}
+			due = time.Now().Add(next)
 		}
-	})
-	for connectedSince := time.Now(); ctx.Err() == nil; {
-		next := interval
-		if settings := s.settings.Load(); settings == nil || !s.probe(ctx) {
-			next = min(interval, time.Second)
-		} else if err := s.sendHeartbeat(ctx, settings, connectedSince); err != nil {
-			connectedSince = time.Now()
-			log.FromContext(ctx).Info("Cannot send a heartbeat", "error", err.Error())
-			next = min(interval, time.Second)
-		} else {
-			ready()
-		}
+		s.reportReadiness(ctx, time.Since(lastSent))
 		select {
 		case <-ctx.Done():
-		case <-time.After(next):
+		case <-time.After(min(time.Until(due), max(s.options.Policy.Hold/outageChecksPerHold, time.Second))):
 		case <-s.beatNow:
 			time.Sleep(min(interval, 200*time.Millisecond)) // Changes come in bursts.
+			due = time.Time{}
 		}
 	}
+}
+
+func (s *syncer) tryHeartbeat(ctx context.Context, settings *settings, shards, workspaces []string) (sent bool) {
+	if settings == nil || !s.probe(ctx) {
+		return false
+	}
+	if err := s.sendHeartbeat(ctx, settings, shards, workspaces); err != nil {
+		log.FromContext(ctx).Info("Cannot send a heartbeat", "error", err.Error())
+		return false
+	}
+	s.outages.reported(shards, workspaces)
+	if s.options.OnReady != nil {
+		s.options.OnReady()
+	}
+	return true
 }
 
 func (s *syncer) askForHeartbeat() {
@@ -107,7 +124,7 @@ func (s *syncer) learnIdentity(ctx context.Context) {
 	s.cluster.identity.Store(&names)
 }
 
-func (s *syncer) sendHeartbeat(ctx context.Context, settings *settings, connectedSince time.Time) error {
+func (s *syncer) sendHeartbeat(ctx context.Context, settings *settings, shards, workspaces []string) error {
 	ctx, cancel := context.WithTimeout(ctx, max(s.options.HeartbeatInterval, 5*time.Second))
 	defer cancel()
 	var heartbeat struct {
@@ -115,12 +132,13 @@ func (s *syncer) sendHeartbeat(ctx context.Context, settings *settings, connecte
 			Time      metav1.Time               `json:"lastSyncerHeartbeatTime"`
 			Resources []workload.SyncedResource `json:"syncedResources"`
 			Shards    []string                  `json:"unreachableShards"`
+			Unseen    []string                  `json:"unseenWorkspaces"`
 			Orphans   int32                     `json:"orphanedNamespaces"`
 		} `json:"status"`
 	}
 	heartbeat.Status.Time = metav1.Now()
 	heartbeat.Status.Resources = s.syncedResources(settings)
-	heartbeat.Status.Shards = s.unreachableShards(connectedSince)
+	heartbeat.Status.Shards, heartbeat.Status.Unseen = shards, workspaces
 	heartbeat.Status.Orphans = s.countOrphans(settings)
 	patch, err := json.Marshal(heartbeat)
 	if err != nil {
@@ -128,25 +146,6 @@ func (s *syncer) sendHeartbeat(ctx context.Context, settings *settings, connecte
 	}
 	target := &workload.SyncTarget{ObjectMeta: metav1.ObjectMeta{Name: s.target.Name}}
 	return s.provider.Status().Patch(ctx, target, client.RawPatch(types.MergePatchType, patch))
-}
-
-// unreachableShards names the shards with a watch that has failed for a whole hold
-// while kcp took heartbeats. A 404 only means that nothing there is bound yet.
-func (s *syncer) unreachableShards(connectedSince time.Time) []string {
-	var names []string
-	for url, shard := range s.shards.All() {
-		states := shard.states()
-		for _, sources := range shard.sources.All() {
-			states = append(states, sources.State())
-		}
-		if slices.ContainsFunc(states, func(state mirror.State) bool {
-			return state.Err != nil && !apierrors.IsNotFound(state.Err) && min(time.Since(state.Since), time.Since(connectedSince)) > s.options.Policy.Hold
-		}) {
-			names = append(names, kcp.ShardOf(url))
-		}
-	}
-	slices.Sort(names)
-	return names
 }
 
 func (s *syncer) syncedResources(settings *settings) []workload.SyncedResource {

@@ -18,7 +18,7 @@ import (
 // ground says what may be done about a namespace that is not known to be placed.
 // Evidence is read once, and holds for as long as the mirrors agree with it.
 func (p *pass) ground(ctx context.Context, old phase, sourceExists bool, word *departure) (phase, error) {
-	if _, broken := p.brokenNamespaceWatch(); broken {
+	if _, broken := p.cluster.brokenNamespaceWatch(p.settings); broken {
 		return hidden, nil
 	}
 	suspected, check := unplaced, p.groundInWorkspace

@@ -39,6 +39,9 @@ func (p *pass) reconcileNamespace(ctx context.Context) error {
 	}
 
 	if p.standings.set(origin, next) {
+		if next.phase != hidden && old.phase == hidden && p.outages.workspaces.Failing(origin.Workspace.String()) {
+			p.askForHeartbeat()
+		}
 		p.wakeObjects(next.phase)
 	}
 	if next.phase != placed && p.copy == nil && (p.view == nil || p.view.records.Count(origin.Workspace, origin.Namespace) == 0) {
@@ -85,7 +88,7 @@ func (p *pass) keepNamespace(ctx context.Context, source *metav1.PartialObjectMe
 	p.uid, p.result.Revision, p.result.RetryToken = stamp.UID, stamp.Revision, next.retryToken
 	previous, state, settled := p.previous(), workload.StateSynced, true
 
-	switch watch, broken := p.brokenNamespaceWatch(); {
+	switch watch, broken := p.cluster.brokenNamespaceWatch(p.settings); {
 	case broken:
 		// Objects find out for themselves whether their own kind can be watched.
 		p.volumes, p.digest, p.result.Health = previous.Volumes, previous.AppliedDigest, previous.Health
@@ -124,10 +127,10 @@ func (p *pass) keepNamespace(ctx context.Context, source *metav1.PartialObjectMe
 }
 
 // brokenNamespaceWatch returns the state of a watch that namespaces need and that is not current.
-func (p *pass) brokenNamespaceWatch() (mirror.State, bool) {
-	states := []mirror.State{p.cluster.namespaces.State(), p.cluster.claims.State()}
-	for _, guardrails := range p.cluster.guardrails {
-		if state := guardrails.State(); len(p.settings.policy.Objects) > 0 || state.Err == nil {
+func (c *cluster) brokenNamespaceWatch(settings *settings) (mirror.State, bool) {
+	states := []mirror.State{c.namespaces.State(), c.claims.State()}
+	for _, guardrails := range c.guardrails {
+		if state := guardrails.State(); len(settings.policy.Objects) > 0 || state.Err == nil {
 			states = append(states, state)
 		}
 	}

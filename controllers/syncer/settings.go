@@ -74,8 +74,9 @@ func (s *settings) kind(groupKind schema.GroupKind) (provider.Kind, bool) {
 	return s.kinds[at], true
 }
 
-// followSettings starts and stops mirrors as kinds and shards come and go.
-func (s *syncer) followSettings(ctx context.Context, stop context.CancelCauseFunc) {
+// watchSettings sets up the watches of the SyncTarget and its export. While the
+// result runs, mirrors start and stop as kinds and shards come and go.
+func (s *syncer) watchSettings(ctx context.Context, stop context.CancelCauseFunc) roster.Func {
 	var (
 		mu     sync.Mutex
 		spec   *workload.SyncTargetSpec
@@ -94,7 +95,7 @@ func (s *syncer) followSettings(ctx context.Context, stop context.CancelCauseFun
 			s.adopt(ctx, next)
 		}
 	}
-	targets := mirror.New(mirror.Config[workload.SyncTarget]{
+	s.targets = mirror.New(mirror.Config[workload.SyncTarget]{
 		Name:    "synctargets/" + s.target.Name,
 		Source:  mirror.FromClient(s.provider, &workload.SyncTargetList{}, "").Named(s.target.Name),
 		Convert: func(object client.Object) *workload.SyncTarget { return object.(*workload.SyncTarget) },
@@ -107,10 +108,11 @@ func (s *syncer) followSettings(ctx context.Context, stop context.CancelCauseFun
 			}
 		},
 	})
-	roster.RunAll(ctx, targets, roster.Func(func(ctx context.Context) {
-		s.provider.FollowExport(ctx, s.access, func(changed kcp.Export) { update(func() { export = &changed }) })
-	}))
-	s.adopt(ctx, &settings{})
+	s.export = s.provider.NewExportFollower(s.access, func(changed kcp.Export) { update(func() { export = &changed }) })
+	return func(ctx context.Context) {
+		roster.RunAll(ctx, s.targets, s.export)
+		s.adopt(ctx, &settings{})
+	}
 }
 
 func (s *syncer) adopt(ctx context.Context, next *settings) {

@@ -54,7 +54,7 @@ func (s *syncer) newShard(url string, c *kcp.Client) *shard {
 		writer: report.Writer{Client: c, Target: s.target},
 		bindings: mirror.New(mirror.Config[kcp.Binding]{
 			Name: "apibindings", Wildcard: true, Convert: kcp.BindingFrom, OnState: s.lookAgain,
-			Source:   mirror.FromResource(c.Bindings()),
+			Source:   c.BindingSource(),
 			OnChange: func(key mirror.Key, _, _ *kcp.Binding) { s.wake(workspaceTask(key.Cluster)) },
 		}),
 		placements: mirror.New(mirror.Config[scheduling.Placement]{

@@ -58,6 +58,9 @@ type syncer struct {
 	cluster    *cluster
 	shards     roster.Roster[string, *shard]
 	departures *mirror.Mirror[departure]
+	targets    *mirror.Mirror[workload.SyncTarget]
+	export     *kcp.ExportFollower
+	outages    outages
 
 	queue *fairqueue.Queue[task]
 	pool  *workers.Pool[task]
@@ -74,20 +77,29 @@ type syncer struct {
 }
 
 // Run syncs until ctx ends. kcpConfig points at the provider workspace. It returns
-// an error if it cannot start, or if the SyncTarget goes.
+// an error if it cannot start, or if the SyncTarget goes. It outlasts an upgrade of kcp.
 func Run(ctx context.Context, kcpConfig, clusterConfig *rest.Config, options Options) error {
 	options.HeartbeatInterval = cmp.Or(options.HeartbeatInterval, 10*time.Second)
 	options.Workers = cmp.Or(options.Workers, 16)
 	options.Policy = options.Policy.WithDefaults()
 	registerMetrics()
-
-	providerClient, err := kcp.Connect(ctx, kcpConfig)
-	if err != nil {
-		return err
+	if options.OnReady != nil {
+		options.OnReady = sync.OnceFunc(options.OnReady)
 	}
+	return kcp.RunAcrossUpgrades(ctx, kcpConfig, func(ctx context.Context, providerClient *kcp.Client) (kcp.Work, error) {
+		s, err := newSyncer(ctx, providerClient, clusterConfig, options)
+		if err != nil {
+			return nil, err
+		}
+		return s.run, nil
+	})
+}
+
+func newSyncer(ctx context.Context, providerClient *kcp.Client, clusterConfig *rest.Config, options Options) (*syncer, error) {
 	target := &workload.SyncTarget{}
-	if err := providerClient.Get(ctx, client.ObjectKey{Name: options.Target}, target); err != nil {
-		return fmt.Errorf("reading the SyncTarget %s: %w", options.Target, err)
+	err := providerClient.Get(ctx, client.ObjectKey{Name: options.Target}, target)
+	if err != nil {
+		return nil, fmt.Errorf("reading the SyncTarget %s: %w", options.Target, err)
 	}
 
 	s := &syncer{
@@ -102,8 +114,9 @@ func Run(ctx context.Context, kcpConfig, clusterConfig *rest.Config, options Opt
 		beatNow:  make(chan struct{}, 1),
 	}
 	if s.cluster, err = s.newCluster(clusterConfig); err != nil {
-		return err
+		return nil, err
 	}
+	s.outages.reported(target.Status.UnreachableShards, target.Status.UnseenWorkspaces)
 	s.pool = workers.New("syncer", options.Workers, s.queue, s.reconcile)
 	s.departures = mirror.New(mirror.Config[departure]{
 		Name:    "departures",
@@ -113,11 +126,14 @@ func Run(ctx context.Context, kcpConfig, clusterConfig *rest.Config, options Opt
 			s.wake(workspaceTask(cmp.Or(after, before).Workspace))
 		},
 	})
+	return s, nil
+}
 
-	ctx, stop := context.WithCancelCause(log.IntoContext(ctx, log.FromContext(ctx).WithValues("target", target.Name)))
+func (s *syncer) run(ctx context.Context) error {
+	ctx, stop := context.WithCancelCause(log.IntoContext(ctx, log.FromContext(ctx).WithValues("target", s.target.Name)))
 	defer stop(nil)
-	roster.RunAll(ctx, s.pool, roster.Func(s.watchCluster), s.departures, s.events,
-		roster.Func(s.beat), roster.Func(func(ctx context.Context) { s.followSettings(ctx, stop) }))
+	followSettings := s.watchSettings(ctx, stop)
+	roster.RunAll(ctx, s.pool, roster.Func(s.watchCluster), s.departures, s.events, roster.Func(s.beat), followSettings)
 	if cause := context.Cause(ctx); errors.Is(cause, errTargetGone) {
 		return cause
 	}

@@ -87,5 +87,6 @@ func (s *syncer) reconcile(ctx context.Context, t task) (time.Duration, error) {
 	}
 	err := work(kcp.In(ctx, t.workspace))
 	p.end(err)
+	p.outages.notePass(t, p.record != nil, err)
 	return p.next, err
 }

@@ -31,8 +31,18 @@ func (c *Client) GetBinding(ctx context.Context, name string) (*Binding, error) 
 
 // Bind creates a sealed binding, named after its export, that accepts the claims.
 func (c *Client) Bind(ctx context.Context, path logicalcluster.Path, export string, claims []Claim) error {
+	return c.BindTarget(ctx, path, export, claims, "")
+}
+
+// BindTarget is Bind for a target's export, with the binding's Placements.
+func (c *Client) BindTarget(ctx context.Context, path logicalcluster.Path, export string, claims []Claim, placements string) error {
+	annotations := seal(1, claims)
+	annotations[createdWithAnnotation] = c.Features.apis().Version
+	if placements != "" {
+		annotations[placementsAnnotation] = placements
+	}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&bindingChange{
-		Metadata: changeMetadata{Name: export, Annotations: seal(1, claims)},
+		Metadata: changeMetadata{Name: export, Annotations: annotations},
 		Spec: changeSpec{
 			Reference:        &apisv1alpha2.BindingReference{Export: &apisv1alpha2.ExportBindingReference{Path: path.String(), Name: export}},
 			PermissionClaims: c.answer(claims, apisv1alpha2.ClaimAccepted),
@@ -51,7 +61,12 @@ func (c *Client) Bind(ctx context.Context, path logicalcluster.Path, export stri
 
 // Accept makes a binding accept just these claims, and seals it. They must differ from those it accepts.
 func (c *Client) Accept(ctx context.Context, binding *Binding, claims []Claim) error {
-	return c.changeBinding(ctx, binding, seal(binding.Generation+1, claims), c.answer(claims, apisv1alpha2.ClaimAccepted))
+	return c.changeBinding(ctx, binding, seal(binding.Generation+1, claims), c.answer(binding.inOfferedVerbs(claims), apisv1alpha2.ClaimAccepted))
+}
+
+// SetPlacements changes a binding's Placements.
+func (c *Client) SetPlacements(ctx context.Context, binding *Binding, placements string) error {
+	return c.changeBinding(ctx, binding, map[string]string{placementsAnnotation: placements}, nil)
 }
 
 // Release rejects every claim of a binding. That must come before Unbind:
@@ -82,7 +97,7 @@ func (c *Client) changeBinding(ctx context.Context, binding *Binding, annotation
 		_, err = c.Bindings().Patch(ctx, binding.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 	}
 	if err != nil {
-		return fmt.Errorf("answering the claims of the APIBinding %s: %w", binding.Name, err)
+		return fmt.Errorf("changing the APIBinding %s: %w", binding.Name, err)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package kcp
 
 import (
 	"slices"
+	"time"
 
 	apisv1alpha2 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha2"
 	"github.com/kcp-dev/logicalcluster/v3"
@@ -11,13 +12,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-const releasingAnnotation = "workload.kcp.io/releasing"
+const (
+	releasingAnnotation  = "workload.kcp.io/releasing"
+	placementsAnnotation = "workload.kcp.io/placements"
+)
 
 // Binding is what Landfall reads of an APIBinding.
 type Binding struct {
 	Name       string
 	UID        types.UID
 	Generation int64
+	Created    time.Time
 	Deleting   bool
 
 	ExportPath logicalcluster.Path
@@ -30,19 +35,23 @@ type Binding struct {
 	Resources []schema.GroupResource
 	// Problem is kcp's message on a condition that is False.
 	Problem string
-	// Offered are the claims that the export makes.
-	Offered []Claim
 
-	// Sealed is true while the spec is as the hub wrote it. kcp can miss objects
-	// when a claim is rejected and quickly accepted again, so only under a sealed
-	// binding does a 404 prove that an object is gone.
+	// Sealed is true while the spec is as the hub wrote it, on a kcp that labels
+	// claimed objects as this one does. kcp can miss objects when a claim is rejected
+	// and quickly accepted again, and hides them for a while after an upgrade. So only
+	// under a sealed binding does a 404 show that an object is gone.
 	Sealed bool
+	// Placements is the hub's digest of the Placements that list the binding's
+	// target. It is empty until a hub has written one.
+	Placements string
 	// Releasing is true once the hub has rejected the claims in order to unbind.
 	Releasing bool
 
 	resourceVersion string
 	answers         []wireClaim
 	applied         []wireClaim
+	// offeredVerbs holds those of the export's claims that differ from the answer's.
+	offeredVerbs map[schema.GroupResource][]string
 }
 
 // BindingFrom reads an APIBinding of either version from a dynamic client.
@@ -69,10 +78,12 @@ func BindingFrom(object client.Object) *Binding {
 		Name:            object.GetName(),
 		UID:             object.GetUID(),
 		Generation:      object.GetGeneration(),
+		Created:         object.GetCreationTimestamp().Time,
 		Deleting:        object.GetDeletionTimestamp() != nil,
 		ExportCluster:   wire.Status.APIExportClusterName,
 		Bound:           wire.Status.Phase == apisv1alpha2.APIBindingPhaseBound,
-		Sealed:          isSealed(object, wire.Spec.PermissionClaims),
+		Sealed:          isSealed(object, wire.Spec.PermissionClaims) && !predatesRelabelling(object, wire.Spec.PermissionClaims),
+		Placements:      annotations[placementsAnnotation],
 		Releasing:       annotations[releasingAnnotation] != "",
 		resourceVersion: object.GetResourceVersion(),
 		answers:         wire.Spec.PermissionClaims,
@@ -84,8 +95,16 @@ func BindingFrom(object client.Object) *Binding {
 	for _, resource := range wire.Status.BoundResources {
 		b.Resources = append(b.Resources, schema.GroupResource{Group: resource.Group, Resource: resource.Resource})
 	}
-	for _, claim := range wire.Status.Offered {
-		b.Offered = append(b.Offered, claim.claim())
+	for _, offered := range wire.Status.Offered {
+		if slices.ContainsFunc(b.answers, func(answer wireClaim) bool {
+			return answer.GroupResource == offered.GroupResource && slices.Equal(answer.Verbs, offered.Verbs)
+		}) {
+			continue
+		}
+		if b.offeredVerbs == nil {
+			b.offeredVerbs = map[schema.GroupResource][]string{}
+		}
+		b.offeredVerbs[offered.claim().GroupResource] = offered.Verbs
 	}
 	for _, condition := range wire.Status.Conditions {
 		if condition.Status == corev1.ConditionFalse && b.Problem == "" {
@@ -98,7 +117,7 @@ func BindingFrom(object client.Object) *Binding {
 // Accepts reports whether the spec accepts a claim for all objects and all its verbs.
 func (b *Binding) Accepts(claim Claim) bool {
 	return slices.ContainsFunc(b.answers, func(answer wireClaim) bool {
-		return answer.State == apisv1alpha2.ClaimAccepted && answer.covers(claim)
+		return answer.State == apisv1alpha2.ClaimAccepted && answer.covers(claim, b.offeredVerbs[claim.GroupResource])
 	})
 }
 
@@ -124,12 +143,30 @@ func (b *Binding) Rejected() []schema.GroupResource {
 // AnyApplied reports whether kcp still shows the export's owner any object.
 func (b *Binding) AnyApplied() bool { return len(b.applied) > 0 }
 
-func (w wireClaim) covers(claim Claim) bool {
+// covers reports whether an answer allows all of a claim. kcp allows the verbs that
+// answer and export both name, and for that takes "*" as one more name.
+func (w wireClaim) covers(claim Claim, offeredVerbs []string) bool {
 	if w.claim().GroupResource != claim.GroupResource || w.IdentityHash != claim.Identity || !w.whole() {
 		return false
 	}
-	if len(w.Verbs) == 0 || slices.Contains(w.Verbs, "*") {
-		return true
+	allows := func(verb string) bool {
+		return slices.Contains(w.Verbs, verb) && (len(offeredVerbs) == 0 || slices.Contains(offeredVerbs, verb))
 	}
-	return !slices.ContainsFunc(claim.Verbs, func(verb string) bool { return !slices.Contains(w.Verbs, verb) })
+	return len(w.Verbs) == 0 || allows(anyVerb) || !slices.ContainsFunc(claim.Verbs, func(verb string) bool { return !allows(verb) })
+}
+
+// inOfferedVerbs returns claims as the binding must answer them. An export that kcp
+// has converted from v1alpha1 offers "*" alone, and any other answer allows nothing.
+func (b *Binding) inOfferedVerbs(claims []Claim) []Claim {
+	claims = slices.Clone(claims)
+	for i, claim := range claims {
+		offered, differs := b.offeredVerbs[claim.GroupResource]
+		if at := slices.IndexFunc(b.answers, func(answer wireClaim) bool { return answer.claim().GroupResource == claim.GroupResource }); !differs && at >= 0 {
+			offered = b.answers[at].Verbs
+		}
+		if slices.Equal(offered, []string{anyVerb}) {
+			claims[i].Verbs = offered
+		}
+	}
+	return claims
 }

@@ -1,10 +1,14 @@
 package kcp
 
 import (
+	"slices"
+
 	apisv1alpha1 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha1"
 	apisv1alpha2 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
+
+const anyVerb = "*"
 
 // Claim is an export's request for every object of one resource.
 type Claim struct {
@@ -13,6 +17,21 @@ type Claim struct {
 	Identity string
 	// Verbs are what the export's owner may do. Before v1alpha2 a claim allows all.
 	Verbs []string
+}
+
+// KeepAnyVerb returns claims with "*" added to those that had it before. kcp gives
+// that verb to exports and bindings that it converts from v1alpha1, and such a
+// binding allows nothing once its export names only other verbs.
+func KeepAnyVerb(claims, before []Claim) []Claim {
+	claims = slices.Clone(claims)
+	for i, claim := range claims {
+		if slices.ContainsFunc(before, func(old Claim) bool {
+			return old.GroupResource == claim.GroupResource && slices.Contains(old.Verbs, anyVerb)
+		}) {
+			claims[i].Verbs = append(slices.Clone(claim.Verbs), anyVerb)
+		}
+	}
+	return claims
 }
 
 func (c Claim) v1alpha1() apisv1alpha1.PermissionClaim {

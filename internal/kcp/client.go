@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
@@ -32,16 +33,21 @@ type Client struct {
 	Dynamic  dynamic.Interface
 	Metadata metadata.Interface
 	Features Features
-	config   *rest.Config
+
+	config    *rest.Config
+	discovery rest.Interface
 }
 
 // Connect returns a Client for the workspace that config points at.
 func Connect(ctx context.Context, config *rest.Config) (*Client, error) {
-	features, err := discoverFeatures(ctx, config)
+	c, err := newClient(config, Features{}, nil)
+	if err == nil {
+		c.Features, err = c.DiscoverFeatures(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return newClient(config, features, nil)
+	return c, nil
 }
 
 // Config returns a copy of the configuration that the Client was made from.
@@ -91,9 +97,11 @@ func newClient(original *rest.Config, features Features, route func(http.RoundTr
 	c.WithWatch, typedErr = client.NewWithWatch(config, client.Options{HTTPClient: httpClient, Scheme: scheme, Mapper: mapper})
 	c.Dynamic, dynamicErr = dynamic.NewForConfigAndClient(config, httpClient)
 	c.Metadata, metadataErr = metadata.NewForConfigAndClient(config, httpClient)
-	if err := errors.Join(typedErr, dynamicErr, metadataErr); err != nil {
+	discoverer, discoveryErr := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	if err := errors.Join(typedErr, dynamicErr, metadataErr, discoveryErr); err != nil {
 		return nil, fmt.Errorf("making a client for %s: %w", config.Host, err)
 	}
+	c.discovery = discoverer.RESTClient()
 	return c, nil
 }
 

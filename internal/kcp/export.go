@@ -3,8 +3,6 @@ package kcp
 import (
 	"context"
 	"fmt"
-	"slices"
-	"sync"
 
 	apisv1alpha1 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha1"
 	"github.com/kcp-dev/kcp/sdk/apis/core"
@@ -14,8 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/landfall-project/landfall/internal/mirror"
 )
 
 // Export is what Landfall reads of an APIExport.
@@ -28,7 +24,7 @@ type Export struct {
 	Identity string
 	Claims   []Claim
 	// URLs has the virtual workspace of each shard. From v1alpha2 on only
-	// FollowExport fills it, and a shard is listed only while it has a binding.
+	// an ExportFollower fills it, and a shard is listed only while it has a binding.
 	URLs []string
 }
 
@@ -72,52 +68,6 @@ func ExportFrom(object client.Object) *Export {
 		export.Claims = append(export.Claims, claim.claim())
 	}
 	return export
-}
-
-// FollowExport calls changed, one call at a time, with the export and its URLs
-// whenever either changes, until ctx ends. While either is missing it is not
-// called. It needs get, list and watch on the export and its endpoint slice, by name.
-func (c *Client) FollowExport(ctx context.Context, name string, changed func(Export)) {
-	var (
-		mu     sync.Mutex
-		export *Export
-		urls   []string
-		wg     sync.WaitGroup
-		// Until the slice has been read, no URL would look like no shard.
-		urlsKnown = !c.Features.V1alpha2
-	)
-	update := func(change func()) {
-		mu.Lock()
-		defer mu.Unlock()
-		change()
-		if export == nil || !urlsKnown {
-			return
-		}
-		merged := *export
-		merged.URLs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(export.URLs, urls))))
-		changed(merged)
-	}
-	exports := mirror.New(mirror.Config[Export]{
-		Name:     "apiexports/" + name,
-		Source:   mirror.FromResource(c.Exports()).Named(name),
-		Convert:  ExportFrom,
-		OnChange: func(_ mirror.Key, _, after *Export) { update(func() { export = after }) },
-	})
-	wg.Go(func() { exports.Run(ctx) })
-	if c.Features.V1alpha2 {
-		resource := c.Dynamic.Resource(apisv1alpha1.SchemeGroupVersion.WithResource("apiexportendpointslices"))
-		mirror.New(mirror.Config[apisv1alpha1.APIExportEndpointSlice]{
-			Name:    "apiexportendpointslices/" + name,
-			Source:  mirror.FromResource(resource).Named(name),
-			Convert: decode[apisv1alpha1.APIExportEndpointSlice],
-			OnChange: func(_ mirror.Key, _, after *apisv1alpha1.APIExportEndpointSlice) {
-				if after != nil {
-					update(func() { urls, urlsKnown = urlsOf(after.Status.APIExportEndpoints), true })
-				}
-			},
-		}).Run(ctx)
-	}
-	wg.Wait()
 }
 
 func urlsOf(endpoints []apisv1alpha1.APIExportEndpoint) []string {

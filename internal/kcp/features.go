@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	apisv1alpha1 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha1"
 	apisv1alpha2 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha2"
@@ -12,9 +14,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 )
+
+const discoveryTimeout = 30 * time.Second
 
 // ErrNotKCP means that a kubeconfig points at some other kind of server.
 var ErrNotKCP = errors.New("it serves no apis.kcp.io, so it is not a kcp workspace")
@@ -22,7 +25,8 @@ var ErrNotKCP = errors.New("it serves no apis.kcp.io, so it is not a kcp workspa
 // Features is where releases of kcp differ, as found by discovery.
 type Features struct {
 	// V1alpha2 is true from kcp v0.28. Claims then carry verbs, each export gets an
-	// endpoint slice, and a virtual workspace passes its caller's identity on.
+	// endpoint slice, a virtual workspace passes its caller's identity on, and
+	// claimed objects have another label.
 	V1alpha2 bool
 	// SafeEventClaims is true from kcp v0.29. Releases before v0.28.1 relabel
 	// claimed Events for ever, and discovery cannot tell those of v0.28 apart.
@@ -36,33 +40,38 @@ func (f Features) apis() schema.GroupVersion {
 	return apisv1alpha1.SchemeGroupVersion
 }
 
-func discoverFeatures(ctx context.Context, config *rest.Config) (Features, error) {
-	client, err := discovery.NewDiscoveryClientForConfig(config)
-	if err != nil {
-		return Features{}, fmt.Errorf("making a client for %s: %w", config.Host, err)
-	}
+// DiscoverFeatures asks kcp for the features that it has now.
+func (c *Client) DiscoverFeatures(ctx context.Context) (Features, error) {
+	ctx, cancel := context.WithTimeout(ctx, discoveryTimeout)
+	defer cancel()
 	var (
-		group metav1.APIGroup
-		info  version.Info
+		features Features
+		info     version.Info
+		err      error
 	)
-	err = getJSON(ctx, client.RESTClient(), "/apis/"+apisv1alpha1.SchemeGroupVersion.Group, &group)
+	features.V1alpha2, err = servesV1alpha2(ctx, c.discovery)
 	if apierrors.IsNotFound(err) {
 		err = ErrNotKCP
 	}
 	if err == nil {
-		err = getJSON(ctx, client.RESTClient(), "/version", &info)
+		err = getJSON(ctx, c.discovery, "/version", &info)
 	}
 	if err != nil {
-		return Features{}, fmt.Errorf("reaching %s: %w", config.Host, err)
+		return Features{}, fmt.Errorf("reaching %s: %w", c.config.Host, err)
 	}
 
 	// Kubernetes 1.33, on which kcp v0.29 is built, added this field. Unlike the
 	// release's name, it does not depend on how the binary was linked.
-	features := Features{SafeEventClaims: info.EmulationMinor != ""}
-	for _, served := range group.Versions {
-		features.V1alpha2 = features.V1alpha2 || served.Version == apisv1alpha2.SchemeGroupVersion.Version
-	}
+	features.SafeEventClaims = info.EmulationMinor != ""
 	return features, nil
+}
+
+func servesV1alpha2(ctx context.Context, client rest.Interface) (bool, error) {
+	var group metav1.APIGroup
+	err := getJSON(ctx, client, "/apis/"+apisv1alpha2.SchemeGroupVersion.Group, &group)
+	return slices.ContainsFunc(group.Versions, func(served metav1.GroupVersionForDiscovery) bool {
+		return served.Version == apisv1alpha2.SchemeGroupVersion.Version
+	}), err
 }
 
 func getJSON[T any](ctx context.Context, client rest.Interface, path string, into *T) error {

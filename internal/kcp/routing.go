@@ -9,6 +9,8 @@ import (
 	"github.com/kcp-dev/logicalcluster/v3"
 )
 
+const exportsPath = "/services/apiexport/"
+
 type clusterKey struct{}
 
 // In aims a virtual workspace's requests at one workspace.
@@ -43,6 +45,11 @@ func (r *clusterRouter) WrappedRoundTripper() http.RoundTripper { return r.next 
 
 // ShardOf returns what the virtual workspace URLs of one shard have in common.
 func ShardOf(url string) string {
-	shard, _, _ := strings.Cut(url, "/services/apiexport/")
+	shard, _, _ := strings.Cut(url, exportsPath)
 	return shard
+}
+
+// ExportURL returns the URL of an export's virtual workspace on a shard, which serves every export.
+func ExportURL(shard string, home logicalcluster.Name, export string) string {
+	return shard + exportsPath + home.String() + "/" + export
 }

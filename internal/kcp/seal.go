@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strconv"
 
+	apisv1alpha2 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landfall-project/landfall/internal/digest"
 )
@@ -13,6 +15,8 @@ import (
 const (
 	sealedGenerationAnnotation = "workload.kcp.io/sealed-generation"
 	sealedClaimsAnnotation     = "workload.kcp.io/sealed-claims"
+	// createdWithAnnotation holds the API version in which the binding was created.
+	createdWithAnnotation = "workload.kcp.io/created-with"
 )
 
 // seal returns the annotations for a binding that will accept these claims at this generation.
@@ -45,6 +49,22 @@ func isSealed(binding metav1.Object, answers []wireClaim) bool {
 		}
 	}
 	return managers == 1 && annotations[sealedClaimsAnnotation] == digestOfClaims(claims)
+}
+
+// predatesRelabelling reports whether a binding was created on a kcp from before
+// v0.28, and is read from a later one. The label of claimed objects differs between
+// the two. kcp changes it object by object, while the old binding goes on saying
+// that its claims are applied. A new binding says so only once all have the new label.
+func predatesRelabelling(binding client.Object, answers []wireClaim) bool {
+	version := binding.GetObjectKind().GroupVersionKind().Version
+	if version != apisv1alpha2.SchemeGroupVersion.Version {
+		return false
+	}
+	if createdWith, known := binding.GetAnnotations()[createdWithAnnotation]; known {
+		return createdWith != version
+	}
+	// A claim of v1alpha1 has no verbs, and is converted to one that has all.
+	return slices.ContainsFunc(answers, func(answer wireClaim) bool { return slices.Contains(answer.Verbs, anyVerb) })
 }
 
 func digestOfClaims(claims []Claim) string {

@@ -32,3 +32,32 @@ func TestSealOutlivesOnlyKcpsOwnWrites(t *testing.T) {
 		}
 	}
 }
+
+func TestNoSealOutlivesRelabelling(t *testing.T) {
+	for reason, test := range map[string]struct {
+		readAs, createdWith string
+		verbs               []any
+		want                bool
+	}{
+		"old kcp":                            {readAs: "v1alpha1", createdWith: "v1alpha1", want: true},
+		"upgraded":                           {readAs: "v1alpha2", createdWith: "v1alpha1", verbs: []any{"*"}},
+		"upgraded, and its verbs narrowed":   {readAs: "v1alpha2", createdWith: "v1alpha1", verbs: []any{"get"}},
+		"made anew, of a converted export":   {readAs: "v1alpha2", createdWith: "v1alpha2", verbs: []any{"*"}, want: true},
+		"an older hub's, upgraded":           {readAs: "v1alpha2", verbs: []any{"*"}},
+		"an older hub's, made on recent kcp": {readAs: "v1alpha2", verbs: []any{"get"}, want: true},
+	} {
+		binding := &unstructured.Unstructured{Object: map[string]any{
+			"apiVersion": "apis.kcp.io/" + test.readAs,
+			"metadata":   map[string]any{"generation": int64(1)},
+			"spec":       map[string]any{"permissionClaims": []any{map[string]any{"resource": "secrets", "verbs": test.verbs}}},
+		}}
+		annotations := seal(1, nil)
+		if test.createdWith != "" {
+			annotations[createdWithAnnotation] = test.createdWith
+		}
+		binding.SetAnnotations(annotations)
+		if got := BindingFrom(binding).Sealed; got != test.want {
+			t.Errorf("%s: Sealed is %t", reason, got)
+		}
+	}
+}

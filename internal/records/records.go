@@ -8,17 +8,23 @@ import (
 	"github.com/landfall-project/landfall/report"
 )
 
+// ClaimDeletedAnnotation is on the record of a PersistentVolumeClaim once the hub has
+// found that claim deleted. Each write of the record by its syncer removes it.
+const ClaimDeletedAnnotation = "workload.kcp.io/claim-deleted"
+
 // Record is a record without its metadata.
 type Record struct {
 	workload.RecordSpec
 	Status          workload.RecordStatus
 	ResourceVersion string
+	// ClaimDeleted is true if the record has ClaimDeletedAnnotation.
+	ClaimDeleted bool
 }
 
 // From reads a typed record. It returns nil for one whose place or label does not
 // match its spec, so an object has at most one record on a target.
 func From(object client.Object) *Record {
-	record := &Record{ResourceVersion: object.GetResourceVersion()}
+	record := &Record{ResourceVersion: object.GetResourceVersion(), ClaimDeleted: object.GetAnnotations()[ClaimDeletedAnnotation] != ""}
 	switch typed := object.(type) {
 	case *workload.SyncRecord:
 		record.RecordSpec, record.Status = typed.Spec, typed.Status

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/kcp-dev/logicalcluster/v3"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -65,8 +65,8 @@ func (e evidence) orphaned(origin copies.Origin) Reason {
 	return ""
 }
 
-// gatherEvidence reads through a target's own export.
-func gatherEvidence(ctx context.Context, w *setup.Workspace, target *workload.SyncTarget) (evidence, error) {
+// gatherEvidence reads what kcp says of the namespaces that have copies on a target's cluster.
+func gatherEvidence(ctx context.Context, w *setup.Workspace, target *workload.SyncTarget, origins []copies.Origin) (evidence, error) {
 	export, err := w.GetExport(ctx, provider.TargetName(target.Name, target.UID))
 	if err != nil {
 		return evidence{}, fmt.Errorf(`%w; "landfall join %s" creates it`, err, target.Name)
@@ -75,48 +75,65 @@ func gatherEvidence(ctx context.Context, w *setup.Workspace, target *workload.Sy
 	if err != nil {
 		return evidence{}, err
 	}
-	e := evidence{target: target.UID, workspaces: map[logicalcluster.Name]workspaceEvidence{}}
+	// The hub's export serves Placements itself, so kcp hides none there.
+	hubExport, err := w.GetExport(ctx, provider.PlacementExport)
+	if err != nil {
+		return evidence{}, err
+	}
+	placements, err := placementsOn(ctx, w, hubExport, target)
+	if err != nil {
+		return evidence{}, err
+	}
+	placed, copied := map[logicalcluster.Name][]*scheduling.Placement{}, map[logicalcluster.Name][]string{}
+	for _, p := range placements {
+		placed[logicalcluster.From(p)] = append(placed[logicalcluster.From(p)], p.Placement)
+	}
+	for _, origin := range origins {
+		copied[origin.Workspace] = append(copied[origin.Workspace], origin.Namespace)
+	}
+
+	e := evidence{target: target.UID, workspaces: map[logicalcluster.Name]workspaceEvidence{}, withheld: map[logicalcluster.Name]bool{}}
 	for _, shard := range shards {
-		bindings, err := shard.Bindings().List(kcp.Everywhere(ctx), metav1.ListOptions{})
-		if hasNoBinding(shard, err) {
-			continue
-		}
-		if err != nil {
+		// After a 404 the shard's workspaces count as withheld, if they are placed on the target.
+		bindings, err := bindingsOn(ctx, shard)
+		if client.IgnoreNotFound(err) != nil {
 			return evidence{}, fmt.Errorf("listing the bindings of %s: %w", export.Name, err)
 		}
-		for i := range bindings.Items {
-			binding, workspace := kcp.BindingFrom(&bindings.Items[i]), logicalcluster.From(&bindings.Items[i])
+		for i := range bindings {
+			binding, workspace := kcp.BindingFrom(&bindings[i]), logicalcluster.From(&bindings[i])
 			if !showsPlacements(binding, export) {
 				continue
 			}
-			if e.workspaces[workspace], err = readWorkspace(kcp.In(ctx, workspace), shard, binding); err != nil {
+			labels, err := readNamespaces(kcp.In(ctx, workspace), shard, binding, copied[workspace])
+			if err != nil {
 				return evidence{}, fmt.Errorf("reading the workspace %s: %w", workspace, err)
 			}
+			e.workspaces[workspace] = workspaceEvidence{routes: placement.NewRoutes(placed[workspace]), labels: labels}
 		}
 	}
-	e.withheld, err = findWithheld(ctx, w, target, e.workspaces)
-	return e, err
-}
-
-// findWithheld asks the hub's export, which shows Placements whatever has become of the target's binding.
-func findWithheld(ctx context.Context, w *setup.Workspace, target *workload.SyncTarget, visible map[logicalcluster.Name]workspaceEvidence) (map[logicalcluster.Name]bool, error) {
-	export, err := w.GetExport(ctx, provider.PlacementExport)
-	if err != nil {
-		return nil, err
-	}
-	placements, err := placementsOn(ctx, w, export, target)
-	if err != nil {
-		return nil, err
-	}
-	withheld := map[logicalcluster.Name]bool{}
 	for _, p := range placements {
 		workspace := logicalcluster.From(p)
-		if _, seen := visible[workspace]; !seen && !withheld[workspace] {
-			withheld[workspace] = true
+		if _, seen := e.workspaces[workspace]; !seen && !e.withheld[workspace] {
+			e.withheld[workspace] = true
 			w.Progress("Warning: the %s is on %s and gives it no access, so that workspace's namespaces are kept", p.describe(ctx), target.Name)
 		}
 	}
-	return withheld, nil
+	for workspace := range copied {
+		if _, seen := e.workspaces[workspace]; !seen && !e.withheld[workspace] && listsTarget(ctx, w, workspace, target.UID) {
+			return evidence{}, fmt.Errorf("the workspace %s is placed on %s, and kcp does not list its shard yet", workspace, target.Name)
+		}
+	}
+	return e, nil
+}
+
+// listsTarget asks a workspace itself whether a Placement lists a target. kcp refuses
+// alike for one that is gone and for an operator with no rights there, so only a yes counts.
+func listsTarget(ctx context.Context, w *setup.Workspace, workspace logicalcluster.Name, target types.UID) bool {
+	var list scheduling.PlacementList
+	c, err := w.Client.Workspace(workspace.Path())
+	return err == nil && c.List(ctx, &list) == nil && slices.ContainsFunc(list.Items, func(p scheduling.Placement) bool {
+		return slices.ContainsFunc(p.Status.Targets, func(entry scheduling.TargetStatus) bool { return entry.UID == target })
+	})
 }
 
 // showsPlacements reports whether a binding lets the target see what is placed on it.
@@ -129,29 +146,32 @@ func showsPlacements(binding *kcp.Binding, export *kcp.Export) bool {
 	return binding.Sealed && !binding.Deleting
 }
 
-func readWorkspace(ctx context.Context, shard *kcp.Client, binding *kcp.Binding) (workspaceEvidence, error) {
-	var (
-		placements scheduling.PlacementList
-		namespaces corev1.NamespaceList
-	)
-	for _, list := range []client.ObjectList{&placements, &namespaces} {
-		if err := shard.List(ctx, list); err != nil {
-			return workspaceEvidence{}, err
-		}
+// readNamespaces returns the labels of a workspace's namespaces. It fails if one of
+// those with a copy is not listed and not deleted either.
+func readNamespaces(ctx context.Context, shard *kcp.Client, binding *kcp.Binding, copied []string) (map[string]map[string]string, error) {
+	var namespaces corev1.NamespaceList
+	if err := shard.ListServed(ctx, &namespaces); err != nil {
+		return nil, err
 	}
 	// A claim that was rejected meanwhile makes a list look complete and empty.
-	if now, err := shard.GetBinding(ctx, binding.Name); err != nil {
-		return workspaceEvidence{}, err
+	if now, err := shard.GetBindingAsEvidence(ctx, binding.Name); err != nil {
+		return nil, err
 	} else if now.UID != binding.UID || now.Generation != binding.Generation {
-		return workspaceEvidence{}, errors.New("its binding has just changed: run this again")
+		return nil, errors.New("its binding has just changed: run this again")
 	}
-	pointers := make([]*scheduling.Placement, len(placements.Items))
-	for i := range placements.Items {
-		pointers[i] = &placements.Items[i]
-	}
-	workspace := workspaceEvidence{routes: placement.NewRoutes(pointers), labels: map[string]map[string]string{}}
+	labels := map[string]map[string]string{}
 	for _, namespace := range namespaces.Items {
-		workspace.labels[namespace.Name] = namespace.Labels
+		labels[namespace.Name] = namespace.Labels
 	}
-	return workspace, nil
+	for _, name := range copied {
+		if _, listed := labels[name]; listed {
+			continue
+		}
+		if deleted, err := shard.NamespaceIsDeleted(ctx, name); err != nil {
+			return nil, err
+		} else if !deleted {
+			return nil, fmt.Errorf("kcp hides its namespace %s, which is not deleted: run this again later", name)
+		}
+	}
+	return labels, nil
 }

@@ -52,7 +52,7 @@ func PreviewLeave(ctx context.Context, w *setup.Workspace, name string) ([]Move,
 		)
 		moves[i].Placement = p.describe(ctx)
 		for _, list := range []client.ObjectList{&records, &namespaces} {
-			if err := p.shard.List(p.in(ctx), list); err != nil {
+			if err := p.shard.ListServed(p.in(ctx), list); err != nil {
 				return nil, true, fmt.Errorf("looking for the volumes of the %s: %w", moves[i].Placement, err)
 			}
 		}

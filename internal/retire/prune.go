@@ -41,7 +41,13 @@ func FindOrphans(ctx context.Context, w *setup.Workspace, cluster core.CoreV1Int
 		if target.Spec.Paused {
 			return nil, fmt.Errorf("the SyncTarget %s is paused, and during a restore live namespaces look orphaned: unset its spec.paused first", name)
 		}
-		if seen, err = gatherEvidence(ctx, w, target); err != nil {
+		var origins []copies.Origin
+		for i := range namespaces.Items {
+			if stamp, ours := owner.StampOf(&namespaces.Items[i]); ours {
+				origins = append(origins, stamp.Origin)
+			}
+		}
+		if seen, err = gatherEvidence(ctx, w, target, origins); err != nil {
 			return nil, err
 		}
 	}

@@ -27,7 +27,7 @@ func findRefuges(ctx context.Context, w *setup.Workspace, leaving types.UID) (re
 		targets   workload.SyncTargetList
 	)
 	for _, list := range []client.ObjectList{&locations, &targets} {
-		if err := w.List(ctx, list); err != nil {
+		if err := w.ListServed(ctx, list); err != nil {
 			return nil, fmt.Errorf("looking for other targets: %w", err)
 		}
 	}

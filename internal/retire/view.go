@@ -4,39 +4,84 @@ package retire
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/mirror"
+	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/setup"
 )
 
-// shardsOf returns a client for each virtual workspace of an export.
+// shardsOf returns a client for an export's virtual workspace on each shard. kcp fills
+// the exports' lists of shards one by one, so a shard counts if any of them has it.
 func shardsOf(ctx context.Context, w *setup.Workspace, export *kcp.Export) ([]*kcp.Client, error) {
-	urls, err := w.ExportURLs(ctx, export)
-	if err != nil {
-		return nil, err
-	}
-	shards := make([]*kcp.Client, len(urls))
-	for i, url := range urls {
-		if shards[i], err = w.VirtualWorkspace(url); err != nil {
+	names := sets.New[string]()
+	for _, name := range sets.List(sets.New(export.Name, provider.PlacementExport, provider.OperatorExport)) {
+		listing, err := w.GetExport(ctx, name)
+		if err != nil {
 			return nil, err
 		}
+		urls, err := w.ExportURLs(ctx, listing)
+		if err != nil {
+			return nil, err
+		}
+		for _, url := range urls {
+			names.Insert(kcp.ShardOf(url))
+		}
+	}
+	if names.Len() == 0 {
+		return nil, errors.New("kcp lists no shard yet, not even the provider workspace's")
+	}
+	var shards []*kcp.Client
+	for _, name := range sets.List(names) {
+		shard, err := w.VirtualWorkspace(kcp.ExportURL(name, export.Cluster, export.Name))
+		if err != nil {
+			return nil, err
+		}
+		shards = append(shards, shard)
 	}
 	return shards, nil
 }
 
-// hasNoBinding reports whether a wildcard list failed only because the shard's
-// last binding has gone, which its endpoint slice shows a little later.
-func hasNoBinding(shard *kcp.Client, err error) bool {
-	return shard.Features.V1alpha2 && apierrors.IsNotFound(err)
+// bindingsOn lists the bindings that a virtual workspace shows.
+func bindingsOn(ctx context.Context, shard *kcp.Client) ([]unstructured.Unstructured, error) {
+	list, err := shard.Bindings().List(kcp.Everywhere(ctx), metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return list.Items, mirror.CheckServed(list)
+}
+
+// listPlacements lists those of one shard. kcp does not serve them on a shard where
+// nobody has bound their export, but neither does it while it starts.
+func listPlacements(ctx context.Context, shard *kcp.Client, export *kcp.Export) ([]scheduling.Placement, error) {
+	var list scheduling.PlacementList
+	notServed := shard.ListServed(kcp.Everywhere(ctx), &list)
+	if !apierrors.IsNotFound(notServed) {
+		return list.Items, notServed
+	}
+	bindings, err := bindingsOn(ctx, shard)
+	if err != nil {
+		return nil, err
+	}
+	for i := range bindings {
+		if binding := kcp.BindingFrom(&bindings[i]); binding.ExportName == export.Name && binding.ExportCluster == export.Cluster && binding.Bound {
+			return nil, notServed
+		}
+	}
+	return nil, nil
 }
 
 // tenantPlacement is a Placement, and the shard on which its workspace is.
@@ -66,13 +111,13 @@ func placementsOf(ctx context.Context, w *setup.Workspace, export *kcp.Export, k
 	}
 	var placements []tenantPlacement
 	for _, shard := range shards {
-		var list scheduling.PlacementList
-		if err := shard.List(kcp.Everywhere(ctx), &list); err != nil && !hasNoBinding(shard, err) {
+		all, err := listPlacements(ctx, shard, export)
+		if err != nil {
 			return nil, fmt.Errorf("listing tenants' Placements: %w", err)
 		}
-		for i := range list.Items {
-			if keep(&list.Items[i]) {
-				placements = append(placements, tenantPlacement{&list.Items[i], shard})
+		for i := range all {
+			if keep(&all[i]) {
+				placements = append(placements, tenantPlacement{&all[i], shard})
 			}
 		}
 	}
@@ -81,9 +126,9 @@ func placementsOf(ctx context.Context, w *setup.Workspace, export *kcp.Export, k
 
 // findTarget returns nil if there is no such target. It lists, since a get gives
 // the same 404 when the workspace has stopped serving SyncTargets.
-func findTarget(ctx context.Context, c client.Reader, name string) (target *workload.SyncTarget, err error) {
+func findTarget(ctx context.Context, w *setup.Workspace, name string) (target *workload.SyncTarget, err error) {
 	var list workload.SyncTargetList
-	if err := c.List(ctx, &list, client.MatchingFields{"metadata.name": name}); err != nil {
+	if err := w.ListServed(ctx, &list, client.MatchingFields{"metadata.name": name}); err != nil {
 		return nil, fmt.Errorf("reading the SyncTarget %s: %w", name, err)
 	}
 	if len(list.Items) > 0 {

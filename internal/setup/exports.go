@@ -42,7 +42,8 @@ func (w *Workspace) ensureExports(ctx context.Context) ([]kcp.SchemaName, error)
 			for _, name := range want.Schemas {
 				offer.SetSchema(name)
 			}
-			offer.Claims, offer.Policy = want.Claims, want.Policy
+			// Only a tenant can change its own binding's verbs.
+			offer.Claims, offer.Policy = kcp.KeepAnyVerb(want.Claims, offer.Claims), want.Policy
 			return nil
 		}); err != nil {
 			return nil, err

@@ -181,6 +181,13 @@ type SyncTargetStatus struct {
 	// +listType=atomic
 	UnreachableShards []string `json:"unreachableShards,omitempty"`
 
+	// unseenWorkspaces lists the logical clusters that have copies on the cluster and
+	// that the syncer has been unable to read, or to write records in, for some time.
+	// Their Placements are not Ready.
+	// +optional
+	// +listType=atomic
+	UnseenWorkspaces []string `json:"unseenWorkspaces,omitempty"`
+
 	// placements counts the Placements on the target, in any role.
 	// +optional
 	Placements *int32 `json:"placements,omitempty"`

@@ -507,6 +507,11 @@ func (in *SyncTargetStatus) DeepCopyInto(out *SyncTargetStatus) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.UnseenWorkspaces != nil {
+		in, out := &in.UnseenWorkspaces, &out.UnseenWorkspaces
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Placements != nil {
 		in, out := &in.Placements, &out.Placements
 		*out = new(int32)

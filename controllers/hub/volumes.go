@@ -1,0 +1,62 @@
+package hub
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/mirror"
+	"github.com/landfall-project/landfall/internal/records"
+)
+
+// claimRecheck is for a claim that exists and is not in the mirror, which may never tell of it.
+const claimRecheck = 5 * time.Second
+
+var volumeClaims = corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims")
+
+// awaitsConfirmation reports whether a record is of a PersistentVolumeClaim that the hub has not found deleted.
+func awaitsConfirmation(record *records.Record) bool {
+	return !record.ClaimDeleted && schema.GroupKind{Group: record.Object.Group, Kind: record.Object.Kind} == copies.ClaimKind
+}
+
+// confirmClaimDeleted tells syncers, on their records, that a PersistentVolumeClaim
+// is deleted. They destroy no volume before that: they read through a permission
+// claim, where kcp can hide an object. The export that serves the kind hides none.
+func (h *hub) confirmClaimDeleted(ctx context.Context, claim mirror.Key) (time.Duration, error) {
+	s, w := h.find(claim.Cluster)
+	if w == nil {
+		return 0, nil
+	}
+	switch claims, mirrored := s.objects.Get(kindAt{copies.ClaimKind, volumeClaims, s.workloads}); {
+	case !mirrored || !claims.State().Listed:
+		return time.Second, nil // A restart must not read every claim live.
+	case claims.Get(claim) != nil:
+		return 0, nil // The mirror tells when it goes.
+	}
+	ctx = kcp.In(ctx, claim.Cluster)
+	for name, record := range s.records.List(claim.Cluster, claim.Namespace) {
+		if record.Object.Name != claim.Name || !awaitsConfirmation(record) {
+			continue
+		}
+		_, err := s.workloads.Metadata.Resource(volumeClaims).Namespace(claim.Namespace).Get(ctx, claim.Name, metav1.GetOptions{})
+		if !kcp.IsMissing(err, claim.Name) {
+			return claimRecheck, err
+		}
+		// The version ties the answer to a record from before the read.
+		patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"annotations":{%q:"true"}}}`, record.ResourceVersion, records.ClaimDeletedAnnotation)
+		stored := &workload.SyncRecord{ObjectMeta: metav1.ObjectMeta{Namespace: claim.Namespace, Name: name}}
+		if err := s.client.Patch(ctx, stored, client.RawPatch(types.MergePatchType, patch)); client.IgnoreNotFound(err) != nil {
+			return 0, fmt.Errorf("confirming that a PersistentVolumeClaim is deleted: %w", err)
+		}
+	}
+	return 0, nil
+}

@@ -1,0 +1,85 @@
+package hub
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/mirror"
+	"github.com/landfall-project/landfall/internal/provider"
+)
+
+func TestWatchFails(t *testing.T) {
+	notServed := mirror.State{Err: mirror.CheckServed(&metav1.ListMeta{})}
+	for reason, test := range map[string]struct {
+		state       mirror.State
+		bound, want bool
+	}{
+		"current":                    {state: mirror.State{Current: true}, bound: true},
+		"nothing is bound there yet": {state: notServed},
+		"not served, though bound":   {state: notServed, bound: true, want: true},
+		"refused":                    {state: mirror.State{Err: errors.New("refused")}, want: true},
+		"no answer":                  {want: true},
+	} {
+		if got := watchFails(test.state, func() bool { return test.bound }); got != test.want {
+			t.Errorf("%s: got %t", reason, got)
+		}
+	}
+}
+
+func TestSetPlacementUnknownTakesBackOnlyWhatIsGreen(t *testing.T) {
+	now := time.Unix(1e9, 0)
+	is := func(conditionType string, status metav1.ConditionStatus) metav1.Condition {
+		if status == metav1.ConditionUnknown {
+			return metav1.Condition{Type: conditionType, Status: status, Reason: viewIncomplete.Reason, Message: viewIncomplete.Message, LastTransitionTime: metav1.NewTime(now)}
+		}
+		return metav1.Condition{Type: conditionType, Status: status}
+	}
+	statusWith := func(green metav1.ConditionStatus) *scheduling.PlacementStatus {
+		return &scheduling.PlacementStatus{
+			Conditions: []metav1.Condition{
+				is(scheduling.ConditionReady, green), is(scheduling.ConditionScheduled, metav1.ConditionTrue), is(scheduling.ConditionHealthy, metav1.ConditionFalse),
+			},
+			Targets: []scheduling.TargetStatus{{Role: scheduling.RoleActive, Conditions: []metav1.Condition{is(scheduling.ConditionSynced, green)}}},
+		}
+	}
+	status := statusWith(metav1.ConditionTrue)
+	first, second := setPlacementUnknown(status, now), setPlacementUnknown(status, now.Add(time.Hour))
+	if diff := cmp.Diff(statusWith(metav1.ConditionUnknown), status); diff != "" || !first || second {
+		t.Errorf("changed: %t, then %t; status (-want +got):\n%s", first, second, diff)
+	}
+}
+
+func TestTopologyHasEachShardThatAnyExportLists(t *testing.T) {
+	on := func(export string, shards ...string) kcp.Export {
+		listing := kcp.Export{Name: export}
+		for _, shard := range shards {
+			listing.URLs = append(listing.URLs, kcp.ExportURL(shard, "home", export))
+		}
+		return listing
+	}
+	for reason, test := range map[string]struct {
+		exports []kcp.Export
+		want    topology
+	}{
+		"lists that differ": {
+			[]kcp.Export{on(provider.PlacementExport), on(provider.WorkloadExport, "b", "a"), on(provider.OperatorExport, "a")},
+			topology{shards: []string{"a", "b"}, complete: true},
+		},
+		"an export is missing": {[]kcp.Export{on(provider.OperatorExport, "a")}, topology{shards: []string{"a"}}},
+	} {
+		exports := map[string]kcp.Export{}
+		for _, export := range test.exports {
+			exports[export.Name] = export
+		}
+		got, err := topologyOf(exports)
+		if diff := cmp.Diff(&test.want, got, cmp.AllowUnexported(topology{})); diff != "" || err != nil {
+			t.Errorf("%s: error %v, topology (-want +got):\n%s", reason, err, diff)
+		}
+	}
+}

@@ -1,0 +1,24 @@
+package provider
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	"github.com/landfall-project/landfall/internal/digest"
+)
+
+// DigestOfPlacements identifies those of a workspace's Placements that list a target.
+// The hub sees them all, and puts this on the target's binding. A syncer sees them
+// through a claim, and can tell by it that kcp hides none.
+func DigestOfPlacements(placements []*scheduling.Placement, target types.UID) string {
+	var names []string
+	for _, p := range placements {
+		if slices.ContainsFunc(p.Status.Targets, func(entry scheduling.TargetStatus) bool { return entry.UID == target }) {
+			names = append(names, p.Name)
+		}
+	}
+	slices.Sort(names)
+	return digest.Of(13, names...)
+}
