@@ -99,6 +99,14 @@ func (p *Process) StartWith(args []string) error {
 	return nil
 }
 
+// StartProgram is Start with another program, which later starts keep.
+func (p *Process) StartProgram(path string) error {
+	p.mu.Lock()
+	p.spec.Path = path
+	p.mu.Unlock()
+	return p.Start()
+}
+
 // WaitReady returns when the server serves, or at once if it dies.
 func (p *Process) WaitReady(ctx context.Context) error {
 	current := p.current()
