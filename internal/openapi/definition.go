@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/landfall-project/landfall/internal/builtin"
 	"github.com/landfall-project/landfall/internal/provider"
 )
 
@@ -42,7 +43,7 @@ func (d *Document) Define(resource Resource, custom *apiextensionsv1.CustomResou
 		Schema:       &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: d.root(name)},
 		Subresources: &apiextensionsv1.CustomResourceSubresources{},
 	}
-	if resource.HasStatus {
+	if resource.HasStatus || custom != nil && canHaveStatus(version.Schema.OpenAPIV3Schema) {
 		version.Subresources.Status = &apiextensionsv1.CustomResourceSubresourceStatus{}
 	}
 	if resource.HasScale {
@@ -68,8 +69,23 @@ func (d *Document) Define(resource Resource, custom *apiextensionsv1.CustomResou
 		Scope:    apiextensionsv1.NamespaceScoped,
 		Versions: []apiextensionsv1.CustomResourceDefinitionVersion{version},
 	}
-	addDefaults(definition)
+	adaptBuiltin(definition)
 	return definition, nil
+}
+
+// adaptBuiltin gives a built-in kind what its Go types and their defaults do on a cluster.
+func adaptBuiltin(definition *Definition) {
+	if builtin.IsGroup(definition.Group) {
+		addDefaults(definition)
+		allowNulls(definition.Versions[0].Schema.OpenAPIV3Schema)
+	}
+}
+
+// canHaveStatus reports whether a custom kind without the status subresource can
+// have a status all the same. A workspace needs the subresource to show it.
+func canHaveStatus(root *props) bool {
+	_, declared := root.Properties["status"]
+	return declared || root.XPreserveUnknownFields != nil
 }
 
 // adoptCustom takes what neither discovery nor OpenAPI tells. Kubernetes' own

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
 )
 
@@ -22,8 +23,15 @@ func Merge(a, b *Definition) *Definition {
 	into.Subresources.Status = fuller(into.Subresources.Status, from.Subresources.Status)
 	into.Subresources.Scale = fuller(into.Subresources.Scale, from.Subresources.Scale)
 	into.AdditionalPrinterColumns = fuller(into.AdditionalPrinterColumns, from.AdditionalPrinterColumns)
-	addDefaults(merged)
+	adaptBuiltin(merged)
 	return merged
+}
+
+// Widens reports whether a definition that Merge made from an earlier one holds more
+// than the earlier one does. Nulls and defaults do not count: an object that is
+// read without them makes the same copy.
+func Widens(earlier, merged *Definition) bool {
+	return !equality.Semantic.DeepEqual(Merge(earlier, earlier), merged)
 }
 
 func mergeSchemas(a, b *props) props {

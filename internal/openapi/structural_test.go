@@ -138,6 +138,69 @@ func TestBuiltinDefaultsSurviveAMergeWithAnOlderImport(t *testing.T) {
 	checkField(t, Merge(older, current), "spec", want)
 }
 
+func TestBuiltinKindsTakeNulls(t *testing.T) {
+	const null = `nullable: true`
+	for reason, test := range map[string]struct{ published, want string }{
+		"every field": {
+			`{type: object, properties: {a: {type: string}}}`,
+			`{type: object, ` + null + `, properties: {a: {type: string, ` + null + `}}}`,
+		},
+		"but not the items or keys of a list that merges": {
+			`{` + portList + `, ` + byPort + `}`,
+			`{type: array, ` + null + `, ` + byPort + `, items: {type: object, required: [port],
+			  properties: {port: {type: integer}, protocol: {type: string, default: TCP}, name: {type: string, ` + null + `}}}}`,
+		},
+		"the items of an atomic list": {
+			`{type: array, items: {type: string}}`,
+			`{type: array, ` + null + `, x-kubernetes-list-type: atomic, items: {type: string, ` + null + `}}`,
+		},
+		"a map's text is empty": {
+			`{type: object, additionalProperties: {type: string}}`,
+			`{type: object, ` + null + `, additionalProperties: {type: string, default: ""}}`,
+		},
+		"a map's quantity is zero": {
+			`{type: object, additionalProperties: {$ref: "#/components/schemas/Quantity"}}`,
+			`{type: object, ` + null + `, additionalProperties: {description: An amount., default: "0", ` + unknown + `}}`,
+		},
+		"a default takes a null's place, at any depth": {
+			`{type: array, items: {type: object, properties: {grpc: {type: object, properties: {service: {type: string}}}}}}`,
+			`{type: array, ` + null + `, x-kubernetes-list-type: atomic, items: {type: object, ` + null + `,
+			  properties: {grpc: {type: object, ` + null + `, properties: {service: {type: string, default: ""}}}}}}`,
+		},
+	} {
+		t.Run(reason, func(t *testing.T) {
+			resource := resourceOf("batch", "things")
+			current := define(t, resource, "{spec: "+test.published+"}", nil)
+			checkField(t, current, "spec", test.want)
+
+			// A custom kind is imported with no nulls, as every kind once was.
+			older := current.DeepCopy()
+			older.Versions[0].Schema = withSpec(t, test.published).Versions[0].Schema
+			merged := Merge(older, current)
+			checkField(t, merged, "spec", test.want)
+			if Widens(older, merged) || Widens(merged, Merge(merged, current)) {
+				t.Error("nulls and defaults count as a wider schema")
+			}
+			if wider := define(t, resource, "{spec: "+test.published+", more: {type: string}}", nil); !Widens(older, Merge(older, wider)) {
+				t.Error("a new field does not count as a wider schema")
+			}
+		})
+	}
+}
+
+func TestCustomKindShowsAStatusThatHasNoSubresource(t *testing.T) {
+	for fields, want := range map[string]bool{
+		`{spec: {type: object}, status: {type: object}}`: true,
+		`{}`:                     true,
+		`{spec: {type: object}}`: false,
+	} {
+		definition := define(t, resourceOf("example.com", "things"), fields, &apiextensionsv1.CustomResourceDefinition{})
+		if got := KindOf(definition).HasStatus; got != want {
+			t.Errorf("%s: HasStatus is %t", fields, got)
+		}
+	}
+}
+
 func TestCustomKindKeepsItsColumnsAndScale(t *testing.T) {
 	own := apiextensionsv1.CustomResourceDefinitionVersion{
 		Name:                     "v1",
@@ -149,7 +212,7 @@ func TestCustomKindKeepsItsColumnsAndScale(t *testing.T) {
 	resource.HasScale = true
 
 	got := define(t, resource, "{}", custom).Versions[0]
-	if diff := cmp.Diff(own.AdditionalPrinterColumns, got.AdditionalPrinterColumns) + cmp.Diff(own.Subresources, got.Subresources); diff != "" {
+	if diff := cmp.Diff(own.AdditionalPrinterColumns, got.AdditionalPrinterColumns) + cmp.Diff(own.Subresources.Scale, got.Subresources.Scale); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -85,8 +85,8 @@ func (w *Workspace) importKind(ctx context.Context, offer *kcp.Offer, cluster *o
 	if err != nil {
 		return provider.Kind{}, err
 	}
-	earlier, found := offer.Schema(resource.GroupResource())
-	if found {
+	earlier, revised := offer.Schema(resource.GroupResource())
+	if revised {
 		exported, err := w.GetSchema(ctx, earlier)
 		if err != nil {
 			return provider.Kind{}, err
@@ -97,6 +97,7 @@ func (w *Workspace) importKind(ctx context.Context, offer *kcp.Offer, cluster *o
 		}
 		if !slices.Contains(exported.Names.Categories, provider.PlaceholderCategory) {
 			definition = openapi.Merge(exported, definition)
+			revised = openapi.Widens(exported, definition)
 		}
 	} else {
 		w.Progress("Importing %s, version %s", resource.GroupResource(), resource.Version)
@@ -107,6 +108,6 @@ func (w *Workspace) importKind(ctx context.Context, offer *kcp.Offer, cluster *o
 	}
 	offer.SetSchema(name)
 	kind := openapi.KindOf(definition)
-	kind.Revised = found && name != earlier
+	kind.Revised = revised
 	return kind, nil
 }

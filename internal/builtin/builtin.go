@@ -1,0 +1,28 @@
+// Package builtin knows how Kubernetes' own kinds differ from custom ones. A
+// cluster decodes them into Go types, where a workspace serves them as custom
+// resources.
+package builtin
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+)
+
+// IsGroup reports whether an API group is one of Kubernetes' own. kcp takes
+// strategic merge patches for the same groups.
+func IsGroup(group string) bool { return scheme.Scheme.IsGroupRegistered(group) }
+
+// Kinds with a pod template, by the path of its spec.
+var podSpecPaths = map[schema.GroupKind][]string{
+	{Kind: "Pod"}:                        {"spec"},
+	{Kind: "ReplicationController"}:      {"spec", "template", "spec"},
+	{Group: "apps", Kind: "DaemonSet"}:   {"spec", "template", "spec"},
+	{Group: "apps", Kind: "Deployment"}:  {"spec", "template", "spec"},
+	{Group: "apps", Kind: "ReplicaSet"}:  {"spec", "template", "spec"},
+	{Group: "apps", Kind: "StatefulSet"}: {"spec", "template", "spec"},
+	{Group: "batch", Kind: "CronJob"}:    {"spec", "jobTemplate", "spec", "template", "spec"},
+	{Group: "batch", Kind: "Job"}:        {"spec", "template", "spec"},
+}
+
+// PodSpecPath returns where a kind describes its pods, or nil if it makes none.
+func PodSpecPath(kind schema.GroupKind) []string { return podSpecPaths[kind] }
