@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/kcp-dev/logicalcluster/v3"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -28,7 +29,7 @@ import (
 
 // Client reaches one workspace, or one shard of a virtual workspace.
 type Client struct {
-	// WithWatch reads and writes Landfall's kinds, and the core and RBAC kinds that it uses.
+	// WithWatch reads and writes Landfall's kinds, and the core, RBAC and admission kinds that it uses.
 	client.WithWatch
 	Dynamic  dynamic.Interface
 	Metadata metadata.Interface
@@ -108,7 +109,7 @@ func newClient(original *rest.Config, features Features, route func(http.RoundTr
 // The typed kinds are fixed, so a Client needs no discovery to find them.
 var scheme, mapper = func() (*runtime.Scheme, meta.RESTMapper) {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, rbacv1.AddToScheme, scheduling.AddToScheme, workload.AddToScheme)
+	builder := runtime.NewSchemeBuilder(admissionv1.AddToScheme, corev1.AddToScheme, rbacv1.AddToScheme, scheduling.AddToScheme, workload.AddToScheme)
 	utilruntime.Must(builder.AddToScheme(scheme))
 
 	mapper := meta.NewDefaultRESTMapper(nil)
@@ -120,6 +121,8 @@ var scheme, mapper = func() (*runtime.Scheme, meta.RESTMapper) {
 	mapper.Add(rbacv1.SchemeGroupVersion.WithKind("RoleBinding"), meta.RESTScopeNamespace)
 	mapper.Add(rbacv1.SchemeGroupVersion.WithKind("ClusterRole"), meta.RESTScopeRoot)
 	mapper.Add(rbacv1.SchemeGroupVersion.WithKind("ClusterRoleBinding"), meta.RESTScopeRoot)
+	mapper.Add(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicy"), meta.RESTScopeRoot)
+	mapper.Add(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBinding"), meta.RESTScopeRoot)
 	mapper.Add(scheduling.GroupVersion.WithKind("Placement"), meta.RESTScopeRoot)
 	mapper.Add(scheduling.GroupVersion.WithKind("Location"), meta.RESTScopeRoot)
 	mapper.Add(workload.GroupVersion.WithKind("SyncTarget"), meta.RESTScopeRoot)

@@ -33,6 +33,9 @@ func (w *Workspace) Install(ctx context.Context, locationWorkspaces []logicalclu
 	if err := w.bindOperatorExport(ctx, w.WorkspaceInfo, operatorSchemas); err != nil {
 		return nil, err
 	}
+	if err := w.ensureListGuard(ctx); err != nil {
+		return nil, err
+	}
 	if err := w.ensureDefaultLocation(ctx); err != nil {
 		return nil, err
 	}

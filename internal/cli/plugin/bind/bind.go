@@ -12,7 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/listguard"
 	"github.com/landfall-project/landfall/internal/provider"
 )
 
@@ -65,6 +67,10 @@ func Run(ctx context.Context, client *kcp.Client, request Request, say func(line
 	}
 	for _, line := range access {
 		say(line)
+	}
+	// Without an answer there is no advice to give, and a refused edit still gets it.
+	if merges, err := client.MergesLists(ctx, scheduling.GroupVersion); err == nil && !merges {
+		say(listguard.Advice)
 	}
 	if request.Placement == nil {
 		return nil
