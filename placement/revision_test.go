@@ -5,7 +5,10 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -60,6 +63,9 @@ func TestSkip(t *testing.T) {
 		{"ConfigMap", metav1.ObjectMeta{Name: "kube-root-ca.crt"}, placement.SkippedClusterDefault},
 		{"ConfigMap", metav1.ObjectMeta{Name: "default"}, placement.NotSkipped},
 		{"ServiceAccount", metav1.ObjectMeta{Name: "default"}, placement.SkippedClusterDefault},
+		{"ServiceAccount", metav1.ObjectMeta{Name: "default", Annotations: pairs{"kcp.io/cluster": "a"}}, placement.SkippedClusterDefault},
+		{"ServiceAccount", metav1.ObjectMeta{Name: "default", Annotations: pairs{"example.com/role": "a"}}, placement.NotSkipped},
+		{"ServiceAccount", metav1.ObjectMeta{Name: "default", Annotations: pairs{"workload.kcp.io/skip": "true"}}, placement.SkippedByAnnotation},
 		{"Secret", metav1.ObjectMeta{Name: "a", Annotations: pairs{"kubernetes.io/service-account.name": "a"}}, placement.SkippedServiceAccountToken},
 		{"Secret", metav1.ObjectMeta{Name: "sh.helm.release.v1.a.v1", Labels: pairs{"owner": "helm"}}, placement.SkippedHelmRelease},
 		{"Secret", metav1.ObjectMeta{Name: "password", Labels: pairs{"owner": "helm"}}, placement.NotSkipped},
@@ -68,6 +74,28 @@ func TestSkip(t *testing.T) {
 	} {
 		if got := placement.Skip(schema.GroupKind{Kind: c.kind}, &c.object); got != c.want {
 			t.Errorf("%s %+v: got %q, want %q", c.kind, c.object, got, c.want)
+		}
+	}
+}
+
+func TestDefaultAccountIsSyncedOnceItHasSettings(t *testing.T) {
+	for _, c := range []struct {
+		account corev1.ServiceAccount
+		want    placement.SkipReason
+	}{
+		{corev1.ServiceAccount{Secrets: []corev1.ObjectReference{{Name: "default-token-a"}}}, placement.SkippedClusterDefault},
+		{corev1.ServiceAccount{ImagePullSecrets: []corev1.LocalObjectReference{{Name: "pull"}}}, placement.NotSkipped},
+		{corev1.ServiceAccount{AutomountServiceAccountToken: new(false)}, placement.NotSkipped},
+	} {
+		c.account.Name = "default"
+		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&c.account)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, object := range []metav1.Object{&c.account, &unstructured.Unstructured{Object: content}} {
+			if got := placement.Skip(schema.GroupKind{Kind: "ServiceAccount"}, object); got != c.want {
+				t.Errorf("%T %v: got %q, want %q", object, content, got, c.want)
+			}
 		}
 	}
 }

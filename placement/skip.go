@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -23,12 +24,14 @@ const (
 	SkippedHelmRelease SkipReason = "HelmRelease"
 	// SkippedServiceAccountToken means that the object is a credential for kcp.
 	SkippedServiceAccountToken SkipReason = "ServiceAccountToken"
-	// SkippedClusterDefault means that every cluster makes its own object of that name.
+	// SkippedClusterDefault means that every cluster makes its own object of that
+	// name. The ServiceAccount default is skipped only until it is given a setting.
 	SkippedClusterDefault SkipReason = "ClusterDefault"
 )
 
 // Skip says why a namespaced object stays in its workspace, if it does. It reads
-// metadata only, since that is all the hub sees.
+// metadata only, since that is all the hub sees, but of a ServiceAccount: pass that
+// whole, typed or unstructured.
 func Skip(kind schema.GroupKind, object metav1.Object) SkipReason {
 	name := object.GetName()
 	switch kind {
@@ -37,7 +40,7 @@ func Skip(kind schema.GroupKind, object metav1.Object) SkipReason {
 			return SkippedClusterDefault
 		}
 	case schema.GroupKind{Kind: "ServiceAccount"}:
-		if name == "default" {
+		if name == "default" && !hasSettings(object) {
 			return SkippedClusterDefault
 		}
 	case schema.GroupKind{Kind: "Secret"}:
@@ -53,6 +56,21 @@ func Skip(kind schema.GroupKind, object metav1.Object) SkipReason {
 		return SkippedByAnnotation
 	}
 	return NotSkipped
+}
+
+// hasSettings reports whether anyone has added to a ServiceAccount what its pods would notice.
+func hasSettings(account metav1.Object) bool {
+	switch account := account.(type) {
+	case *corev1.ServiceAccount:
+		if len(account.ImagePullSecrets) > 0 || account.AutomountServiceAccountToken != nil {
+			return true
+		}
+	case *unstructured.Unstructured:
+		if account.Object["imagePullSecrets"] != nil || account.Object["automountServiceAccountToken"] != nil {
+			return true
+		}
+	}
+	return len(appendPairs(appendPairs(nil, account.GetLabels()), account.GetAnnotations())) > 0
 }
 
 // IsTrue reads the value of one of Landfall's switch annotations as people type it.

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/kcp-dev/logicalcluster/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -135,7 +136,7 @@ func (s *shard) followKinds(ctx context.Context, imported []provider.Kind) {
 	s.objects.Set(scope(ctx, s.name), wanted, func(kind kindAt) *mirror.Mirror[workload.Revision] {
 		return mirror.New(mirror.Config[workload.Revision]{
 			Name: kind.resource.GroupResource().String(), Wildcard: true, OnState: s.wakeAll,
-			Source:   mirror.FromResource(kind.client.Metadata.Resource(kind.resource)),
+			Source:   kind.client.Outlines(kind.resource, metav1.NamespaceAll),
 			Convert:  func(object client.Object) *workload.Revision { return revisionFrom(kind.GroupKind, object) },
 			OnChange: func(key mirror.Key, _, after *workload.Revision) { s.objectChanged(kind.GroupKind, key, after) },
 		})

@@ -15,6 +15,7 @@ import (
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/digest"
 	"github.com/landfall-project/landfall/internal/health"
+	"github.com/landfall-project/landfall/internal/leftover"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/placement"
 )
@@ -96,6 +97,8 @@ type copied struct {
 	lingering *lingering
 	// fields changes when something else changes a field that the syncer applied.
 	fields string
+	// asApplied is true if it holds only what the syncer alone has applied.
+	asApplied bool
 
 	replicas *replicas
 	health   *workload.Health
@@ -122,6 +125,7 @@ func copiedFrom(u *unstructured.Unstructured, stamp copies.Stamp) *copied {
 		generation: u.GetGeneration(),
 		deleting:   u.GetDeletionTimestamp() != nil,
 		fields:     digest.Of(13, string(u.GetUID()), string(fields)),
+		asApplied:  !leftover.Possible(u),
 		health:     healthy,
 	}
 	if c.deleting {

@@ -151,7 +151,7 @@ func (p *pass) applyNamespace(ctx context.Context, stamp copies.Stamp) error {
 		}
 	}
 	desired := p.owner.CopyNamespace(stamp, p.settings.policy.Labels)
-	if err := p.apply(ctx, p.cluster.dynamic.Resource(namespacesResource), p.cluster.namespaces, desired); err != nil {
+	if _, err := p.apply(ctx, p.cluster.dynamic.Resource(namespacesResource), p.cluster.namespaces, desired); err != nil {
 		return err
 	}
 	guardrails, err := p.applyGuardrails(ctx)

@@ -134,5 +134,8 @@ func (o *objectPass) withdrawUnwatched(ctx context.Context, state mirror.State) 
 
 func (o *objectPass) deleteCopy(ctx context.Context) error {
 	o.again(2 * time.Second) // In case the watch does not see this copy.
+	if o.task.isDefaultAccount() {
+		return o.resetDefaultAccount(ctx)
+	}
 	return o.remove(ctx, o.resource(), o.task.name)
 }

@@ -28,31 +28,33 @@ func (p *pass) loadCopy(inventory *mirror.Mirror[copied], key mirror.Key) {
 	}
 }
 
+// createOnly is a resource version that no object has. An apply that creates
+// ignores it, and one that meets an object is a conflict.
+const createOnly = "1"
+
 // apply creates or updates the pass's copy, and never anything else of that name.
-func (p *pass) apply(ctx context.Context, resource dynamic.ResourceInterface, inventory *mirror.Mirror[copied], desired *unstructured.Unstructured) error {
+func (p *pass) apply(ctx context.Context, resource dynamic.ResourceInterface, inventory *mirror.Mirror[copied], desired *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	if p.copy != nil {
 		desired.SetUID(p.copy.uid)
-	} else {
-		// An apply that creates ignores the version. One that meets an object is a
-		// conflict, since none has this version.
-		desired.SetResourceVersion("1")
+	} else if !p.task.isDefaultAccount() {
+		desired.SetResourceVersion(createOnly)
 	}
 	applied, err := forceApply(ctx, resource, desired, copies.FieldManager)
 	if err != nil {
-		return p.checkPreconditions(ctx, resource, desired.GetName(), err)
+		return nil, p.checkPreconditions(ctx, resource, desired.GetName(), err)
 	}
 	if p.copy = inventory.Observe(applied); p.copy == nil || applied.GetLabels()[copies.OwnerLabel] != string(p.owner) {
-		return refusal{workload.ReasonUnknown, "the cluster's admission removes the label or annotations that mark a copy"}
+		return nil, refusal{workload.ReasonUnknown, "the cluster's admission removes the label or annotations that mark a copy"}
 	}
-	return nil
+	return applied, nil
 }
 
-func forceApply(ctx context.Context, resource dynamic.ResourceInterface, desired *unstructured.Unstructured, manager string) (*unstructured.Unstructured, error) {
+func forceApply(ctx context.Context, resource dynamic.ResourceInterface, desired *unstructured.Unstructured, manager string, dryRun ...string) (*unstructured.Unstructured, error) {
 	body, err := copies.ApplyBody(desired)
 	if err != nil {
 		return nil, err
 	}
-	return resource.Patch(ctx, desired.GetName(), types.ApplyPatchType, body, metav1.PatchOptions{FieldManager: manager, Force: new(true)})
+	return resource.Patch(ctx, desired.GetName(), types.ApplyPatchType, body, metav1.PatchOptions{FieldManager: manager, Force: new(true), DryRun: dryRun})
 }
 
 // remove deletes the pass's copy, and never anything else of that name.

@@ -13,6 +13,7 @@ import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/digest"
+	"github.com/landfall-project/landfall/internal/leftover"
 	"github.com/landfall-project/landfall/placement"
 	"github.com/landfall-project/landfall/report"
 )
@@ -101,6 +102,9 @@ func (o *objectPass) converge(ctx context.Context) (state workload.State, settle
 	case o.copy == nil && !o.standing.active && (o.task.kind == copies.JobKind || o.task.kind == copies.ClaimKind):
 		// The Active target has it. Here a Job would run twice, and a volume hold the drain.
 		return workload.StatePending, true
+	case o.awaitsAccount():
+		o.again(accountPoll)
+		return "", false
 	case o.isContested(variant):
 		return workload.StateFailed, true
 	}
@@ -130,7 +134,8 @@ func (o *objectPass) variant() variant {
 	if o.task.kind == copies.JobKind {
 		v.holdTTL = !isFinished(o.previous().Health) || o.standing.writesStatus && o.source.finished == nil
 	}
-	if o.copy != nil && o.copy.replicas != nil {
+	// An autoscaler is idle at 0, so it would never take over from the syncer there.
+	if o.copy != nil && o.copy.replicas != nil && *o.copy.replicas != (replicas{count: 0, ours: true}) {
 		for _, object := range o.cluster.autoscalers.List("", o.namespace) {
 			v.autoscaled = v.autoscaled || *object == scaled{o.task.kind, o.task.name}
 		}
@@ -152,12 +157,22 @@ func (o *objectPass) applyObject(ctx context.Context, v variant) error {
 	if v.holdTTL {
 		unstructured.RemoveNestedField(desired.Object, "spec", "ttlSecondsAfterFinished")
 	}
+	newRevision := o.copy == nil || o.copy.stamp.Revision != o.source.revision
+	fresh, err := o.prepareEdit(ctx, desired, newRevision)
+	if err != nil {
+		return err
+	}
+	written := desired
 	if v.autoscaled {
-		o.leaveReplicas(desired)
+		written = o.leaveReplicas(desired, newRevision)
 	} else if o.copy == nil {
 		o.keepCapacity(source, desired)
 	}
-	return o.apply(ctx, o.resource(), o.inventory, desired)
+	applied, err := o.apply(ctx, o.resource(), o.inventory, written)
+	if err == nil && fresh != nil {
+		warnOfDifferences(ctx, leftover.Edit{Live: applied, Desired: desired}, fresh)
+	}
+	return err
 }
 
 // wholeSource returns the object with every field. A workspace serves it by its own

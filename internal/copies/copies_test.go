@@ -106,14 +106,16 @@ func TestRulesOfKinds(t *testing.T) {
 			`spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Retain}, volumeClaimTemplates: [{metadata: {annotations: {}}}]}`,
 			[]string{"spec.persistentVolumeClaimRetentionPolicy.whenDeleted is applied as Retain: only deleting a claim, its namespace or its workspace destroys a volume"},
 		},
-		"odd shapes":           {"apps/v1", "StatefulSet", `spec: {template: 1, volumeClaimTemplates: [2]}`, "", nil},
-		"default strategy":     {"apps/v1", "Deployment", `spec: {}`, `spec: {strategy: {rollingUpdate: {}}}`, nil},
-		"tuned strategy":       {"apps/v1", "Deployment", `spec: {strategy: {rollingUpdate: {maxSurge: 1}}}`, "", nil},
-		"odd strategy":         {"apps/v1", "Deployment", `spec: {strategy: 3}`, "", nil},
-		"other strategy":       {"apps/v1", "Deployment", `spec: {strategy: {type: Recreate}}`, "", nil},
-		"own service":          {"v1", "Pod", `spec: {args: [x, "http://db.shop.svc.cluster.local:80"]}`, "", []string{"spec.args[1]" + dns}},
-		"own service, encoded": {"v1", "Secret", `data: {url: ZGIuc2hvcC5zdmM=}`, "", []string{"data.url" + dns}},
-		"other names":          {"v1", "ConfigMap", `data: {a: db.other.svc, b: db.shop.svcs.example, c: db.myshop.svc}`, "", nil},
+		"odd shapes":            {"apps/v1", "StatefulSet", `spec: {template: 1, volumeClaimTemplates: [2]}`, "", nil},
+		"nulls":                 {"v1", "Service", `spec: {clusterIP: null, ports: [{port: 80, nodePort: null}], externalIPs: [null]}`, `spec: {ports: [{port: 80}], externalIPs: [null]}`, nil},
+		"a custom kind's nulls": {"example.com/v1", "Widget", `spec: {size: null}`, "", nil},
+		"the workspace's partition": {
+			"apps/v1", "StatefulSet", `spec: {updateStrategy: {type: OnDelete, rollingUpdate: {partition: 0}}}`, `spec: {updateStrategy: {type: OnDelete}}`, nil,
+		},
+		"the tenant's partition": {"apps/v1", "StatefulSet", `spec: {updateStrategy: {type: OnDelete, rollingUpdate: {partition: 2}}}`, "", nil},
+		"own service":            {"v1", "Pod", `spec: {args: [x, "http://db.shop.svc.cluster.local:80"]}`, "", []string{"spec.args[1]" + dns}},
+		"own service, encoded":   {"v1", "Secret", `data: {url: ZGIuc2hvcC5zdmM=}`, "", []string{"data.url" + dns}},
+		"other names":            {"v1", "ConfigMap", `data: {a: db.other.svc, b: db.shop.svcs.example, c: db.myshop.svc}`, "", nil},
 	} {
 		source := parse(t, "{apiVersion: "+c.apiVersion+", kind: "+c.kind+", metadata: {name: a, namespace: shop}, "+c.body+"}")
 		before := source.DeepCopy()

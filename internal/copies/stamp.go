@@ -27,9 +27,10 @@ const (
 	OwnerLabel = "workload.kcp.io/owner"
 	// GuardrailLabel is on the operator's objects in each namespace, with an Owner as its value.
 	GuardrailLabel = "workload.kcp.io/guardrail"
+	// SourceUIDAnnotation is on every copy, with the UID of its source.
+	SourceUIDAnnotation = "workload.kcp.io/source-uid"
 
 	originAnnotation     = "kcp.io/namespace-locator"
-	uidAnnotation        = "workload.kcp.io/source-uid"
 	revisionAnnotation   = "workload.kcp.io/source-revision"
 	generationAnnotation = "workload.kcp.io/source-generation"
 )
@@ -76,7 +77,7 @@ func (s Stamp) annotations() map[string]string {
 	origin, _ := json.Marshal(s.Origin) //nolint:errchkjson // Two strings always encode.
 	return map[string]string{
 		originAnnotation:     string(origin),
-		uidAnnotation:        string(s.UID),
+		SourceUIDAnnotation:  string(s.UID),
 		revisionAnnotation:   string(s.Revision),
 		generationAnnotation: strconv.FormatInt(s.Generation, 10),
 	}
@@ -87,7 +88,7 @@ func (s Stamp) annotations() map[string]string {
 func (o Owner) StampOf(object metav1.Object) (Stamp, bool) {
 	annotations := object.GetAnnotations()
 	stamp := Stamp{
-		UID:      types.UID(annotations[uidAnnotation]),
+		UID:      types.UID(annotations[SourceUIDAnnotation]),
 		Revision: workload.Revision(annotations[revisionAnnotation]),
 	}
 	stamp.Generation, _ = strconv.ParseInt(annotations[generationAnnotation], 10, 64)
@@ -115,9 +116,14 @@ func (o Owner) StampOf(object metav1.Object) (Stamp, bool) {
 // so an unchanged set means that what was applied is intact.
 func AppliedFields(object metav1.Object, manager string) []byte {
 	for _, entry := range object.GetManagedFields() {
-		if entry.Manager == manager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" && entry.FieldsV1 != nil {
+		if IsApplyOf(entry, manager) && entry.FieldsV1 != nil {
 			return entry.FieldsV1.GetRawBytes()
 		}
 	}
 	return nil
+}
+
+// IsApplyOf reports whether an entry holds what a manager has applied to the object itself.
+func IsApplyOf(entry metav1.ManagedFieldsEntry, manager string) bool {
+	return entry.Manager == manager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
 }

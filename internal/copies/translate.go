@@ -2,6 +2,7 @@ package copies
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/landfall-project/landfall/internal/builtin"
 	"github.com/landfall-project/landfall/placement"
 )
 
@@ -20,7 +22,7 @@ var (
 	SecretKind         = schema.GroupKind{Kind: "Secret"}
 	DeploymentKind     = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 	cronJobKind        = schema.GroupKind{Group: "batch", Kind: "CronJob"}
-	serviceAccountKind = schema.GroupKind{Kind: "ServiceAccount"}
+	ServiceAccountKind = schema.GroupKind{Kind: "ServiceAccount"}
 	StatefulSetKind    = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
 )
 
@@ -32,13 +34,14 @@ func (o Owner) Copy(source *unstructured.Unstructured, stamp Stamp) (*unstructur
 	delete(content, "metadata")
 	delete(content, "status")
 	copied := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(content)}
+	if builtin.IsGroup(source.GroupVersionKind().Group) {
+		dropNulls(copied.Object)
+	}
 
 	var warnings []string
 	switch source.GroupVersionKind().GroupKind() {
-	case serviceAccountKind:
+	case ServiceAccountKind:
 		dropTokenReferences(copied, source.GetName())
-	case DeploymentKind:
-		ownRollingUpdate(copied)
 	case cronJobKind:
 		dropReservedKeys(copied.Object, "spec", "jobTemplate", "metadata")
 	case StatefulSetKind:
@@ -46,6 +49,7 @@ func (o Owner) Copy(source *unstructured.Unstructured, stamp Stamp) (*unstructur
 		for _, template := range asObjects(templates) {
 			dropReservedKeys(template, "metadata")
 		}
+		dropDefaultPartition(copied)
 		warnings = retainClaims(copied)
 	}
 	dropReservedKeys(copied.Object, "spec", "template", "metadata")
@@ -118,19 +122,30 @@ func dropTokenReferences(account *unstructured.Unstructured, name string) {
 	}
 }
 
-// ownRollingUpdate applies the block that the cluster would add by default. An apply
-// removes only what it owns, and a block left behind makes any other strategy invalid.
-func ownRollingUpdate(deployment *unstructured.Unstructured) {
-	spec, ok := deployment.Object["spec"].(map[string]any)
-	if !ok {
-		return
+// dropNulls removes the fields that have no value. To a built-in kind they are
+// absent, but an apply would take them from the cluster's controllers, such as a
+// claim's volumeName.
+func dropNulls(value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		maps.DeleteFunc(value, func(_ string, field any) bool { return field == nil })
+		for _, field := range value {
+			dropNulls(field)
+		}
+	case []any:
+		for _, item := range value {
+			dropNulls(item)
+		}
 	}
-	if spec["strategy"] == nil {
-		spec["strategy"] = map[string]any{}
-	}
-	strategy, ok := spec["strategy"].(map[string]any)
-	if kind := strategy["type"]; ok && strategy["rollingUpdate"] == nil && (kind == nil || kind == "" || kind == "RollingUpdate") {
-		strategy["rollingUpdate"] = map[string]any{}
+}
+
+// dropDefaultPartition removes the default that a workspace keeps from a StatefulSet's
+// first strategy, and that makes any other invalid.
+func dropDefaultPartition(set *unstructured.Unstructured) {
+	found, _, _ := unstructured.NestedFieldNoCopy(set.Object, "spec", "updateStrategy")
+	strategy, _ := found.(map[string]any)
+	if strategy["type"] == "OnDelete" && reflect.DeepEqual(strategy["rollingUpdate"], map[string]any{"partition": int64(0)}) {
+		delete(strategy, "rollingUpdate")
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
@@ -110,7 +111,9 @@ func objectsIn(document []byte, inherited metav1.TypeMeta) ([]Object, error) {
 			Labels      map[string]string `json:"labels"`
 			Annotations map[string]string `json:"annotations"`
 		} `json:"metadata"`
-		Items json.RawMessage `json:"items"`
+		Items          json.RawMessage `json:"items"`
+		PullSecrets    any             `json:"imagePullSecrets"`
+		AutomountToken any             `json:"automountServiceAccountToken"`
 	}{TypeMeta: inherited}
 	if err := json.Unmarshal(document, &object); err != nil {
 		if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
@@ -129,10 +132,13 @@ func objectsIn(document []byte, inherited metav1.TypeMeta) ([]Object, error) {
 		return nil, fmt.Errorf("the %s has no metadata.name; wait on a generated name as KIND/NAME", object.Kind)
 	}
 	kind := version.WithKind(object.Kind).GroupKind()
-	return []Object{{
-		Ref:  snapshot.Ref{GroupKind: kind, Namespace: object.Metadata.Namespace, Name: object.Metadata.Name},
-		Skip: placement.Skip(kind, &metav1.ObjectMeta{Name: object.Metadata.Name, Labels: object.Metadata.Labels, Annotations: object.Metadata.Annotations}),
-	}}, nil
+	// Of all that is beside metadata, Skip reads only a ServiceAccount's settings.
+	outline := &unstructured.Unstructured{Object: map[string]any{"imagePullSecrets": object.PullSecrets, "automountServiceAccountToken": object.AutomountToken}}
+	outline.SetName(object.Metadata.Name)
+	outline.SetLabels(object.Metadata.Labels)
+	outline.SetAnnotations(object.Metadata.Annotations)
+	skip := placement.Skip(kind, outline)
+	return []Object{{Ref: snapshot.Ref{GroupKind: kind, Namespace: object.Metadata.Namespace, Name: object.Metadata.Name}, Skip: skip}}, nil
 }
 
 func objectsInList(list json.RawMessage, itemType metav1.TypeMeta) ([]Object, error) {

@@ -108,7 +108,7 @@ func (o *Observer) watchRecords(ctx context.Context, namespace string) {
 // watchKind watches one kind in one namespace, or in all.
 func (o *Observer) watchKind(ctx context.Context, part snapshot.Ref) {
 	kind, _ := o.kinds.ByKind(part.GroupKind)
-	objects := follow(ctx, o, mirror.FromResource(o.client.Metadata.Resource(kind.Resource).Namespace(part.Namespace)),
+	objects := follow(ctx, o, o.client.Outlines(kind.Resource, part.Namespace),
 		func(object client.Object) *snapshot.Object {
 			return objectOf(object, placement.Skip(kind.GroupKind, object))
 		})

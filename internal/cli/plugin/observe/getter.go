@@ -8,7 +8,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/landfall-project/landfall/internal/cli/plugin/catalog"
@@ -72,9 +71,8 @@ func (g *getter) fill(ctx context.Context, s *snapshot.Snapshot) (answered, comp
 
 func (g *getter) ask(ctx context.Context) {
 	answers := make(map[snapshot.Ref]answer, len(g.refs))
-	resource := g.observer.client.Metadata.Resource(g.kind.Resource)
 	for _, ref := range g.refs {
-		object, err := resource.Namespace(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+		object, err := g.observer.client.GetOutline(ctx, g.kind.Resource, ref.Namespace, ref.Name)
 		if err != nil {
 			answers[ref] = answer{err: err}
 			continue
