@@ -154,7 +154,8 @@ func (s *site) expectEditsSync(shop *h.Tenant, before snapshot) {
 	h.Check(s.t, h.Field("map[colour:blue]", "data")(s.cluster.Get(shop.Copy(east, settings))))
 	h.Check(s.t, h.Field("map[current:b25lLXR3by10aHJlZQ==]", "data")(s.cluster.Get(shop.Copy(east, password))))
 	template := fmt.Sprint(s.cluster.Get(shop.Copy(east, web)).Object["spec"])
-	if h.Check(s.t, h.Says(template, "image:app:2", "name:POD", "name:proxy")); strings.Contains(template, "DEBUG") {
+	h.Check(s.t, h.Says(template, "image:app:2", "name:POD", "name:proxy"))
+	if strings.Contains(template, "DEBUG") {
 		s.t.Errorf("the copy of %s keeps a variable that was removed: %s", web, template)
 	}
 

@@ -53,7 +53,11 @@ func install(t *testing.T, release binaries.Release) *site {
 	s.operator = &h.Provider{User: operator, Provider: installed, LogicalCluster: logicalcluster.From(operator.Get(h.Namespace("default")))}
 	s.operator.Hub, err = installed.StartHubAs(t.Context(), "old-hub")
 	h.Check(t, err)
-	s.syncer, err = s.addTarget(east).StartSyncerAs(t.Context(), "old-syncer", h.SyncerFlags...)
+	// Each Join writes a new token for the cluster, on which the syncer would start afresh. In a pod it does not.
+	target, kept := s.addTarget(east), s.group.Path("old-syncer.cluster.kubeconfig")
+	h.Check(t, os.Rename(target.ClusterKubeconfig, kept))
+	target.ClusterKubeconfig = kept
+	s.syncer, err = target.StartSyncerAs(t.Context(), "old-syncer", h.SyncerFlags...)
 	h.Check(t, err)
 	s.expectRelease(true, s.operator.Hub, s.syncer)
 	return s
