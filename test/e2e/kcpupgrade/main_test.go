@@ -17,11 +17,14 @@ import (
 const (
 	east  = sandbox.East
 	grace = 10 * time.Second
+	// relabelPatience lets a busy kcp set up every kind, and write every object twice.
+	relabelPatience = 5 * h.Patience
 )
 
 var (
 	workspaces = flag.Int("workspaces", 1, "how many workspaces are in use")
 	objects    = flag.Int("objects", 10, "how many ConfigMaps and Secrets each has")
+	newTenants = flag.Bool("new-tenants", true, "also bind new tenants on the new kcp, before and after landfall install")
 	restart    = flag.Bool("restart", false, "kill the hub and the syncer with the old kcp, and start them with the new one")
 
 	// newKCP is empty if there is none.

@@ -16,6 +16,7 @@ import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/sandbox"
+	"github.com/landfall-project/landfall/internal/sandbox/process"
 	h "github.com/landfall-project/landfall/test/internal/harness"
 )
 
@@ -41,13 +42,13 @@ func TestUpgradeDeletesNothingAndSyncingResumes(t *testing.T) {
 	}
 	upgraded := time.Now()
 	for _, tenant := range tenants {
-		h.Eventually(t, "an edit to reach the cluster", func(ctx context.Context) error {
+		h.Check(t, process.Await(t.Context(), "an edit to reach the cluster", relabelPatience, func(ctx context.Context) error {
 			copied, err := cluster.Find(ctx, tenant.Copy(east, edited))
 			if err == nil && !editedAfter(copied, upgraded) {
 				err = errors.New("none has")
 			}
 			return err
-		})
+		}))
 	}
 	resumed, edits := time.Since(upgraded), stopEditing()
 	for _, tenant := range tenants {
@@ -64,7 +65,7 @@ func TestUpgradeDeletesNothingAndSyncingResumes(t *testing.T) {
 		t.Fatalf("the copies (-before +after):\n%s", diff)
 	}
 
-	if newKCP != "" {
+	if newKCP != "" && *newTenants {
 		useNewKCP(t, first)
 	}
 

@@ -27,6 +27,8 @@ const (
 	heartbeat = time.Second
 	// A test of a short outage has a grace period that no load can use up.
 	endlessGrace = "--grace-period=1h"
+	// Its syncers have the default hold, since a kcp that has restarted takes heartbeats before it serves tenants.
+	fullHold = "--hold=30s"
 	// A test of a long one waits out grace, which is still many heartbeats.
 	grace = 10 * heartbeat
 
@@ -43,7 +45,7 @@ var (
 
 func TestMain(m *testing.M) {
 	h.SyncerFlags = append(h.SyncerFlags, "--heartbeat-interval="+heartbeat.String())
-	h.Main(m, sandbox.Options{Cluster: sandbox.ClusterOptions{Depth: sandbox.WithControllers}, HubFlags: []string{endlessGrace}})
+	h.Main(m, sandbox.Options{Cluster: sandbox.ClusterOptions{Depth: sandbox.WithControllers}, HubFlags: []string{endlessGrace}, SyncerFlags: []string{fullHold}})
 }
 
 // join adds a target for ConfigMaps and any other resources, and does not start its syncer.
