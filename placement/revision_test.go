@@ -63,7 +63,7 @@ func TestSkip(t *testing.T) {
 		{"ConfigMap", metav1.ObjectMeta{Name: "kube-root-ca.crt"}, placement.SkippedClusterDefault},
 		{"ConfigMap", metav1.ObjectMeta{Name: "default"}, placement.NotSkipped},
 		{"ServiceAccount", metav1.ObjectMeta{Name: "default"}, placement.SkippedClusterDefault},
-		{"ServiceAccount", metav1.ObjectMeta{Name: "default", Annotations: pairs{"kcp.io/cluster": "a"}}, placement.SkippedClusterDefault},
+		{"ServiceAccount", metav1.ObjectMeta{Name: "default", Labels: pairs{"team": "a"}, Annotations: pairs{"kcp.io/cluster": "a"}}, placement.SkippedClusterDefault},
 		{"ServiceAccount", metav1.ObjectMeta{Name: "default", Annotations: pairs{"example.com/role": "a"}}, placement.NotSkipped},
 		{"ServiceAccount", metav1.ObjectMeta{Name: "default", Annotations: pairs{"workload.kcp.io/skip": "true"}}, placement.SkippedByAnnotation},
 		{"Secret", metav1.ObjectMeta{Name: "a", Annotations: pairs{"kubernetes.io/service-account.name": "a"}}, placement.SkippedServiceAccountToken},

@@ -70,7 +70,7 @@ func hasSettings(account metav1.Object) bool {
 			return true
 		}
 	}
-	return len(appendPairs(appendPairs(nil, account.GetLabels()), account.GetAnnotations())) > 0
+	return len(appendPairs(nil, account.GetAnnotations())) > 0
 }
 
 // IsTrue reads the value of one of Landfall's switch annotations as people type it.

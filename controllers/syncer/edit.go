@@ -26,17 +26,27 @@ const probeTimeout = 10 * time.Second
 
 // prepareEdit readies the pass's copy, if it has one, for an apply of desired.
 func (o *objectPass) prepareEdit(ctx context.Context, desired *unstructured.Unstructured, newRevision bool) (fresh *unstructured.Unstructured, err error) {
-	if o.copy == nil || o.copy.asApplied {
+	if (o.copy == nil || o.copy.asApplied) && !o.task.isDefaultAccount() {
 		return nil, nil
 	}
 	live, err := o.resource().Get(ctx, o.task.name, metav1.GetOptions{})
-	if isMissing(err, o.task.name) || err == nil && live.GetUID() != o.copy.uid {
+	if isMissing(err, o.task.name) || err == nil && o.copy != nil && live.GetUID() != o.copy.uid {
 		return nil, nil // The apply finds out what is there.
 	}
 	if err != nil {
 		return nil, err
 	}
-	return editor{o.resource()}.prepare(ctx, leftover.Edit{Live: live, Desired: desired}, newRevision)
+	edit := leftover.Edit{Live: live, Desired: desired}
+	if o.task.isDefaultAccount() {
+		if contested := edit.Yield(); len(contested) > 0 {
+			return nil, refusal{workload.ReasonConflict, strings.Join(contested, ", ") +
+				": the cluster's default ServiceAccount has a value of its own: remove yours, or give your pods another account"}
+		}
+	}
+	if o.copy == nil {
+		return nil, nil
+	}
+	return editor{o.resource()}.prepare(ctx, edit, newRevision)
 }
 
 // editor makes the requests by which an edited copy comes to equal a fresh create.
@@ -65,6 +75,9 @@ func (e editor) prepare(ctx context.Context, edit leftover.Edit, newRevision boo
 		// A field that is invalid in an update, and not in a create, may be a stale one.
 		if _, err := e.dryRun(ctx, update); err != nil && invalidFields(probeErr).IsSuperset(invalidFields(err)) {
 			return nil, err
+		}
+		if edit.Removes() {
+			warn(ctx, "the cluster refused a dry run of a create, so the copy may lack what its admission would set in place of a removed field")
 		}
 	}
 	return fresh, e.adopt(ctx, edit.Live, edit.Mend(fresh))
@@ -119,6 +132,6 @@ func (e editor) adopt(ctx context.Context, live *unstructured.Unstructured, stal
 // warnOfDifferences tells the tenant what could not be mended.
 func warnOfDifferences(ctx context.Context, applied leftover.Edit, fresh *unstructured.Unstructured) {
 	if paths := applied.Differences(fresh); len(paths) > 0 {
-		warn(ctx, "a fresh create would differ from this copy, so delete the object and create it anew if these fields matter: "+strings.Join(paths, ", "))
+		warn(ctx, "the cluster set these fields when it made the copy, and a fresh create would now get other values: "+strings.Join(paths, ", "))
 	}
 }

@@ -59,6 +59,19 @@ func isFixed(kind schema.GroupKind, path fieldpath.Path) bool {
 	return kind == copies.ClaimKind && within("spec") || kind == copies.JobKind && (within("spec.template") || within("spec.selector"))
 }
 
+// derivedDefaults name the fields whose default depends on another field, as found
+// in the defaulting functions of Kubernetes' workloads, Services, policies and autoscalers.
+var derivedDefaults = []string{
+	"allocateLoadBalancerNodePorts", "backoffLimit", "completions", "emptyDir", "externalTrafficPolicy", "imagePullPolicy",
+	"internalTrafficPolicy", "ipFamilyPolicy", "nodePort", "parallelism", "podReplacementPolicy", "policyTypes", "rollingUpdate",
+	"scaleDown", "scaleUp", "serviceAccount", "serviceAccountName", "sessionAffinityConfig", "targetPort",
+}
+
+func isDerivedDefault(path fieldpath.Path) bool {
+	last := path[len(path)-1].FieldName
+	return last != nil && !inMetadata(path) && slices.Contains(derivedDefaults, *last)
+}
+
 // guessFresh stands in for a dry run that the cluster has refused, as a full quota
 // does. It needs only the defaults that the cluster would not set again on an update.
 func guessFresh(e Edit) *unstructured.Unstructured {

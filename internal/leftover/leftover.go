@@ -27,16 +27,20 @@ type Edit struct {
 	Desired *unstructured.Unstructured
 }
 
-// Any reports whether the copy has a leftover that the apply may not remove.
-func (e Edit) Any() bool {
-	return slices.ContainsFunc(e.leftovers(nil), func(f field) bool { return !f.applied || f.shared })
+// Any reports whether the copy has a field that Desired lacks.
+func (e Edit) Any() bool { return len(e.leftovers(nil)) > 0 }
+
+// Removes reports whether Desired lacks a field that the syncer has applied.
+func (e Edit) Removes() bool {
+	return slices.ContainsFunc(e.leftovers(nil), func(f field) bool { return f.applied })
 }
 
 // Mend adds to Desired the values that replace stale ones, and returns the fields
 // that the syncer must own alone for the apply to remove them: see Adopt.
 //
-// fresh is what Fresh returned. If it is nil, every leftover counts as stale, and
-// the cluster defaults it again.
+// fresh is what Fresh returned. If it is nil, a field that the syncer has not applied
+// is stale only if the cluster is known to default it again: admission may have
+// set any other, and only on creation.
 func (e Edit) Mend(fresh *unstructured.Unstructured) (stale *fieldpath.Set) {
 	known := fresh != nil
 	if !known {
@@ -50,7 +54,7 @@ func (e Edit) Mend(fresh *unstructured.Unstructured) (stale *fieldpath.Set) {
 	stale = fieldpath.NewSet()
 	for _, f := range leftovers {
 		switch {
-		case f.live == nil:
+		case f.live == nil, !known && !f.applied && !isDerivedDefault(f.path):
 		case !builtin.IsGroup(kind.Group), isFixed(kind, f.path) && !mendFixed:
 			// A custom kind's webhook can fill in what must last, such as a database's version.
 			if f.applied && f.shared {

@@ -119,8 +119,13 @@ func TestMend(t *testing.T) {
 		"a Service keeps its address": {
 			kind: service, live: `spec: {clusterIP: 192.0.2.1}`, applied: `f:spec: {}`, desired: `spec: {}`, fresh: `spec: {clusterIP: 192.0.2.2}`,
 		},
-		"with no dry run, every default is made again": {
-			kind: deployment, live: `spec: {a: 1, limit: 10}`, applied: `f:spec: {f:a: {}}`, desired: `spec: {a: 2}`, wantStale: ".spec.limit",
+		"with no dry run, known defaults are made again, and what admission may have set stays": {
+			kind: deployment, live: `spec: {a: 1, serviceAccount: a, nodeSelector: {a: b}}`, applied: `f:spec: {f:a: {}}`, desired: `spec: {a: 2}`,
+			wantStale: ".spec.serviceAccount",
+		},
+		"a removed field gets what a create would give it": {
+			kind: deployment, live: `spec: {class: mine}`, applied: `f:spec: {f:class: {}}`, desired: `spec: {}`, fresh: `spec: {class: standard}`,
+			wantDesired: `spec: {class: standard}`, wantDifferences: "spec.class",
 		},
 		"with no dry run, a Service still loses its second family": {
 			kind: service, live: `spec: {clusterIP: 192.0.2.1, ipFamilyPolicy: PreferDualStack}`, applied: `f:spec: {f:ipFamilyPolicy: {}}`,
@@ -132,6 +137,9 @@ func TestMend(t *testing.T) {
 	} {
 		t.Run(reason, func(t *testing.T) {
 			edit := leftover.Edit{Live: managed(t, parse(t, c.kind, c.live), c.applied, c.other), Desired: parse(t, c.kind, c.desired)}
+			if !edit.Any() && c.wantDesired+c.wantStale != "" {
+				t.Error("it would not be looked at")
+			}
 			var fresh *unstructured.Unstructured
 			if c.fresh != "" {
 				fresh = parse(t, c.kind, c.fresh)
@@ -166,6 +174,25 @@ func TestAdoptLeavesTheSyncerAlone(t *testing.T) {
 		want := map[string]string{"landfall Apply": `{"f:data":{"f:old":{}}}`, "other Update": `{"f:data":{"f:theirs":{}}}`}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Error(diff)
+		}
+	}
+}
+
+func TestYieldLeavesTheOperatorsFields(t *testing.T) {
+	const account, live = "apiVersion: v1, kind: ServiceAccount", `metadata: {labels: {team: ops}}, same: 1, other: 1`
+	for reason, c := range map[string]struct{ applied, others, want, wantContested string }{
+		"no manager is known": {want: `metadata: {labels: {}}, free: 2`, wantContested: "metadata.labels.team other"},
+		"the syncer has applied one": {
+			applied: `f:other: {}`, others: `f:same: {}, f:metadata: {f:labels: {f:team: {}}}`,
+			want: `metadata: {labels: {}}, other: 2, free: 2`, wantContested: "metadata.labels.team",
+		},
+	} {
+		edit := leftover.Edit{
+			Live:    managed(t, parse(t, account, live), c.applied, c.others),
+			Desired: parse(t, account, `metadata: {labels: {team: shop}}, same: 1, other: 2, free: 2`),
+		}
+		if diff := cmp.Diff(c.wantContested, strings.Join(edit.Yield(), " ")) + cmp.Diff(parse(t, account, c.want), edit.Desired); diff != "" {
+			t.Errorf("%s: %s", reason, diff)
 		}
 	}
 }

@@ -67,9 +67,10 @@ func isKey(field, key string) string {
 }
 
 // repeats holds if an item has a value that it had before. A list does not count:
-// what a deletion leaves of one can equal it.
+// what a deletion leaves of one can equal it. Nor does an object in a difference,
+// which sends a null again each time, for kcp to give it the same default.
 func repeats() string {
-	return fmt.Sprintf(`l.after.exists(b, l.before.exists(a, %s && b.exists(k, !%s && b[k] != null && type(b[k]) != list && k in a && a[k] == b[k])))`,
+	return fmt.Sprintf(`l.after.exists(b, l.before.exists(a, %s && b.exists(k, !%s && b[k] != null && type(b[k]) != list && !(variables.sendsDifferences && type(b[k]) == map) && k in a && a[k] == b[k])))`,
 		sameItem("a", "b", "l.key"), isKey("k", "l.key"))
 }
 
@@ -89,7 +90,10 @@ func losesFields(before, after string, depth int) string {
 	k := fmt.Sprint("k", depth)
 	a, b := before+"["+k+"]", after+"["+k+"]"
 	within := fmt.Sprintf("type(%s) == map && type(%s) == map && %s", a, b, losesFields(a, b, depth+1))
-	if depth == 0 {
+	if depth > 0 {
+		// The null that was to delete a key of a map has become the zero value.
+		within += fmt.Sprintf(" || variables.sendsDifferences && %s in ['', '0'] && %[1]s != %s", b, a)
+	} else {
 		within += fmt.Sprintf(" || %s in l.nested && %s != null && %s", k, b, losesItems(a, b, "l.nested["+k+"]", depth+1))
 	}
 	return fmt.Sprintf("%s.exists(%s, %s != null && (!(%[2]s in %[4]s) || %s))", before, k, a, after, within)

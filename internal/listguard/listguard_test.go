@@ -94,17 +94,21 @@ func TestWrites(t *testing.T) {
 		before, after object
 		want          string
 	}{
-		"an image takes the rest with it":      {clientSide, deployment(two), deployment(newImage), "spec.template.spec.containers, because"},
-		"apply is told its flag":               {clientSide, deployment(two), deployment(newImage), "--server-side"},
-		"set image is told a pipe":             {"kubectl-set", deployment(two), deployment(newImage), "| kubectl replace -f -"},
-		"a program's patch":                    {"", deployment(two), deployment(newImage), "Use server-side apply"},
-		"an image is all that there is":        {"kubectl-set", deployment(one), deployment(newImage), ""},
-		"a whole list may go":                  {clientSide, deployment(one + `, volumes: [{name: v}]`), deployment(one), ""},
-		"a whole list may come":                {clientSide, deployment(one), deployment(one + `, volumes: [{name: v}]`), ""},
-		"a program's update removes":           {"operator", deployment(two), deployment(noB), ""},
-		"a patch by hand can repeat a value":   {"kubectl-patch", deployment(two), deployment(one), "| kubectl replace -f -"},
-		"a patch by hand that only adds":       {"kubectl-patch", deployment(noB), deployment(two), ""},
-		"replace means what it says":           {"kubectl-replace", deployment(two), deployment(newImage), ""},
+		"an image takes the rest with it":    {clientSide, deployment(two), deployment(newImage), "spec.template.spec.containers, because"},
+		"apply is told its flag":             {clientSide, deployment(two), deployment(newImage), "--server-side"},
+		"set image is told a pipe":           {"kubectl-set", deployment(two), deployment(newImage), "| kubectl replace -f -"},
+		"a program's patch":                  {"", deployment(two), deployment(newImage), "Use server-side apply"},
+		"an image is all that there is":      {"kubectl-set", deployment(one), deployment(newImage), ""},
+		"a whole list may go":                {clientSide, deployment(one + `, volumes: [{name: v}]`), deployment(one), ""},
+		"a whole list may come":              {clientSide, deployment(one), deployment(one + `, volumes: [{name: v}]`), ""},
+		"a program's update removes":         {"operator", deployment(two), deployment(noB), ""},
+		"a patch by hand can repeat a value": {"kubectl-patch", deployment(two), deployment(one), "| kubectl replace -f -"},
+		"a patch by hand that only adds":     {"kubectl-patch", deployment(noB), deployment(two), ""},
+		"replace means what it says":         {"kubectl-replace", deployment(two), deployment(newImage), ""},
+		"a null that is sent again is no repeat": {
+			"helm", deployment(`containers: [{name: main, image: a, args: [a], resources: {requests: {cpu: "0"}}}]`),
+			deployment(`containers: [{name: main, image: b, resources: {requests: {cpu: "0"}}}]`), "--server-side=true",
+		},
 		"no spec":                              {clientSide, deployment(two), parse(`{metadata: {}, spec: null}`), ""},
 		"a first server-side apply":            {"helm", deployment(two), deployment(newImage, applied("helm", "1")), ""},
 		"a later server-side apply":            {"helm", deployment(two, applied("helm", "1")), deployment(newImage, applied("helm", "2")), ""},
@@ -172,7 +176,7 @@ func randomDeployment(pick func(choices ...string) string) string {
 		pick(``, `, args: [a]`, `, args: [b, a]`) +
 		pick(``, `, env: [{name: A, value: a}]`, `, env: [{name: A, value: b}]`, `, env: [{name: A, value: b}, {name: B}]`, `, env: [{name: B}]`) +
 		pick(``, `, ports: [{containerPort: 80}]`, `, ports: [{containerPort: 81}]`, `, ports: [{containerPort: 80, name: web}]`) +
-		pick(``, `, resources: {limits: {cpu: "1"}}`, `, resources: {limits: {cpu: "2"}}`, `, resources: {limits: {cpu: "2", memory: 1Gi}}`, `, resources: {requests: {cpu: "1"}}`) +
+		pick(``, `, resources: {limits: {cpu: "1"}}`, `, resources: {limits: {cpu: "2"}}`, `, resources: {limits: {cpu: "2", memory: 1Gi}}`, `, resources: {limits: {memory: 1Gi}}`, `, resources: {requests: {cpu: "1"}}`) +
 		`}` + pick(``, `, {name: side, image: a}`, `, {name: side, image: b}`) + `]` +
 		pick(``, `, volumes: [{name: v, emptyDir: {}}]`, `, volumes: [{name: v, secret: {secretName: a}}]`,
 			`, volumes: [{name: v, secret: {secretName: b, optional: true}}, {name: w, emptyDir: {}}]`) +
@@ -198,12 +202,19 @@ func (r replacing) LookupPatchMetadataForSlice(key string) (strategicpatch.Looku
 	return replacing{below}, meta, err
 }
 
-// store prunes a patch's directives and defaults the protocol, as a workspace does.
+// store prunes a patch's directives and defaults protocols and quantities, as a workspace does.
 func store(value any, dropNulls bool) any {
 	switch value := value.(type) {
 	case object:
 		stored := object{}
 		for name, field := range value {
+			if limits, _ := field.(object); name == "limits" || name == "requests" {
+				for resource, quantity := range limits {
+					if quantity == nil {
+						limits[resource] = "0"
+					}
+				}
+			}
 			stored[name] = store(field, dropNulls)
 		}
 		maps.DeleteFunc(stored, func(name string, field any) bool { return name[0] == '$' || dropNulls && field == nil })

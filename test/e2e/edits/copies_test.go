@@ -30,6 +30,7 @@ func (s shell) apply(object h.Object, manifest string, args ...any) {
 func TestFilledInValuesGoWithTheirReason(t *testing.T) {
 	s, deployment, policy := newShell(t), h.Deployment("web"), h.Named("networking.k8s.io/v1", "NetworkPolicy", "web")
 	namespace := s.ClusterNamespace(east, "default")
+	defaultIngressClass(s.cluster)
 	const rules = `{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: web}, spec: {podSelector: {}, %s}}`
 	const service = `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}], %s}}`
 	story := func() {
@@ -45,6 +46,15 @@ func TestFilledInValuesGoWithTheirReason(t *testing.T) {
 		s.apply(h.Named("v1", "Service", "web"), service, "")
 	}
 	story()
+	// Admission gives an Ingress the default class, and only when it is created.
+	ingress := h.Named("networking.k8s.io/v1", "Ingress", "web")
+	const route = `{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web, labels: {%s}}, spec: {%s rules: [{host: example.com}]}}`
+	s.apply(ingress, route, "", "ingressClassName: mine,")
+	s.apply(ingress, route, "", "")
+	s.Delete(ingress)
+	s.AwaitNoRecord(east, ingress)
+	s.apply(ingress, route, "", "")
+	s.cluster.Await(s.Copy(east, ingress), h.Field("standard", "spec", "ingressClassName"))
 	var sets appsv1.ReplicaSetList
 	if h.Check(t, s.cluster.Client.List(t.Context(), &sets, client.InNamespace(namespace))); len(sets.Items) > 2 {
 		t.Errorf("two templates made %d ReplicaSets", len(sets.Items))
@@ -53,6 +63,7 @@ func TestFilledInValuesGoWithTheirReason(t *testing.T) {
 	t.Log("The same holds where the cluster will not say what a create would give, as under a full quota.")
 	allow := s.cluster.Refuse(namespace, "oldObject == null", "nothing more may be created")
 	story()
+	s.apply(ingress, route, "note: edited", "")
 	allow()
 
 	t.Log("What the cluster would keep in silence is a failure.")
@@ -142,11 +153,15 @@ func TestDefaultServiceAccountReachesPods(t *testing.T) {
 	}
 	tenant.AwaitPlacement(h.Ready, h.Counts(3, 0, 0))
 
+	t.Log("What the operator has set there stays.")
+	cluster.Patch(tenant.Copy(target.Name, account), `{"automountServiceAccountToken":true}`)
+	tenant.AwaitRecord(target.Name, account, h.Failed(workload.OperationUpdate, workload.ReasonConflict, workload.ActorUser, "automountServiceAccountToken"))
+
 	t.Log("Without settings it is the cluster's own again, and its pods' tokens stay valid.")
 	tenant.Patch(account, `{"imagePullSecrets":null,"automountServiceAccountToken":null}`)
 	tenant.AwaitNoRecord(target.Name, account)
 	cluster.Await(tenant.Copy(target.Name, account), h.Field(string(own.GetUID()), "metadata", "uid"),
-		h.Field("<nil>", "imagePullSecrets"), h.Field("<nil>", "automountServiceAccountToken"), h.Field("<nil>", "metadata", "labels"))
+		h.Field("<nil>", "imagePullSecrets"), h.Field("true", "automountServiceAccountToken"), h.Field("<nil>", "metadata", "labels"))
 	tenant.AwaitPlacement(h.Ready, h.Counts(2, 0, 0))
 	tenant.AwaitRest()
 }

@@ -13,6 +13,7 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	h "github.com/landfall-project/landfall/test/internal/harness"
 )
 
@@ -27,6 +28,10 @@ func createFresh(cluster *h.Cluster, manifest *unstructured.Unstructured) (*unst
 	fresh := manifest.DeepCopy()
 	fresh.SetNamespace("default")
 	return fresh, cluster.Client.Create(cluster.T.Context(), fresh, client.DryRunAll)
+}
+
+func warnsOfADifference(record *workload.RecordStatus) bool {
+	return slices.ContainsFunc(record.Warnings, func(warning string) bool { return strings.Contains(warning, "fresh create") })
 }
 
 // difference compares a copy with a fresh create, less what no two creates share.

@@ -56,7 +56,7 @@ func (s shell) expectFresh(object h.Object, manifest string) {
 	fresh, err := createFresh(s.cluster, written)
 	h.Check(s.T, err)
 	copied := s.cluster.Get(s.Copy(east, object))
-	if diff := difference(s.T, fresh, copied); diff != "" || len(record.Warnings) > 0 {
+	if diff := difference(s.T, fresh, copied); diff != "" || warnsOfADifference(record) {
 		s.T.Fatalf("the copy of %s has the warnings %q, and differs (-fresh +copy):\n%s", object, record.Warnings, diff)
 	}
 }

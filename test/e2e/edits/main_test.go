@@ -11,4 +11,10 @@ import (
 
 const east = sandbox.East
 
+// defaultIngressClass gives the cluster a value that admission sets on creation alone.
+func defaultIngressClass(cluster *harness.Cluster) {
+	cluster.Apply(`{apiVersion: networking.k8s.io/v1, kind: IngressClass, spec: {controller: example.com/standard},
+  metadata: {name: standard, annotations: {ingressclass.kubernetes.io/is-default-class: "true"}}}`)
+}
+
 func TestMain(m *testing.M) { harness.Main(m, sandbox.Options{Clusters: []string{east}}) }

@@ -30,6 +30,7 @@ const absent, null, firstValue = 0, 1, 2
 
 func TestRandomEditsEqualAFreshCreate(t *testing.T) {
 	t.Parallel()
+	defaultIngressClass(h.On(t, east))
 	tenant := h.NewTenant(t)
 	for i, k := range kinds() {
 		t.Run(k.object.Kind, func(t *testing.T) {
@@ -93,7 +94,7 @@ func (w *walk) run() {
 		if diff := difference(w.t, fresh, w.cluster.Get(w.tenant.Copy(east, w.object))); diff != "" {
 			w.fail("the copy differs, with the warnings %q (-fresh +copy):\n%s", record.Warnings, diff)
 		}
-		if slices.ContainsFunc(record.Warnings, func(warning string) bool { return strings.Contains(warning, "fresh create") }) {
+		if warnsOfADifference(record) {
 			w.fail("the copy is right, and the record warns: %q", record.Warnings)
 		}
 		choices = next
