@@ -35,7 +35,7 @@ type watchdog struct {
 	placementWrites outage.Failures[logicalcluster.Name]
 	targetWrites    outage.Failures[string]
 
-	problems outage.Tracker[string]
+	problems, lostShards outage.Tracker[string]
 	// frozen holds the shards whose Placements are not reconciled, and frozenTargets if SyncTargets are not.
 	frozen outage.Tracker[string]
 	// answeringSince is when kcp last failed to answer. Watches get a new grace period after that.
@@ -52,20 +52,7 @@ func (w *watchdog) check(ctx context.Context) {
 	h, now := w.hub, time.Now()
 	// A problem can be a whole check old when it is first seen, and is judged only at a check.
 	patience := h.options.GracePeriod - 2*h.options.GracePeriod/checksPerGrace
-
-	problems := h.problems()
-	if len(w.placementWrites.Keys())+len(w.targetWrites.Keys()) > 0 {
-		problems = append(problems, "cannot write status")
-	}
-	w.problems.Update(problems, now)
-	var problem error
-	if lasting := w.problems.Lasting(patience, time.Time{}, now); len(lasting) > 0 {
-		problem = errors.New(strings.Join(lasting, "; "))
-	}
-	if wasImpaired := w.impaired.Swap(problem != nil); problem != nil && !wasImpaired {
-		log.FromContext(ctx).Info("Cannot do all of the hub's work", "error", problem.Error())
-	}
-	daemon.ReportProblem(ctx, problem)
+	w.reportReadiness(ctx, patience, now)
 
 	var frozen []string
 	if h.targetsAreFrozen() {
@@ -98,6 +85,31 @@ func (w *watchdog) check(ctx context.Context) {
 	}
 }
 
+// reportReadiness tells /readyz and the metrics. While the hub serves some shard,
+// the loss of another must not hold up its rollout.
+func (w *watchdog) reportReadiness(ctx context.Context, patience time.Duration, now time.Time) {
+	problems := w.hub.problems()
+	if len(w.placementWrites.Keys())+len(w.targetWrites.Keys()) > 0 {
+		problems = append(problems, "cannot write status")
+	}
+	w.problems.Update(problems, now)
+	w.lostShards.Update(w.hub.lostShards(), now)
+	problems, lost := w.problems.Lasting(patience, time.Time{}, now), w.lostShards.Lasting(patience, time.Time{}, now)
+
+	impaired := len(problems)+len(lost) > 0
+	if wasImpaired := w.impaired.Swap(impaired); impaired && !wasImpaired {
+		log.FromContext(ctx).Info("Cannot do all of the hub's work", "problems", problems, "lostShards", lost)
+	}
+	if len(lost) > 0 && len(lost) >= len(w.hub.shards.All()) {
+		problems = append(problems, "cannot watch the shards "+strings.Join(lost, ", "))
+	}
+	var problem error
+	if len(problems) > 0 {
+		problem = errors.New(strings.Join(problems, "; "))
+	}
+	daemon.ReportProblem(ctx, problem)
+}
+
 func (h *hub) targetsAreFrozen() bool { return h.fleet() == nil || !h.targets.State().Current }
 
 func (h *hub) placementsAreFrozen(s *shard) bool {
@@ -105,7 +117,7 @@ func (h *hub) placementsAreFrozen(s *shard) bool {
 	return state.Current && h.fleet() == nil || s.fails(provider.Placements, state)
 }
 
-// problems says what the hub cannot read now.
+// problems says what the hub cannot read of the provider workspace now.
 func (h *hub) problems() []string {
 	var problems []string
 	for _, follower := range h.followers {
@@ -116,20 +128,26 @@ func (h *hub) problems() []string {
 	if h.targetsAreFrozen() || !h.exports.State().Current {
 		problems = append(problems, "cannot read the SyncTargets, their exports or the Locations")
 	}
+	return problems
+}
+
+// lostShards returns the shards on which a watch fails now. A name can come twice.
+func (h *hub) lostShards() []string {
+	var lost []string
 	for name, s := range h.locations.All() {
 		if state := s.locations.State(); !state.Current && (!apierrors.IsNotFound(state.Err) || len(s.locations.All()) > 0) {
-			problems = append(problems, "cannot watch the Locations of the shard "+name)
+			lost = append(lost, name)
 		}
 	}
 	for name, s := range h.shards.All() {
 		for resource, state := range s.states() {
 			if s.fails(resource, state) {
-				problems = append(problems, "cannot watch the tenants of the shard "+name)
+				lost = append(lost, name)
 				break
 			}
 		}
 	}
-	return problems
+	return lost
 }
 
 func (s *shard) states() map[schema.GroupResource]mirror.State {

@@ -155,18 +155,22 @@ func (s *syncer) hidesCopies(v *view, clusterNamespace string) bool {
 }
 
 // reportReadiness tells /readyz and the metrics whether the syncer can do its work.
+// While it serves some shard, the loss of another must not hold up its rollout.
 func (s *syncer) reportReadiness(ctx context.Context, sinceHeartbeat time.Duration) {
+	shards, _ := s.outages.lasting(s.options.Policy.Hold, time.Time{})
+	stored := s.targets.Get(mirror.Key{Name: s.target.Name})
 	var problem error
-	if shards, _ := s.outages.lasting(s.options.Policy.Hold, time.Time{}); len(shards) > 0 {
-		problem = fmt.Errorf("cannot watch the shards %v", shards)
-	} else if sinceHeartbeat > s.options.HeartbeatInterval+s.options.Policy.Hold {
+	switch {
+	case sinceHeartbeat > s.options.HeartbeatInterval+s.options.Policy.Hold:
 		problem = fmt.Errorf("no heartbeat for %s", sinceHeartbeat.Round(time.Second))
-	} else if stored := s.targets.Get(mirror.Key{Name: s.target.Name}); stored != nil && provider.IsCutOff(stored) {
+	case len(shards) > 0 && len(shards) >= len(s.shards.All()):
+		problem = fmt.Errorf("cannot watch the shards %v", shards)
+	case len(shards) == 0 && stored != nil && provider.IsCutOff(stored):
 		// Only the hub can tell an unseen workspace that is placed here from an orphan's.
 		problem = fmt.Errorf("cannot read workspaces that are placed on %s", s.target.Name)
 	}
 	daemon.ReportProblem(ctx, problem)
-	if problem == nil {
+	if problem == nil && len(shards) == 0 {
 		connected.Set(1)
 	} else {
 		connected.Set(0)
