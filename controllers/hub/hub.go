@@ -23,6 +23,7 @@ import (
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/roster"
+	"github.com/landfall-project/landfall/internal/shards"
 	"github.com/landfall-project/landfall/internal/workers"
 )
 
@@ -56,7 +57,7 @@ type hub struct {
 	exports   *mirror.Mirror[kcp.Export]
 	locations roster.Roster[string, *locationShard]
 	shards    roster.Roster[string, *shard]
-	followers []*kcp.ExportFollower
+	follower  *shards.Follower
 	// topology is nil until some shard is known.
 	topology atomic.Pointer[topology]
 
@@ -114,8 +115,8 @@ func run(ctx context.Context, providerClient *kcp.Client, export *kcp.Export, op
 		return fmt.Errorf("registering metrics: %w", err)
 	}
 	defer metrics.Registry.Unregister(collector{h})
-	followTopology := h.watchTopology(ctx)
-	roster.RunAll(ctx, h.targets, h.exports, followTopology, h.watchdog, h.workspaces, h.targetPool, h.locationPool, h.silencePool, h.volumePool)
+	h.follower = shards.NewFollower(providerClient, followedExports, h.topologyChanged)
+	roster.RunAll(ctx, h.targets, h.exports, roster.Func(h.followTopology), h.watchdog, h.workspaces, h.targetPool, h.locationPool, h.silencePool, h.volumePool)
 	return nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/selection"
+	"github.com/landfall-project/landfall/internal/shards"
 	"github.com/landfall-project/landfall/internal/workers"
 )
 
@@ -38,7 +39,7 @@ func (h *hub) newLocationShard(name string, c *kcp.Client) *locationShard {
 	})}
 }
 
-func (s *locationShard) Run(ctx context.Context) { s.locations.Run(scope(ctx, s.name)) }
+func (s *locationShard) Run(ctx context.Context) { s.locations.Run(shards.Scope(ctx, s.name)) }
 
 func (h *hub) reconcileLocation(ctx context.Context, key mirror.Key) (time.Duration, error) {
 	f := h.fleet()

@@ -20,6 +20,7 @@ import (
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/records"
 	"github.com/landfall-project/landfall/internal/roster"
+	"github.com/landfall-project/landfall/internal/shards"
 	"github.com/landfall-project/landfall/placement"
 )
 
@@ -133,7 +134,7 @@ func (s *shard) followKinds(ctx context.Context, imported []provider.Kind) {
 			}
 		}
 	}
-	s.objects.Set(scope(ctx, s.name), wanted, func(kind kindAt) *mirror.Mirror[workload.Revision] {
+	s.objects.Set(shards.Scope(ctx, s.name), wanted, func(kind kindAt) *mirror.Mirror[workload.Revision] {
 		return mirror.New(mirror.Config[workload.Revision]{
 			Name: kind.resource.GroupResource().String(), Wildcard: true, OnState: s.wakeAll,
 			Source:   kind.client.Outlines(kind.resource, metav1.NamespaceAll),
@@ -152,7 +153,7 @@ func (s *shard) objectChanged(kind schema.GroupKind, key mirror.Key, revision *w
 }
 
 func (s *shard) Run(ctx context.Context) {
-	roster.RunAll(scope(ctx, s.name), s.bindings, s.placements, s.namespaces, s.records, s.namespaceRecords)
+	roster.RunAll(shards.Scope(ctx, s.name), s.bindings, s.placements, s.namespaces, s.records, s.namespaceRecords)
 }
 
 // placementsOf returns a workspace's Placements by name.

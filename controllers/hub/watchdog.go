@@ -108,10 +108,8 @@ func (h *hub) placementsAreFrozen(s *shard) bool {
 // problems says what the hub cannot read now.
 func (h *hub) problems() []string {
 	var problems []string
-	for _, follower := range h.followers {
-		if err := follower.Err(); err != nil {
-			problems = append(problems, err.Error())
-		}
+	if err := h.follower.Err(); err != nil {
+		problems = strings.Split(err.Error(), "\n")
 	}
 	if h.targetsAreFrozen() || !h.exports.State().Current {
 		problems = append(problems, "cannot read the SyncTargets, their exports or the Locations")

@@ -9,9 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
-	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
-	"github.com/landfall-project/landfall/internal/provider"
 )
 
 func TestWatchFails(t *testing.T) {
@@ -52,34 +50,5 @@ func TestSetPlacementUnknownTakesBackOnlyWhatIsGreen(t *testing.T) {
 	first, second := setPlacementUnknown(status, now), setPlacementUnknown(status, now.Add(time.Hour))
 	if diff := cmp.Diff(statusWith(metav1.ConditionUnknown), status); diff != "" || !first || second {
 		t.Errorf("changed: %t, then %t; status (-want +got):\n%s", first, second, diff)
-	}
-}
-
-func TestTopologyHasEachShardThatAnyExportLists(t *testing.T) {
-	on := func(export string, shards ...string) kcp.Export {
-		listing := kcp.Export{Name: export}
-		for _, shard := range shards {
-			listing.URLs = append(listing.URLs, kcp.ExportURL(shard, "home", export))
-		}
-		return listing
-	}
-	for reason, test := range map[string]struct {
-		exports []kcp.Export
-		want    topology
-	}{
-		"lists that differ": {
-			[]kcp.Export{on(provider.PlacementExport), on(provider.WorkloadExport, "b", "a"), on(provider.OperatorExport, "a")},
-			topology{shards: []string{"a", "b"}, complete: true},
-		},
-		"an export is missing": {[]kcp.Export{on(provider.OperatorExport, "a")}, topology{shards: []string{"a"}}},
-	} {
-		exports := map[string]kcp.Export{}
-		for _, export := range test.exports {
-			exports[export.Name] = export
-		}
-		got, err := topologyOf(exports)
-		if diff := cmp.Diff(&test.want, got, cmp.AllowUnexported(topology{})); diff != "" || err != nil {
-			t.Errorf("%s: error %v, topology (-want +got):\n%s", reason, err, diff)
-		}
 	}
 }

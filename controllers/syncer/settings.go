@@ -18,6 +18,7 @@ import (
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/roster"
+	"github.com/landfall-project/landfall/internal/shards"
 )
 
 var errTargetGone = errors.New("the SyncTarget has been deleted")
@@ -108,7 +109,9 @@ func (s *syncer) watchSettings(ctx context.Context, stop context.CancelCauseFunc
 			}
 		},
 	})
-	s.export = s.provider.NewExportFollower(s.access, func(changed kcp.Export) { update(func() { export = &changed }) })
+	s.export = shards.NewFollower(s.provider, []string{s.access}, func(_ context.Context, topology shards.Topology) {
+		update(func() { export = new(topology.Exports[s.access]) })
+	})
 	return func(ctx context.Context) {
 		roster.RunAll(ctx, s.targets, s.export)
 		s.adopt(ctx, &settings{})

@@ -29,6 +29,7 @@ import (
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/roster"
+	"github.com/landfall-project/landfall/internal/shards"
 	"github.com/landfall-project/landfall/internal/workers"
 	"github.com/landfall-project/landfall/report"
 )
@@ -59,7 +60,7 @@ type syncer struct {
 	shards     roster.Roster[string, *shard]
 	departures *mirror.Mirror[departure]
 	targets    *mirror.Mirror[workload.SyncTarget]
-	export     *kcp.ExportFollower
+	export     *shards.Follower
 	outages    outages
 
 	queue *fairqueue.Queue[task]

@@ -26,13 +26,12 @@ type ExportFollower struct {
 
 // FollowExport runs an ExportFollower until ctx ends.
 func (c *Client) FollowExport(ctx context.Context, name string, changed func(Export)) {
-	c.NewExportFollower(name, changed).Run(ctx)
+	c.NewExportFollower(name).Follow(ctx, changed)
 }
 
-// NewExportFollower returns a follower that calls changed, one call at a time, whenever
-// the export or its URLs change. While either is missing it is not called.
-func (c *Client) NewExportFollower(name string, changed func(Export)) *ExportFollower {
-	f := &ExportFollower{name: name, changed: changed}
+// NewExportFollower returns a follower of one export.
+func (c *Client) NewExportFollower(name string) *ExportFollower {
+	f := &ExportFollower{name: name}
 	f.exports = mirror.New(mirror.Config[Export]{
 		Name:     "apiexports/" + name,
 		Source:   mirror.FromResource(c.Exports()).Named(name),
@@ -51,8 +50,10 @@ func (c *Client) NewExportFollower(name string, changed func(Export)) *ExportFol
 	return f
 }
 
-// Run follows the export until ctx ends.
-func (f *ExportFollower) Run(ctx context.Context) {
+// Follow calls changed, one call at a time and until ctx ends, whenever the export
+// or its URLs change. While either is missing it is not called.
+func (f *ExportFollower) Follow(ctx context.Context, changed func(Export)) {
+	f.changed = changed
 	runners := []roster.Runner{f.exports}
 	if f.slices != nil {
 		runners = append(runners, f.slices)

@@ -22,37 +22,34 @@ import (
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/setup"
+	"github.com/landfall-project/landfall/internal/shards"
 )
 
-// shardsOf returns a client for an export's virtual workspace on each shard. kcp fills
-// the exports' lists of shards one by one, so a shard counts if any of them has it.
+// shardsOf returns a client for an export's virtual workspace on each shard.
 func shardsOf(ctx context.Context, w *setup.Workspace, export *kcp.Export) ([]*kcp.Client, error) {
-	names := sets.New[string]()
+	exports := map[string]kcp.Export{}
 	for _, name := range sets.List(sets.New(export.Name, provider.PlacementExport, provider.OperatorExport)) {
 		listing, err := w.GetExport(ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		urls, err := w.ExportURLs(ctx, listing)
-		if err != nil {
+		if listing.URLs, err = w.ExportURLs(ctx, listing); err != nil {
 			return nil, err
 		}
-		for _, url := range urls {
-			names.Insert(kcp.ShardOf(url))
-		}
+		exports[name] = *listing
 	}
-	if names.Len() == 0 {
+	topology, err := shards.NewTopology(w.Client, exports, export.Name)
+	if err != nil {
+		return nil, err
+	}
+	if len(topology.Names) == 0 {
 		return nil, errors.New("kcp lists no shard yet, not even the provider workspace's")
 	}
-	var shards []*kcp.Client
-	for _, name := range sets.List(names) {
-		shard, err := w.VirtualWorkspace(kcp.ExportURL(name, export.Cluster, export.Name))
-		if err != nil {
-			return nil, err
-		}
-		shards = append(shards, shard)
+	var clients []*kcp.Client
+	for _, name := range topology.Names {
+		clients = append(clients, topology.Client(name, export.Name))
 	}
-	return shards, nil
+	return clients, nil
 }
 
 // bindingsOn lists the bindings that a virtual workspace shows.
