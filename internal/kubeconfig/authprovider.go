@@ -11,26 +11,17 @@ import (
 
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // The providers that kubectl registers.
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 )
-
-// loadingRules tells client-go where to save refreshed tokens.
-func (s source) loadingRules() *clientcmd.ClientConfigLoadingRules {
-	return &clientcmd.ClientConfigLoadingRules{Precedence: s.paths}
-}
 
 // shareAuthProvider gives every client that is made from config the same provider.
 // client-go would make one for each workspace's URL, and each would spend the same
 // refresh token, which many issuers take only once.
-func (s source) shareAuthProvider(config *rest.Config) error {
+func shareAuthProvider(config *rest.Config, files []string) error {
 	if config.AuthProvider == nil {
 		return nil
 	}
-	for _, path := range s.paths {
-		if documents, _ := readFile(path); len(documents) > 1 {
-			return errors.New("an auth-provider saves its tokens as kubectl does, which would lose all but the first of several YAML documents: " +
-				"give each document a file, and list those in KUBECONFIG")
-		}
+	if slices.ContainsFunc(files, hasSeveralDocuments) {
+		return fmt.Errorf("saving the auth-provider's tokens would lose part of the file; %w", errSeveralDocuments)
 	}
 	tokens := &tokenStore{file: config.AuthConfigPersister}
 	tokens.remember(config.AuthProvider.Config)

@@ -1,122 +1,101 @@
-// Package kubeconfig loads kubeconfigs for every Landfall binary. Unlike
-// client-go's loader it reads files however they were saved, keeps their content
-// out of its errors, and has no default server.
+// Package kubeconfig loads kubeconfigs with clientcmd, for every Landfall binary.
+// Unlike kubectl it has no default server, and its errors hold no credential.
 package kubeconfig
 
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
 )
-
-const inClusterNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
-
-// Connection is what a kubeconfig's context selects.
-type Connection struct {
-	Config *rest.Config
-	// Namespace is the context's namespace, or "default".
-	Namespace string
-}
 
 // Load reads the kubeconfig at path. An empty path means the files in
 // $KUBECONFIG or, if that is not set, ~/.kube/config and then the pod's own account.
 func Load(path string) (*rest.Config, error) {
-	connection, err := Resolve(path, &clientcmd.ConfigOverrides{})
-	return connection.Config, err
+	config, _, err := Resolve(path, &clientcmd.ConfigOverrides{})
+	return config, err
 }
 
-// Resolve is Load with the overrides of kubectl's flags.
-func Resolve(path string, overrides *clientcmd.ConfigOverrides) (Connection, error) {
-	source := sourceOf(path)
-	raw, err := source.read()
-	if errors.Is(err, errNoDefault) {
-		if overrides.ClusterInfo.Server == "" {
-			return inCluster(overrides, err)
-		}
+// Resolve is Load with the overrides of kubectl's flags. It also returns the namespace that they select.
+func Resolve(path string, overrides *clientcmd.ConfigOverrides) (config *rest.Config, namespace string, err error) {
+	rules := loadingRules(path)
+	files := rules.GetLoadingPrecedence()
+	raw, err := rules.Load()
+	if err != nil {
+		return nil, "", explainLoad(err)
+	}
+	var loader clientcmd.ClientConfig = clientcmd.NewNonInteractiveClientConfig(*raw, "", overrides, rules)
+	switch {
+	case overrides.ClusterInfo.Server != "" || slices.ContainsFunc(files, exists):
+		err = checkSelection(raw, overrides, files)
+	case os.Getenv(clientcmd.RecommendedConfigPathEnvVar) != "":
+		err = fs.ErrNotExist
+	default:
+		// Only this loader falls back on the pod's account, which must not stand in for a file that was named.
+		loader = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+	}
+	if err == nil {
+		config, namespace, err = connect(loader, overrides, files)
+	}
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, "", fmt.Errorf("no kubeconfig: pass --kubeconfig or set KUBECONFIG (%s does not exist)", files[0])
 	} else if err != nil {
-		return Connection{}, err
+		return nil, "", fmt.Errorf("kubeconfig %s: %w", strings.Join(files, ", "), withoutPassword(err))
 	}
-	if err := checkSelection(raw, overrides); err != nil {
-		return Connection{}, fmt.Errorf("%s: %w", source, err)
-	}
-	direct := clientcmd.NewNonInteractiveClientConfig(*raw, "", overrides, source.loadingRules())
-	config, err := direct.ClientConfig()
+	return config, namespace, nil
+}
+
+func connect(loader clientcmd.ClientConfig, overrides *clientcmd.ConfigOverrides, files []string) (*rest.Config, string, error) {
+	config, err := loader.ClientConfig()
 	if err != nil {
-		return Connection{}, fmt.Errorf("%s: %w", source, withoutCredentials(err))
+		return nil, "", err
 	}
-	namespace, _, err := direct.Namespace()
-	if err != nil {
-		return Connection{}, fmt.Errorf("%s: %w", source, withoutCredentials(err))
-	}
-	if err := source.shareAuthProvider(config); err != nil {
-		return Connection{}, fmt.Errorf("%s: %w", source, err)
+	// clientcmd ignores --as for a pod's account.
+	if as := overrides.AuthInfo; as.Impersonate != "" && config.Impersonate.UserName == "" {
+		config.Impersonate = rest.ImpersonationConfig{UserName: as.Impersonate, UID: as.ImpersonateUID, Groups: as.ImpersonateGroups, Extra: as.ImpersonateUserExtra}
 	}
 	// client-go trims a token file when it rereads it, but not the first time.
 	config.BearerToken = strings.TrimSpace(config.BearerToken)
-	return Connection{config, namespace}, nil
+	namespace, _, err := loader.Namespace()
+	return config, namespace, errors.Join(err, shareAuthProvider(config, files))
 }
 
-func inCluster(overrides *clientcmd.ConfigOverrides, notFound error) (Connection, error) {
-	config, err := rest.InClusterConfig()
-	if errors.Is(err, rest.ErrNotInCluster) {
-		return Connection{}, notFound
-	} else if err != nil {
-		return Connection{}, fmt.Errorf("%w; reading the pod's service account: %w", notFound, err)
-	}
-	if token := overrides.AuthInfo.Token; token != "" {
-		config.BearerToken, config.BearerTokenFile = token, ""
-	}
-	config.Impersonate = rest.ImpersonationConfig{
-		UserName: overrides.AuthInfo.Impersonate,
-		UID:      overrides.AuthInfo.ImpersonateUID,
-		Groups:   overrides.AuthInfo.ImpersonateGroups,
-		Extra:    overrides.AuthInfo.ImpersonateUserExtra,
-	}
-	connection := Connection{config, "default"}
-	if overrides.Context.Namespace != "" {
-		connection.Namespace = overrides.Context.Namespace
-	} else if own, err := os.ReadFile(inClusterNamespaceFile); err == nil {
-		connection.Namespace = strings.TrimSpace(string(own))
-	}
-	return connection, nil
+func loadingRules(path string) *clientcmd.ClientConfigLoadingRules {
+	return &clientcmd.ClientConfigLoadingRules{ExplicitPath: path, Precedence: clientcmd.NewDefaultClientConfigLoadingRules().Precedence}
 }
 
-// Files returns, sorted, the files whose content Load(path) depends on: the
-// kubeconfigs, and the certificate, key and token files of the current context.
-// Some may not exist. While a kubeconfig cannot be read, it returns those alone.
+func exists(file string) bool {
+	_, err := os.Stat(file)
+	return err == nil
+}
+
+// Files returns the files whose content Load(path) depends on: the kubeconfigs,
+// and the certificate, key and token files of the current context, in order.
+// While a kubeconfig cannot be read, it returns the kubeconfigs alone.
 func Files(path string) []string {
-	source := sourceOf(path)
-	files := slices.Clone(source.paths)
-	raw, err := source.read()
-	if errors.Is(err, errNoDefault) {
-		if config, err := rest.InClusterConfig(); err == nil {
-			files = append(files, config.CAFile, config.BearerTokenFile)
-		}
-	}
-	if context := raw.Contexts[raw.CurrentContext]; err == nil && context != nil {
-		if cluster := raw.Clusters[context.Cluster]; cluster != nil {
-			files = append(files, cluster.CertificateAuthority)
-		}
-		if user := raw.AuthInfos[context.AuthInfo]; user != nil {
-			files = append(files, user.ClientCertificate, user.ClientKey, user.TokenFile)
+	rules := loadingRules(path)
+	files := rules.GetLoadingPrecedence()
+	if raw, err := rules.Load(); err == nil && api.MinifyConfig(raw) == nil {
+		for _, file := range clientcmd.GetConfigFileReferences(raw) {
+			files = append(files, *file)
 		}
 	}
 	slices.Sort(files)
-	return slices.DeleteFunc(slices.Compact(files), func(file string) bool { return file == "" })
+	return slices.DeleteFunc(files, func(file string) bool { return file == "" })
 }
 
 // Contexts returns the names of the contexts that Load(path) can choose from, sorted.
 func Contexts(path string) []string {
-	raw, _ := sourceOf(path).read()
-	names := make([]string, 0, len(raw.Contexts))
-	for name := range raw.Contexts {
-		names = append(names, name)
+	raw, err := loadingRules(path).Load()
+	if err != nil {
+		return nil
 	}
-	slices.Sort(names)
-	return names
+	return slices.Sorted(maps.Keys(raw.Contexts))
 }

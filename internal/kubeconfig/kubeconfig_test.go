@@ -61,8 +61,7 @@ func TestLoadAsPeopleSaveIt(t *testing.T) {
 		"CRLF and a mark":    "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"UTF-16":             asUTF16,
 		"JSON and a mark":    "\ufeff" + string(asJSON),
-		"empty documents":    "# mine\n---\n---\n" + clean + "---\n# end\n",
-		"several documents":  clusters + "---\n" + users + "---\n" + contexts,
+		"separators":         "# mine\n---\n" + clean + "---\n# end\n",
 		"the first one wins": clean + "---\n" + strings.NewReplacer(token, "other", "current-context: x", "current-context: z").Replace(clean),
 		"a token file":       strings.Replace(clean, "token: "+token, "tokenFile: token", 1),
 	} {
@@ -83,20 +82,24 @@ func TestLoadMergesTheEnvironmentsList(t *testing.T) {
 
 func TestErrorsNameFileAndCause(t *testing.T) {
 	for want, text := range map[string]string{
-		"the file is empty":          "# nothing\n",
-		"line 11: mapping values":    strings.Replace(clean, token, token+": x", 1),
-		"line 1 is not valid YAML":   strings.Replace(clean, token, "*"+token, 1),
-		"not a kubeconfig: expected": token + "\n",
-		"kind Config":                "apiVersion: v1\nkind: Secret\nstringData: {token: " + token + "}\n",
-		"has the wrong type":         strings.Replace(clean, token, "["+token+"]", 1),
-		"is not base64":              strings.Replace(clean, "token: "+token, "client-key-data: "+token+"!", 1),
-		`two users are named "u"`:    clusters + contexts + users + strings.TrimPrefix(users, "users:\n"),
-		"sets no current-context":    clusters + users,
-		`no cluster "c"`:             users + contexts,
-		`no user "u"`:                clusters + contexts,
-		"has no server":              strings.Replace(clean, server, "", 1),
-		"absent.crt":                 strings.Replace(clean, "ca.crt", "absent.crt", 1),
-		"proxy-url":                  strings.Replace(clean, "certificate-authority: ca.crt", "proxy-url: ftp://me:"+token+"@proxy", 1),
+		"it is empty":                       "# nothing\n",
+		"line 11: mapping values":           strings.Replace(clean, token, token+": x", 1),
+		"several YAML documents":            clusters + "---\n" + users + "---\n" + contexts,
+		"only the first":                    "---\n---\n" + clean,
+		"save it as UTF-8":                  "# caf\xe9\n" + clean,
+		"not a valid kubeconfig":            strings.Replace(clean, token, "!!int "+token, 1),
+		"starts with * needs quotes":        strings.Replace(clean, token, "*"+token, 1),
+		"not a kubeconfig: expected":        token + "\n",
+		"kind Config":                       "apiVersion: v1\nkind: Secret\nstringData: {token: " + token + "}\n",
+		"has the wrong type":                strings.Replace(clean, token, "["+token+"]", 1),
+		"is not base64":                     strings.Replace(clean, "token: "+token, "client-key-data: "+token+"!", 1),
+		`entries of one list are named "u"`: clusters + contexts + users + strings.TrimPrefix(users, "users:\n"),
+		"sets no current-context":           clusters + users,
+		`no cluster "c"`:                    users + contexts,
+		`no user "u"`:                       clusters + contexts,
+		"has no server":                     strings.Replace(clean, server, "", 1),
+		"absent.crt":                        strings.Replace(clean, "ca.crt", "absent.crt", 1),
+		"proxy-url":                         strings.Replace(clean, "certificate-authority: ca.crt", "proxy-url: ftp://me:"+token+"@proxy", 1),
 	} {
 		path := save(t, text)
 		_, err := Load(path)
@@ -106,10 +109,20 @@ func TestErrorsNameFileAndCause(t *testing.T) {
 	}
 }
 
+func TestAnErrorInOneFileQuotesNoOther(t *testing.T) {
+	first, second := save(t, "a: b: c"), save(t, users+strings.TrimPrefix(users, "users:\n"))
+	t.Setenv("KUBECONFIG", first+string(filepath.ListSeparator)+second)
+	if _, err := Load(""); err == nil || !strings.Contains(err.Error(), first) || strings.Contains(err.Error(), token) {
+		t.Errorf("got %v, want the first file and no token", err)
+	}
+}
+
 func TestThereIsNoDefaultServer(t *testing.T) {
-	t.Setenv("HOME", t.TempDir())
+	home := clientcmd.RecommendedHomeFile
+	t.Cleanup(func() { clientcmd.RecommendedHomeFile = home })
+	clientcmd.RecommendedHomeFile = filepath.Join(t.TempDir(), "config")
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
-	for variable, want := range map[string]string{"": "no kubeconfig", filepath.Join(t.TempDir(), "missing"): "missing: file does not exist"} {
+	for variable, want := range map[string]string{"": "no kubeconfig", save(t, ""): "it is empty", filepath.Join(t.TempDir(), "missing"): "missing: file does not exist"} {
 		t.Setenv("KUBECONFIG", variable)
 		if config, err := Load(""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("KUBECONFIG=%s: got %v, %v; want %q", variable, config, err, want)
@@ -120,9 +133,9 @@ func TestThereIsNoDefaultServer(t *testing.T) {
 func TestResolveAppliesOverrides(t *testing.T) {
 	path := save(t, clean)
 	for given, want := range map[string]string{"": "shop", "lab": "lab"} {
-		connection, err := Resolve(path, &clientcmd.ConfigOverrides{Context: api.Context{Namespace: given}})
-		if err != nil || connection.Namespace != want {
-			t.Errorf("-n %q: got %q, %v; want %q", given, connection.Namespace, err, want)
+		_, namespace, err := Resolve(path, &clientcmd.ConfigOverrides{Context: api.Context{Namespace: given}})
+		if err != nil || namespace != want {
+			t.Errorf("-n %q: got %q, %v; want %q", given, namespace, err, want)
 		}
 	}
 }

@@ -27,7 +27,7 @@ func (e *environment) completeFlags(root *cobra.Command) {
 		return e.offer(cmd, typed, func(ctx context.Context, s session) []string { return s.names(ctx, provider.Namespaces.Resource, "") })
 	})
 	completeFlag(root, "context", func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return matching(kubeconfig.Contexts(*e.flags.KubeConfig), typed)
+		return matching(kubeconfig.Contexts(e.kubeconfig), typed)
 	})
 }
 

@@ -6,10 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/kubeconfig"
@@ -22,14 +21,19 @@ const connectTimeout = 30 * time.Second
 // environment is what all commands share: the streams and kubectl's flags.
 type environment struct {
 	genericiooptions.IOStreams
-	flags *genericclioptions.ConfigFlags
+	kubeconfig string
+	overrides  clientcmd.ConfigOverrides
+	userExtra  []string
 }
 
-func newEnvironment(streams genericiooptions.IOStreams) *environment {
-	flags := genericclioptions.NewConfigFlags(false)
-	// Discovery is not cached: a kind that was bound a moment ago must not be missed.
-	flags.CacheDir = nil
-	return &environment{streams, flags}
+// addFlags adds kubectl's connection flags.
+func (e *environment) addFlags(flags *pflag.FlagSet) {
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	names.ClusterOverrideFlags.APIServer.ShortName = "s"
+	names.AuthOverrideFlags.Username.LongName, names.AuthOverrideFlags.Password.LongName = "", ""
+	clientcmd.BindOverrideFlags(&e.overrides, flags, names)
+	flags.StringVar(&e.kubeconfig, "kubeconfig", "", "Path to the kubeconfig file")
+	flags.StringArrayVar(&e.userExtra, "as-user-extra", nil, "User extra to impersonate, as KEY=VALUE; it can be repeated")
 }
 
 // workspace is a connection to the workspace that the flags select.
@@ -40,54 +44,25 @@ type workspace struct {
 }
 
 func (e *environment) connect(ctx context.Context) (workspace, error) {
-	overrides, err := e.overrides()
-	if err != nil {
-		return workspace{}, err
-	}
-	connection, err := kubeconfig.Resolve(*e.flags.KubeConfig, overrides)
-	if err != nil {
-		return workspace{}, err
-	}
-	connection.Config.UserAgent = "kubectl-placement/" + version.String()
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
-	client, err := kcp.Connect(ctx, connection.Config)
-	if err != nil {
-		return workspace{}, explainConnect(err)
-	}
-	return workspace{client, connection.Namespace}, nil
-}
-
-// overrides reads the flags, since ConfigFlags offers them only with client-go's own loader.
-func (e *environment) overrides() (*clientcmd.ConfigOverrides, error) {
-	f := e.flags
 	extra := map[string][]string{}
-	for _, pair := range *f.ImpersonateUserExtra {
+	for _, pair := range e.userExtra {
 		key, value, found := strings.Cut(pair, "=")
 		if !found {
-			return nil, fmt.Errorf("--as-user-extra takes KEY=VALUE, not %q", pair)
+			return workspace{}, fmt.Errorf("--as-user-extra takes KEY=VALUE, not %q", pair)
 		}
 		extra[key] = append(extra[key], value)
 	}
-	return &clientcmd.ConfigOverrides{
-		CurrentContext: *f.Context,
-		Timeout:        *f.Timeout,
-		Context:        api.Context{Cluster: *f.ClusterName, AuthInfo: *f.AuthInfoName, Namespace: *f.Namespace},
-		ClusterInfo: api.Cluster{
-			Server:                *f.APIServer,
-			TLSServerName:         *f.TLSServerName,
-			CertificateAuthority:  *f.CAFile,
-			InsecureSkipTLSVerify: *f.Insecure,
-			DisableCompression:    *f.DisableCompression,
-		},
-		AuthInfo: api.AuthInfo{
-			ClientCertificate:    *f.CertFile,
-			ClientKey:            *f.KeyFile,
-			Token:                *f.BearerToken,
-			Impersonate:          *f.Impersonate,
-			ImpersonateUID:       *f.ImpersonateUID,
-			ImpersonateGroups:    *f.ImpersonateGroup,
-			ImpersonateUserExtra: extra,
-		},
-	}, nil
+	e.overrides.AuthInfo.ImpersonateUserExtra = extra
+	config, namespace, err := kubeconfig.Resolve(e.kubeconfig, &e.overrides)
+	if err != nil {
+		return workspace{}, err
+	}
+	config.UserAgent = "kubectl-placement/" + version.String()
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	client, err := kcp.Connect(ctx, config)
+	if err != nil {
+		return workspace{}, explainConnect(err)
+	}
+	return workspace{client, namespace}, nil
 }

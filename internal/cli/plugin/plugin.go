@@ -40,7 +40,7 @@ func Run(ctx context.Context, argv []string, streams genericiooptions.IOStreams)
 	if strings.TrimSuffix(filepath.Base(argv[0]), ".exe") == completionName {
 		args = append([]string{cobra.ShellCompRequestCmd}, args...)
 	}
-	root := newRoot(newEnvironment(streams))
+	root := newRoot(&environment{IOStreams: streams})
 	root.SetArgs(args)
 	err := root.ExecuteContext(logr.NewContext(ctx, logr.Discard()))
 	if err == nil {
@@ -83,7 +83,7 @@ func newRoot(env *environment) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return withFix(err, "See %q.", cmd.CommandPath()+" --help")
 	})
-	env.flags.AddFlags(root.PersistentFlags())
+	env.addFlags(root.PersistentFlags())
 	root.AddCommand(newBind(env), newStatus(env), newWait(env), newRetry(env))
 	env.completeFlags(root)
 	return root

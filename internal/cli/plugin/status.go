@@ -39,7 +39,7 @@ at that of your context. It exits 0 whatever it shows: scripts want "wait".`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: firstOnly(env.completeSubject),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			f.namespaces.given = *env.flags.Namespace
+			f.namespaces.given = env.overrides.Context.Namespace
 			err := f.run(cmd.Context(), env, args)
 			if f.watch && cmd.Context().Err() != nil {
 				return nil //nolint:nilerr // An interrupt is how a watch ends.

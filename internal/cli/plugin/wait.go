@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/landfall-project/landfall/internal/cli/plugin/assess"
 	"github.com/landfall-project/landfall/internal/cli/plugin/render"
@@ -17,8 +18,7 @@ const leastSetup = 10 * time.Second
 
 type waitFlags struct {
 	namespaces namespaces
-	files      []string
-	recursive  bool
+	manifests  resource.FilenameOptions
 	selector   string
 	goal       string
 	timeout    time.Duration
@@ -27,7 +27,7 @@ type waitFlags struct {
 func newWait(env *environment) *cobra.Command {
 	var f waitFlags
 	cmd := &cobra.Command{
-		Use:   "wait [NAME | KIND/NAME... | -f FILE | -l SELECTOR]",
+		Use:   "wait [NAME | KIND/NAME... | -f FILE | -k DIR | -l SELECTOR]",
 		Short: "Wait until the clusters run the current revision of some objects",
 		Long: `Wait until every target that the objects are placed on has applied their
 current revision and, unless --for=synced, runs it. NAME is a Placement with
@@ -48,18 +48,21 @@ and for any other error; 2 on timeout.`,
   kubectl placement wait -n shop -l app.kubernetes.io/instance=my-release`,
 		ValidArgsFunction: env.completeSubject,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			f.namespaces.given = *env.flags.Namespace
-			if cmd.Flags().Changed("selector") && f.selector == "" {
+			f.namespaces.given = env.overrides.Context.Namespace
+			for _, name := range []string{"selector", "kustomize"} {
 				// An unset variable in a script would otherwise widen the wait to everything.
-				return errors.New("--selector is empty")
+				if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+					return fmt.Errorf("--%s is empty", name)
+				}
 			}
 			return f.run(cmd.Context(), env, args)
 		},
 	}
 	flags := cmd.Flags()
 	flags.BoolVarP(&f.namespaces.all, "all-namespaces", "A", false, "Cover every namespace, or fail if you may not")
-	flags.StringSliceVarP(&f.files, "filename", "f", nil, "File, directory or - with the manifests of the objects")
-	flags.BoolVarP(&f.recursive, "recursive", "R", false, "Read the directories below those of -f too")
+	flags.StringSliceVarP(&f.manifests.Filenames, "filename", "f", nil, "File, directory, URL or - with the manifests of the objects")
+	flags.StringVarP(&f.manifests.Kustomize, "kustomize", "k", "", "Directory with a kustomization of the objects")
+	flags.BoolVarP(&f.manifests.Recursive, "recursive", "R", false, "Read the directories below those of -f too")
 	flags.StringVarP(&f.selector, "selector", "l", "", "Label selector of the objects")
 	flags.StringVar(&f.goal, "for", string(assess.GoalHealthy), "What to wait for: healthy or synced")
 	flags.DurationVar(&f.timeout, "timeout", 5*time.Minute, "How long to wait; 0 looks once")
@@ -70,7 +73,7 @@ and for any other error; 2 on timeout.`,
 }
 
 func (f waitFlags) run(ctx context.Context, env *environment, args []string) error {
-	query, manifests, err := f.query(args, env.In)
+	query, manifests, err := f.query(ctx, args, env.In)
 	if err != nil {
 		return err
 	}
@@ -108,10 +111,10 @@ func (f waitFlags) run(ctx context.Context, env *environment, args []string) err
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	return f.conclude(env, verdict)
+	return f.printResult(env, verdict)
 }
 
-func (f waitFlags) conclude(env *environment, verdict assess.Verdict) error {
+func (f waitFlags) printResult(env *environment, verdict assess.Verdict) error {
 	style := styleFor(env.ErrOut)
 	fmt.Fprint(env.ErrOut, style.Notes(verdict))
 	switch {

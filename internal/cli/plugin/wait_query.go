@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -16,9 +17,10 @@ import (
 )
 
 // query checks the flags and reads the manifests, which needs no server.
-func (f waitFlags) query(args []string, stdin io.Reader) (assess.Query, []manifest.Object, error) {
+func (f waitFlags) query(ctx context.Context, args []string, stdin io.Reader) (assess.Query, []manifest.Object, error) {
 	var manifests []manifest.Object
-	query := assess.Query{Goal: assess.Goal(strings.ToLower(f.goal)), Manifest: len(f.files) > 0}
+	files, kustomized := len(f.manifests.Filenames) > 0, f.manifests.Kustomize != ""
+	query := assess.Query{Goal: assess.Goal(strings.ToLower(f.goal)), Manifest: files || kustomized}
 	err := f.namespaces.check(args)
 	switch named, labelled := len(args) > 0, f.selector != ""; {
 	case err != nil:
@@ -26,14 +28,14 @@ func (f waitFlags) query(args []string, stdin io.Reader) (assess.Query, []manife
 		err = fmt.Errorf("--for is healthy or synced, not %q", f.goal)
 	case f.timeout < 0:
 		err = errors.New("--timeout is negative")
-	case named && labelled, named && query.Manifest, labelled && query.Manifest:
-		err = errors.New("give only one of names, -f and -l")
+	case named && labelled, named && query.Manifest, labelled && query.Manifest, files && kustomized:
+		err = errors.New("give only one of names, -f, -k and -l")
 	case labelled:
 		if query.Selector, err = labels.Parse(f.selector); err != nil {
 			err = fmt.Errorf("--selector %q: %w", f.selector, err)
 		}
 	case query.Manifest:
-		manifests, err = manifest.Read(f.files, f.recursive, stdin)
+		manifests, err = manifest.Read(ctx, f.manifests, stdin)
 	}
 	return query, manifests, err
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -55,19 +56,30 @@ func TestFilesAreReadHoweverTheyWereSaved(t *testing.T) {
 		}
 	}
 
+	directory := filepath.Dir(save(t, "app.yaml", strings.Join(documents, "---\n")))
+	harness.Check(t, os.WriteFile(filepath.Join(directory, "kustomization.yaml"), []byte("resources: [app.yaml]\n"), 0o600))
+	if diff := cmp.Diff(want.stderr, plugin(t, tenant.Account, "wait", "-k", directory).exits(1).stderr); diff != "" {
+		t.Errorf("wait -k (-want +got):\n%s", diff)
+	}
+
 	read := func(path string) string {
 		content, err := os.ReadFile(path)
 		harness.Check(t, err)
 		return string(content)
 	}
-	for name, content := range asSaved(t, read(tenant.Account.Kubeconfig)) {
+	kubeconfigs := func(path string) map[string]string {
+		forms := asSaved(t, read(path))
+		delete(forms, "empty.yaml") // As for kubectl, only the first document of a kubeconfig counts.
+		return forms
+	}
+	for name, content := range kubeconfigs(tenant.Account.Kubeconfig) {
 		plugin(t, tenant.Account, "wait", "cm/settings", "--kubeconfig", save(t, name, content)).exits(0, "1 object healthy").omits("rror")
 	}
 
 	landfall, err := binaries.Command(t.Context(), binaries.Landfall)
 	harness.Check(t, err)
 	grant := harness.Name(t)
-	for name, content := range asSaved(t, read(harness.Box.Provider.Operator.Kubeconfig)) {
+	for name, content := range kubeconfigs(harness.Box.Provider.Operator.Kubeconfig) {
 		// The tenant's own kubeconfig, in the environment, would be refused.
 		cmd := tenant.Account.Command(t.Context(), landfall, "grant", grant, "--user", grant, "--kubeconfig", save(t, name, content))
 		run(t, cmd).exits(0, "may use the Landfall of "+harness.Box.Provider.Path)
