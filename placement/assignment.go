@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	"github.com/landfall-project/landfall/internal/digest"
+	"github.com/landfall-project/landfall/internal/selection"
 )
 
 // Routes is what the status of a workspace's Placements says about which
@@ -41,7 +41,7 @@ func NewRoutes(placements []*scheduling.Placement) Routes {
 		r := route{
 			placement:  p.Name,
 			retryToken: p.Annotations[scheduling.RetryAnnotation],
-			selector:   selectorInForce(&p.Status),
+			selector:   selection.Parse(p.Status.NamespaceSelector),
 		}
 		for _, target := range p.Status.Targets {
 			r.roles = append(r.roles, targetRole{target.UID, target.Role})
@@ -52,29 +52,10 @@ func NewRoutes(placements []*scheduling.Placement) Routes {
 	return Routes{routes}
 }
 
-func selectorInForce(status *scheduling.PlacementStatus) labels.Selector {
-	selector, err := metav1.LabelSelectorAsSelector(status.NamespaceSelector)
-	if err != nil {
-		// The hub puts only valid selectors in status.
-		return labels.Nothing()
-	}
-	return selector
-}
-
-func (r route) roleOf(target types.UID) (scheduling.Role, bool) {
-	for _, entry := range r.roles {
-		if entry.target == target {
-			return entry.role, true
-		}
-	}
-	return "", false
-}
-
 // keeps reports whether the route wants copies on the target. A role that this
 // release does not know keeps them.
 func (r route) keeps(target types.UID) bool {
-	role, listed := r.roleOf(target)
-	return listed && role != scheduling.RoleRemoving
+	return slices.ContainsFunc(r.roles, func(entry targetRole) bool { return entry.target == target && entry.role != scheduling.RoleRemoving })
 }
 
 // Assignment is what one target must do with one namespace.
@@ -133,16 +114,6 @@ func (r Routes) Runs(namespaceLabels map[string]string) bool {
 	return slices.ContainsFunc(r.routes, func(route route) bool {
 		return route.selector.Matches(labels.Set(namespaceLabels)) &&
 			slices.ContainsFunc(route.roles, func(entry targetRole) bool { return route.keeps(entry.target) })
-	})
-}
-
-// answersFor reports whether a Placement reports on a namespace that is no longer
-// placed on one of its targets. That falls to those that put it there, and to
-// all on the target if none of those is left.
-func (r Routes) answersFor(placement string, target types.UID, formerPlacements []string) bool {
-	return slices.Contains(formerPlacements, placement) || !slices.ContainsFunc(r.routes, func(route route) bool {
-		_, listed := route.roleOf(target)
-		return listed && slices.Contains(formerPlacements, route.placement)
 	})
 }
 

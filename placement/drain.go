@@ -9,6 +9,7 @@ import (
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/progress"
 )
 
 // drain lets each Draining target remove its copies once nothing holds it.
@@ -64,12 +65,12 @@ func (pl *planner) firstRegression(from, to types.UID) *finding {
 			continue
 		}
 		for c, g := range after.classes {
-			if c.health < progressing {
+			if c.Health < progress.Progressing {
 				continue
 			}
 			at := slices.IndexFunc(g.members, func(r ranked) bool {
 				record := before.records[r.member]
-				return record != nil && (record.HasRun || healthClassOf(record.Health) == running) &&
+				return record != nil && (record.HasRun || progress.HealthOf(record.State, record.Health) == progress.Running) &&
 					after.records[r.member].Health.Reason != workload.HealthReasonFinished
 			})
 			if at >= 0 {
@@ -81,7 +82,7 @@ func (pl *planner) firstRegression(from, to types.UID) *finding {
 }
 
 // dropRemoved forgets each Removing target that has finished, or that cannot
-// finish now. The hub leaves word for the latter.
+// finish now. The hub creates a departure ConfigMap for the latter.
 func (pl *planner) dropRemoved() {
 	for _, entry := range slices.Clone(pl.status.Targets) {
 		if entry.Role == scheduling.RoleRemoving && pl.doneWaitingFor(entry.UID) {

@@ -7,6 +7,7 @@ import (
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/progress"
 )
 
 const (
@@ -42,14 +43,14 @@ func compareBool(a, b bool) int {
 	}
 }
 
-func (e *errorSet) add(b *book, t *tally, c class, stale bool) {
+func (e *errorSet) add(b *book, t *tally, c progress.Record, stale bool) {
 	if e.first == nil {
 		e.byReason, e.first = map[workload.Reason]int32{}, map[errorSort][]finding{}
 	}
 	g := t.classes[c]
-	e.byReason[c.reason] += g.count
+	e.byReason[c.Reason] += g.count
 
-	sort := errorSort{stale, !c.needsActor, c.reason}
+	sort := errorSort{stale, !c.NeedsActor, c.Reason}
 	first := e.first[sort]
 	for _, r := range g.members {
 		f := b.finding(t, r)

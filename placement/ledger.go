@@ -41,10 +41,7 @@ type book struct {
 
 type kind = unique.Handle[schema.GroupKind]
 
-var (
-	namespaceKind = unique.Make(schema.GroupKind{Kind: "Namespace"})
-	claimKind     = unique.Make(schema.GroupKind{Kind: "PersistentVolumeClaim"})
-)
+var namespaceKind = unique.Make(schema.GroupKind{Kind: "Namespace"})
 
 // member names an object within its book.
 type member struct {

@@ -1,21 +1,18 @@
 package placement
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	"github.com/landfall-project/landfall/internal/selection"
 )
 
 const (
-	maxSelectorBytes = 4096
-	maxPlacements    = 64
+	maxPlacements = 64
 	// maxTargets bounds a Placement whose selector changes faster than it can move.
 	maxTargets = 4
 )
@@ -82,17 +79,7 @@ func (pl *planner) standStill() verdict {
 
 // adoptSelector puts the spec's namespace selector in force, if it is valid.
 func (pl *planner) adoptSelector() verdict {
-	selector := pl.stored.Spec.NamespaceSelector
-	if selector.Size() == 0 {
-		// Newer releases of kcp put this namespace of their own in every workspace.
-		selector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
-			{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{metav1.NamespaceSystem}},
-		}}
-	}
-	_, err := metav1.LabelSelectorAsSelector(selector)
-	if size := selector.Size(); size > maxSelectorBytes {
-		err = fmt.Errorf("it has %d bytes, and the limit is %d", size, maxSelectorBytes)
-	}
+	selector, err := selection.Namespaces(&pl.stored.Spec)
 	if err != nil {
 		return no(scheduling.ReasonNamespaceSelectorInvalid, "spec.namespaceSelector is invalid: "+err.Error())
 	}
@@ -103,7 +90,7 @@ func (pl *planner) adoptSelector() verdict {
 // selected returns the namespaces that the selector in force selects, in no order.
 func (pl *planner) selected() []*book {
 	var books []*book
-	selector := selectorInForce(pl.status)
+	selector := selection.Parse(pl.status.NamespaceSelector)
 	for _, b := range pl.Ledger.books {
 		if b.namespace != nil && selector.Matches(labels.Set(b.namespace.Labels)) {
 			books = append(books, b)
@@ -134,27 +121,25 @@ func entryOf(status *scheduling.PlacementStatus, target types.UID) *scheduling.T
 	return nil
 }
 
-// routes returns the workspace's routes as they will be once this status is stored.
-func (pl *planner) routes() Routes {
-	placements := slices.DeleteFunc(slices.Clone(pl.Placements), func(p *scheduling.Placement) bool {
-		return p.Name == pl.stored.Name
-	})
-	return NewRoutes(append(placements, pl.next))
+// nextPlacements returns the workspace's Placements as they will be once this status is stored.
+func (pl *planner) nextPlacements() []*scheduling.Placement {
+	others := slices.DeleteFunc(slices.Clone(pl.Placements), func(p *scheduling.Placement) bool { return p.Name == pl.stored.Name })
+	return append(others, pl.next)
 }
 
-// answersFor picks the namespaces on one of its targets that this Placement reports on.
-func (pl *planner) answersFor(target types.UID) namespaceFilter {
-	return func(routes Routes, assignment Assignment, formerPlacements []string) bool {
-		if assignment.Placed() {
-			return slices.Contains(assignment.Placements, pl.stored.Name)
+// visit calls each for the namespaces that this Placement reports on, on one of its targets.
+func (pl *planner) visit(target types.UID, each func(*book, *tally, Assignment)) {
+	all := pl.nextPlacements()
+	pl.Ledger.visit(NewRoutes(all), target, func(b *book, t *tally, assignment Assignment) {
+		if selection.ReportsOn(pl.stored.Name, target, assignment.Placements, t.formerPlacements(b.name), all) {
+			each(b, t, assignment)
 		}
-		return routes.answersFor(pl.stored.Name, target, formerPlacements)
-	}
+	})
 }
 
 // summarize adds up this Placement's namespaces on one of its targets.
 func (pl *planner) summarize(target types.UID) *summary {
 	s := &summary{trusted: pl.Obstacle == nil && pl.reachable(target).holds()}
-	pl.Ledger.visit(pl.routes(), target, pl.answersFor(target), s.add)
+	pl.visit(target, s.add)
 	return s
 }

@@ -9,6 +9,8 @@ import (
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/progress"
+	"github.com/landfall-project/landfall/internal/selection"
 )
 
 // report fills in the status, once the roles are decided.
@@ -68,7 +70,8 @@ func (pl *planner) report() {
 
 // ready is what "kubectl get" shows, so its message is the most pressing one.
 func (pl *planner) ready(active, removing *targetReport, retained *verdict) verdict {
-	var ready verdict
+	ready := active.synced
+	status, stage := progress.Ready(pl.scheduled.status, active.synced.status, pl.status.Phase != scheduling.PlacementUnbound)
 	switch {
 	case pl.deleting() && removing != nil:
 		return no(scheduling.ReasonDeleting, "Deleting: "+removing.synced.message)
@@ -76,20 +79,16 @@ func (pl *planner) ready(active, removing *targetReport, retained *verdict) verd
 		return pl.scheduled
 	case pl.Obstacle != nil && pl.Obstacle.Lasting:
 		return no(pl.Obstacle.Reason, pl.Obstacle.Message)
-	case pl.scheduled.status == metav1.ConditionFalse:
+	case stage == progress.Scheduling && status == metav1.ConditionFalse:
 		return no(pl.scheduled.reason, pl.scheduled.reason+": "+pl.scheduled.message)
-	case active.synced.status == metav1.ConditionFalse:
-		return active.synced
-	case !pl.scheduled.holds():
+	case stage == progress.Scheduling:
 		return pl.scheduled
-	case pl.status.Phase == scheduling.PlacementUnbound:
-		ready = no(scheduling.ReasonNamespaceNoMatch, "No namespace matches "+clip(selectorInForce(pl.status).String(), 256))
-	case !active.synced.holds():
-		return active.synced
+	case stage == progress.Selecting:
+		ready = no(scheduling.ReasonNamespaceNoMatch, "No namespace matches "+clip(selection.Parse(pl.status.NamespaceSelector).String(), 256))
+	case status != metav1.ConditionTrue:
+		return ready
 	case active.healthy.status == metav1.ConditionFalse:
 		ready = yes(active.healthy.message)
-	default:
-		ready = active.synced
 	}
 	if note := cmp.Or(pl.migrating, retained); note != nil {
 		ready.message += ". " + note.message

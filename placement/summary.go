@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/progress"
 )
 
 // summary is what a set of namespaces comes to on one target.
@@ -45,70 +46,39 @@ func (b *book) finding(t *tally, r ranked) finding {
 
 var noRecords = newTally()
 
+// add adds a namespace that belongs on the target, or whose copies must leave it.
 func (s *summary) add(b *book, t *tally, assignment Assignment) {
-	if assignment.Placed() {
-		s.addWanted(b, t, assignment.RetryToken)
-	} else {
-		s.addLeaving(b, t)
+	target := progress.Target{Placed: assignment.Placed(), RetryToken: assignment.RetryToken, Trusted: s.trusted}
+	if target.Placed {
+		s.namespaces++
+		unrecorded := int32(len(b.objects)) - t.matched
+		progress.Add(&s.counts, workload.StatePending, unrecorded)
+		s.awaiting += unrecorded
 	}
-}
-
-// addWanted adds a namespace that belongs on the target.
-func (s *summary) addWanted(b *book, t *tally, retryToken string) {
-	if t == nil {
-		t = noRecords
-	}
-	s.namespaces++
-	unrecorded := int32(len(b.objects)) - t.matched
-	s.counts.Total += unrecorded
-	s.counts.Pending += unrecorded
-	s.awaiting += unrecorded
-	for c, g := range t.classes {
-		s.addClass(b, t, c, c.outcome(c.hasObject, retryToken))
-		if !c.hasObject || c.health == notApplied {
+	for class, g := range t.classes {
+		result := class.Judge(target)
+		progress.Add(&s.counts, result.State, g.count)
+		if result.Awaited {
+			s.awaiting += g.count
+		}
+		if result.State == workload.StateFailed || result.Stale {
+			s.errors.add(b, t, class, result.Stale)
+		}
+		if result.State == workload.StateRetained {
+			if at, found := slices.BinarySearch(s.retained, b.name); !found {
+				s.retained = slices.Insert(s.retained, at, b.name)
+			}
+		}
+		if !target.Placed || !class.HasObject || class.Health == progress.NotApplied {
 			continue
 		}
 		s.applied += g.count
-		switch c.health {
-		case degraded:
+		switch class.Health {
+		case progress.Degraded:
 			keepFirst(&s.degraded, b.finding(t, g.members[0]))
-		case progressing:
+		case progress.Progressing:
 			keepFirst(&s.progressing, b.finding(t, g.members[0]))
 		}
-	}
-}
-
-// addLeaving adds a namespace whose copies must go.
-func (s *summary) addLeaving(b *book, t *tally) {
-	for c := range t.classes {
-		if c.state == workload.StateRetained {
-			at, _ := slices.BinarySearch(s.retained, b.name)
-			s.retained = slices.Insert(s.retained, at, b.name)
-			continue
-		}
-		s.addClass(b, t, c, c.outcome(false, ""))
-	}
-}
-
-func (s *summary) addClass(b *book, t *tally, c class, outcome Outcome) {
-	g := t.classes[c]
-	s.counts.Total += g.count
-	// The hub's own marking of a silent target's records changes no Placement.
-	lastKnown := !s.trusted && c.state == workload.StateUnknown && c.current && (c.applied || c.reason != "")
-	if !lastKnown && (outcome == OutcomePending || outcome == OutcomeStale) {
-		s.awaiting += g.count
-	}
-	switch {
-	case outcome == OutcomeSynced, lastKnown && c.reason == "":
-		s.counts.Synced += g.count
-	case outcome == OutcomeFailed && s.trusted:
-		s.counts.Failed += g.count
-		s.errors.add(b, t, c, false)
-	case outcome == OutcomePending:
-		s.counts.Pending += g.count
-	default:
-		s.counts.Pending += g.count
-		s.errors.add(b, t, c, true)
 	}
 }
 

@@ -5,45 +5,18 @@ import (
 	"slices"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/progress"
 )
 
 // tally holds one namespace's records on one target, sorted into classes. A
 // summary visits the few classes, not the many records.
 type tally struct {
 	records map[member]*workload.RecordStatus
-	classes map[class]*group
+	classes map[progress.Record]*group
 	// matched counts the records whose object exists.
 	matched int32
-	// claims counts the PersistentVolumeClaims that have a copy.
-	claims int32
-}
-
-type class struct {
-	standing
-	hasObject bool
-	health    healthClass
-}
-
-type healthClass uint8
-
-const (
-	notApplied healthClass = iota
-	running
-	progressing
-	degraded
-)
-
-func healthClassOf(health *workload.Health) healthClass {
-	switch {
-	case health == nil:
-		return notApplied
-	case health.Status == workload.HealthCurrent:
-		return running
-	case health.Degraded():
-		return degraded
-	default:
-		return progressing
-	}
+	// withVolumes counts the records that show volumes.
+	withVolumes int32
 }
 
 type group struct {
@@ -66,7 +39,7 @@ func (r ranked) compare(other ranked) int {
 }
 
 func newTally() *tally {
-	return &tally{records: map[member]*workload.RecordStatus{}, classes: map[class]*group{}}
+	return &tally{records: map[member]*workload.RecordStatus{}, classes: map[progress.Record]*group{}}
 }
 
 // count adds (+1) or takes back (-1) a member's record, if it has one, as judged
@@ -76,15 +49,12 @@ func (t *tally) count(m member, revision workload.Revision, delta int32) {
 	if record == nil {
 		return
 	}
-	c := class{standingOf(revision, record), revision != "", healthClassOf(record.Health)}
-	if isOfPredecessor(record, revision) {
-		c.health = notApplied
-	}
-	if c.hasObject {
+	c := progress.Of(revision, record)
+	if c.HasObject {
 		t.matched += delta
 	}
-	if m.kind == claimKind && record.AppliedRevision != "" {
-		t.claims += delta
+	if kind := m.kind.Value(); progress.HasVolumes(kind.Group, kind.Kind, record) {
+		t.withVolumes += delta
 	}
 
 	g := t.classes[c]
@@ -96,11 +66,11 @@ func (t *tally) count(m member, revision workload.Revision, delta int32) {
 		delete(t.classes, c)
 		return
 	}
-	if c.reason == "" && c.health < progressing {
+	if c.Reason == "" && c.Health < progress.Progressing {
 		return
 	}
 	r := ranked{member: m}
-	if c.reason != "" {
+	if c.Reason != "" {
 		r.since = record.Error.Since.Unix()
 	}
 	at, _ := slices.BinarySearchFunc(g.members, r, ranked.compare)
@@ -111,10 +81,10 @@ func (t *tally) count(m member, revision workload.Revision, delta int32) {
 	}
 }
 
-// namespaceRecord returns the record of the namespace itself, or an empty one.
-func (t *tally) namespaceRecord(name string) *workload.RecordStatus {
-	if record := t.records[member{namespaceKind, name}]; record != nil {
-		return record
+// formerPlacements returns the Placements that the namespace's own record names.
+func (t *tally) formerPlacements(namespace string) []string {
+	if record := t.records[member{namespaceKind, namespace}]; record != nil {
+		return record.Placements
 	}
-	return &workload.RecordStatus{}
+	return nil
 }

@@ -1,7 +1,6 @@
 package placement
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/progress"
 )
 
 // targetReport is a target's entry before it is written out.
@@ -75,14 +75,14 @@ func (pl *planner) reachable(uid types.UID) verdict {
 }
 
 func (r *targetReport) judgeSynced(target *Target) verdict {
-	switch {
-	case r.counts.Failed > 0:
+	switch synced := progress.Synced(r.counts); {
+	case synced == metav1.ConditionFalse:
 		return r.failure()
-	case r.counts.Pending > 0 && target.Paused:
+	case synced == metav1.ConditionUnknown && target.Paused:
 		return unknown(scheduling.ReasonTargetPaused, fmt.Sprintf("Changes wait because the operator has paused %s", target.Name))
 	case r.entry.Role == scheduling.RoleRemoving:
 		return unknown(scheduling.ReasonRemoving, target.Name+" is deleting its copies")
-	case r.counts.Pending > 0:
+	case synced == metav1.ConditionUnknown:
 		return unknown(scheduling.ReasonPending, fmt.Sprintf("Waiting for %s to apply changes", target.Name))
 	default:
 		return yes("Every object is synced on " + target.Name)
@@ -120,10 +120,7 @@ func (r *targetReport) judgeHealthy() verdict {
 	switch {
 	case r.degraded != nil:
 		health := r.degraded.record.Health
-		reason := cmp.Or(string(health.Reason), string(workload.HealthFailed))
-		if health.Reason == workload.HealthReasonFinished {
-			reason = string(workload.HealthFailed)
-		}
+		reason := progress.HealthCause(health)
 		return no(reason, fmt.Sprintf("%s: %s on %s: %s", reason, r.degraded.object, r.entry.Name, health.Message))
 	case r.progressing != nil:
 		return unknown(scheduling.ReasonProgressing, fmt.Sprintf("Not everything is running on %s yet", r.entry.Name))

@@ -1,25 +1,22 @@
 package placement
 
 import (
+	"cmp"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 )
 
-type namespaceFilter func(routes Routes, assignment Assignment, formerPlacements []string) bool
-
-// visit calls each for the namespaces that are placed on a target or have records
-// there, and that include admits. The tally is nil if there is no record.
-func (l *Ledger) visit(routes Routes, target types.UID, include namespaceFilter, each func(*book, *tally, Assignment)) {
+// visit calls each for the namespaces that are placed on a target or have records there.
+func (l *Ledger) visit(routes Routes, target types.UID, each func(*book, *tally, Assignment)) {
 	for _, b := range l.books {
 		var assignment Assignment
 		if b.namespace != nil {
 			assignment = routes.Assign(target, b.namespace.Labels)
 		}
-		t := b.tallies[target]
-		if assignment.Placed() && include(routes, assignment, nil) ||
-			!assignment.Placed() && t != nil && include(routes, assignment, t.namespaceRecord(b.name).Placements) {
-			each(b, t, assignment)
+		if t := b.tallies[target]; t != nil || assignment.Placed() {
+			each(b, cmp.Or(t, noRecords), assignment)
 		}
 	}
 }
@@ -35,6 +32,6 @@ type Totals struct {
 // Placements select it. trusted is false if its records are only the last known.
 func (l *Ledger) Totals(routes Routes, target types.UID, trusted bool) Totals {
 	s := &summary{trusted: trusted}
-	l.visit(routes, target, func(Routes, Assignment, []string) bool { return true }, s.add)
+	l.visit(routes, target, s.add)
 	return Totals{Counts: s.counts, Errors: s.errors.byReason}
 }

@@ -12,17 +12,16 @@ import (
 )
 
 // holdsVolumes reports whether a namespace has volumes on a target that its tenant
-// has not given up. Its own record counts StatefulSets' claims too, but can trail a
-// new claim's.
+// has not released.
 func (b *book) holdsVolumes(t *tally) bool {
-	return t != nil && b.namespace != nil && !b.namespace.VolumesReleased && (t.claims > 0 || t.namespaceRecord(b.name).Volumes > 0)
+	return t != nil && b.namespace != nil && !b.namespace.VolumesReleased && t.withVolumes > 0
 }
 
 // volumesHeld says which namespace's volumes would be left behind on a target, if any.
 func (pl *planner) volumesHeld(entry *scheduling.TargetStatus) *verdict {
 	var held []string
 	// A namespace that is only retained counts too: its selector may be mistyped.
-	pl.Ledger.visit(pl.routes(), entry.UID, pl.answersFor(entry.UID), func(b *book, t *tally, _ Assignment) {
+	pl.visit(entry.UID, func(b *book, t *tally, _ Assignment) {
 		if b.holdsVolumes(t) {
 			held = append(held, b.name)
 		}
@@ -42,7 +41,7 @@ func (pl *planner) backToVolumes(catalog Catalog) (Catalog, verdict) {
 	retained := map[types.UID][]string{}
 	for _, b := range pl.selected() {
 		for uid, t := range b.tallies {
-			if b.holdsVolumes(t) && pl.fleet.Target(uid) != nil && !pl.routes().Assign(uid, b.namespace.Labels).Placed() {
+			if b.holdsVolumes(t) && pl.fleet.Target(uid) != nil && !NewRoutes(pl.nextPlacements()).Assign(uid, b.namespace.Labels).Placed() {
 				retained[uid] = append(retained[uid], b.name)
 			}
 		}

@@ -3,7 +3,6 @@ package retire
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/selection"
 	"github.com/landfall-project/landfall/internal/setup"
 )
 
@@ -84,9 +84,7 @@ func startEviction(spec *workload.SyncTargetSpec, now time.Time) bool {
 }
 
 func placementsOn(ctx context.Context, w *setup.Workspace, export *kcp.Export, target *workload.SyncTarget) ([]tenantPlacement, error) {
-	return placementsOf(ctx, w, export, func(p *scheduling.Placement) bool {
-		return slices.ContainsFunc(p.Status.Targets, func(entry scheduling.TargetStatus) bool { return entry.UID == target.UID })
-	})
+	return placementsOf(ctx, w, export, func(p *scheduling.Placement) bool { return selection.Lists(p, target.UID) })
 }
 
 // drainObstacle says what a drain waits for, or nothing once it is over.

@@ -1,16 +1,17 @@
 package retire
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/records"
 )
 
 func TestStartEvictionWritesOnce(t *testing.T) {
@@ -43,19 +44,48 @@ func TestDrainEndsOnlyWhenHubAndPlacementsAgree(t *testing.T) {
 }
 
 func TestHeldNamespaces(t *testing.T) {
-	record := func(namespace string, target types.UID, volumes int32, placement string) workload.ClusterSyncRecord {
-		return workload.ClusterSyncRecord{
-			Spec:   workload.RecordSpec{Object: workload.ObjectReference{Name: namespace}, Target: workload.TargetReference{UID: target}},
-			Status: workload.RecordStatus{Volumes: volumes, Placements: []string{placement}},
-		}
+	placed := func(name string) *scheduling.Placement {
+		return &scheduling.Placement{ObjectMeta: metav1.ObjectMeta{Name: name}, Status: scheduling.PlacementStatus{
+			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"placement": name}},
+			Targets:           []scheduling.TargetStatus{{UID: "east", Role: scheduling.RoleActive}},
+		}}
 	}
-	got := heldNamespaces("default", "east", []workload.ClusterSyncRecord{
-		record("held", "east", 1, "default"), record("empty", "east", 0, "default"), record("released", "east", 1, "default"),
-		record("elsewhere", "west", 1, "default"), record("of-another", "east", 1, "other"),
-	}, []corev1.Namespace{
-		{ObjectMeta: metav1.ObjectMeta{Name: "released", Annotations: map[string]string{workload.ReleaseVolumesAnnotation: "true"}}},
-	})
-	if !slices.Equal(got, []string{"held"}) {
-		t.Errorf("got %v, want only held", got)
+	for reason, c := range map[string]struct {
+		placedBy, recordedBy  string
+		volumes               int32
+		claimRevision         workload.Revision
+		released, terminating bool
+		want                  []string
+	}{
+		"volumes":                               {placedBy: "default", recordedBy: "default", volumes: 1, want: []string{"shop"}},
+		"no claim has a copy":                   {placedBy: "default", recordedBy: "default"},
+		"a claim that is not counted yet":       {placedBy: "default", recordedBy: "default", claimRevision: "r1", want: []string{"shop"}},
+		"released":                              {placedBy: "default", recordedBy: "default", volumes: 1, released: true},
+		"terminating":                           {placedBy: "default", recordedBy: "default", volumes: 1, terminating: true},
+		"placed by another now":                 {placedBy: "other", recordedBy: "default", volumes: 1},
+		"retained for another":                  {recordedBy: "other", volumes: 1},
+		"retained for a Placement that is gone": {recordedBy: "gone", volumes: 1, want: []string{"shop"}},
+	} {
+		namespace := corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "shop", Labels: map[string]string{"placement": c.placedBy}}}
+		if c.released {
+			namespace.Annotations = map[string]string{workload.ReleaseVolumesAnnotation: "true"}
+		}
+		if c.terminating {
+			namespace.DeletionTimestamp = new(metav1.Unix(1, 0))
+		}
+		contents := workspaceContents{
+			placements: []*scheduling.Placement{placed("default"), placed("other")},
+			namespaces: corev1.NamespaceList{Items: []corev1.Namespace{namespace}},
+			records: []*records.Record{{
+				RecordSpec: workload.RecordSpec{Object: workload.ObjectReference{Kind: "Namespace", Name: "shop"}},
+				Status:     workload.RecordStatus{Volumes: c.volumes, Placements: []string{c.recordedBy}},
+			}, {
+				RecordSpec: workload.RecordSpec{Object: workload.ObjectReference{Kind: "PersistentVolumeClaim", Namespace: "shop", Name: "data"}},
+				Status:     workload.RecordStatus{AppliedRevision: c.claimRevision},
+			}},
+		}
+		if diff := cmp.Diff(c.want, contents.heldNamespaces("default", "east")); diff != "" {
+			t.Errorf("%s: -want +got:\n%s", reason, diff)
+		}
 	}
 }

@@ -5,12 +5,18 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kcp-dev/logicalcluster/v3"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/progress"
 	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/records"
+	"github.com/landfall-project/landfall/internal/selection"
 	"github.com/landfall-project/landfall/internal/setup"
 	"github.com/landfall-project/landfall/placement"
 )
@@ -46,36 +52,65 @@ func PreviewLeave(ctx context.Context, w *setup.Workspace, name string) ([]Move,
 	}
 	moves := make([]Move, len(placements))
 	for i, p := range placements {
-		var (
-			records    workload.ClusterSyncRecordList
-			namespaces corev1.NamespaceList
-		)
 		moves[i].Placement = p.describe(ctx)
-		for _, list := range []client.ObjectList{&records, &namespaces} {
-			if err := p.shard.ListServed(p.in(ctx), list); err != nil {
-				return nil, true, fmt.Errorf("looking for the volumes of the %s: %w", moves[i].Placement, err)
-			}
+		contents, err := readContents(ctx, p, target.UID, placements)
+		if err != nil {
+			return nil, true, fmt.Errorf("looking for the volumes of the %s: %w", moves[i].Placement, err)
 		}
-		moves[i].Held = heldNamespaces(p.Name, target.UID, records.Items, namespaces.Items)
+		moves[i].Held = contents.heldNamespaces(p.Name, target.UID)
 		ownLocations := slices.Contains([]string{"", w.Path.String(), w.Cluster.String()}, p.Spec.LocationWorkspace)
 		moves[i].Stranded = ownLocations && p.DeletionTimestamp == nil && !elsewhere.take(&p.Spec)
 	}
 	return moves, true, nil
 }
 
-// heldNamespaces returns a Placement's namespaces that have volumes on a target
-// and that the tenant has not released.
-func heldNamespaces(name string, target types.UID, records []workload.ClusterSyncRecord, namespaces []corev1.Namespace) []string {
-	released := map[string]bool{}
-	for _, namespace := range namespaces {
-		released[namespace.Name] = placement.IsTrue(namespace.Annotations[workload.ReleaseVolumesAnnotation])
+// workspaceContents is a workspace's namespaces, and its Placements and records on one target.
+type workspaceContents struct {
+	placements []*scheduling.Placement
+	namespaces corev1.NamespaceList
+	records    []*records.Record
+}
+
+func readContents(ctx context.Context, p tenantPlacement, target types.UID, onTarget []tenantPlacement) (*workspaceContents, error) {
+	c := &workspaceContents{}
+	for _, other := range onTarget {
+		if logicalcluster.From(other) == logicalcluster.From(p) {
+			c.placements = append(c.placements, other.Placement)
+		}
+	}
+	for _, list := range []client.ObjectList{&workload.ClusterSyncRecordList{}, &workload.SyncRecordList{}} {
+		if err := p.shard.ListServed(p.in(ctx), list, client.MatchingLabels{workload.TargetUIDLabel: string(target)}); err != nil {
+			return nil, err
+		}
+		items, err := meta.ExtractList(list)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range items {
+			if record := records.From(item.(client.Object)); record != nil {
+				c.records = append(c.records, record)
+			}
+		}
+	}
+	return c, p.shard.ListServed(p.in(ctx), &c.namespaces)
+}
+
+// heldNamespaces returns the namespaces whose volumes would hold a Placement on the target, in order.
+func (c *workspaceContents) heldNamespaces(name string, target types.UID) []string {
+	hasVolumes, former := map[string]bool{}, map[string][]string{}
+	for _, record := range c.records {
+		namespace := record.Object.Namespace
+		if namespace == "" {
+			namespace, former[record.Object.Name] = record.Object.Name, record.Status.Placements
+		}
+		hasVolumes[namespace] = hasVolumes[namespace] || progress.HasVolumes(record.Object.Group, record.Object.Kind, &record.Status)
 	}
 	var held []string
-	for _, record := range records {
-		owners, namespace := record.Status.Placements, record.Spec.Object.Name
-		if record.Spec.Target.UID == target && record.Status.Volumes > 0 && !released[namespace] &&
-			(len(owners) == 0 || slices.Contains(owners, name)) {
-			held = append(held, namespace)
+	routes := placement.NewRoutes(c.placements)
+	for _, ns := range c.namespaces.Items {
+		if hasVolumes[ns.Name] && ns.DeletionTimestamp == nil && !placement.IsTrue(ns.Annotations[workload.ReleaseVolumesAnnotation]) &&
+			selection.ReportsOn(name, target, routes.Assign(target, ns.Labels).Placements, former[ns.Name], c.placements) {
+			held = append(held, ns.Name)
 		}
 	}
 	slices.Sort(held)

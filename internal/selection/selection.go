@@ -1,6 +1,6 @@
-// Package selection reads which Locations a Placement selects, which targets a
-// Location does, and when a target must be left. The hub schedules by it, and
-// "landfall leave" foretells moves by it.
+// Package selection reads which namespaces and Locations a Placement selects, which
+// targets a Location does, and when a target must be left. The hub, the plugin and
+// "landfall leave" all use it, so they agree.
 package selection
 
 import (

@@ -5,7 +5,7 @@ package assess
 import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
-	"github.com/landfall-project/landfall/placement"
+	"github.com/landfall-project/landfall/internal/progress"
 )
 
 // State is where the current attempt at an object stands.
@@ -34,6 +34,8 @@ type Item struct {
 	Error *workload.SyncError
 	// Stale is true if Error is not about the current attempt, or is only the last known.
 	Stale bool
+	// WasSynced is true if State is Unknown, and the current revision was applied at the last contact.
+	WasSynced bool
 	// Health and Warnings are set only if they are about the current revision.
 	Health   *workload.Health
 	Warnings []string
@@ -41,50 +43,42 @@ type Item struct {
 
 // Running reports whether the current revision is applied, and has nothing left to start.
 func (i Item) Running() bool {
-	return i.State == Synced && (i.Health == nil || i.Health.Status == workload.HealthCurrent)
+	return progress.HealthOf(workload.State(i.State), i.Health) == progress.Running
 }
 
 // Stalled reports whether the current attempt has failed and someone must act.
 func (i Item) Stalled() bool { return i.State == Failed && i.Error.Actor != workload.ActorNone }
 
-// judge reads a record, which is nil if there is none, for an attempt.
-func judge(object snapshot.Ref, target string, attempt placement.Attempt, record *workload.RecordStatus, reachable bool) Item {
-	item := Item{Object: object, Target: target, State: Pending, Deleting: attempt.Revision == ""}
+// judge reads a record, which is nil if there is none. The revision is empty if the object is gone or skipped.
+func judge(object snapshot.Ref, targetName string, revision workload.Revision, record *workload.RecordStatus, target progress.Target) Item {
+	item := Item{Object: object, Target: targetName, State: Pending, Deleting: !target.Placed || revision == ""}
 	if record == nil {
 		return item
 	}
-	item.Error = record.Error
-	switch outcome := placement.Judge(attempt, record); {
-	case item.Deleting && record.State == workload.StateRetained:
-		item.State, item.Deleting, item.Error = Retained, false, nil
-	case !reachable || record.State == workload.StateUnknown:
-		item.State, item.Stale = Unknown, record.Error != nil
-	case outcome == placement.OutcomeSynced:
-		item.State, item.Error, item.Health, item.Warnings = Synced, nil, record.Health, record.Warnings
-	case outcome == placement.OutcomeFailed:
-		item.State = Failed
-	case record.Error != nil:
-		current := record.ObservedRevision == attempt.Revision || item.Deleting && record.Error.Operation == workload.OperationDelete
-		item.Stale = outcome == placement.OutcomeStale || !current
+	result := progress.Of(revision, record).Judge(target)
+	item.State, item.Error = State(result.State), record.Error
+	switch {
+	case item.State == Retained:
+		item.Deleting, item.Error = false, nil
+	case !target.Trusted || record.State == workload.StateUnknown:
+		item.State, item.Stale, item.WasSynced = Unknown, record.Error != nil, item.State == Synced
+	case item.State == Synced:
+		item.Error, item.Health, item.Warnings = nil, record.Health, record.Warnings
+	case item.State == Pending && record.Error != nil:
+		current := !item.Deleting && record.ObservedRevision == revision || item.Deleting && record.Error.Operation == workload.OperationDelete
+		item.Stale = result.Stale || !current
 	}
 	return item
 }
 
-// Count tallies items as a Placement's status does, except that what an
-// unreachable target last said counts as pending.
+// Count tallies items as a Placement's status does.
 func Count(items []Item) workload.Counts {
 	var counts workload.Counts
 	for _, item := range items {
-		switch item.State {
-		case Synced:
-			counts.Synced++
-		case Failed:
-			counts.Failed++
-		case Pending, Unknown:
-			counts.Pending++
-		case Retained:
+		if item.WasSynced {
+			item.State = Synced
 		}
+		progress.Add(&counts, workload.State(item.State), 1)
 	}
-	counts.Total = counts.Synced + counts.Failed + counts.Pending
 	return counts
 }

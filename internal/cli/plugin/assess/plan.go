@@ -1,16 +1,13 @@
 package assess
 
 import (
-	"cmp"
-	"slices"
-
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
+	"github.com/landfall-project/landfall/internal/selection"
 )
 
 // Cause is why something is not as it should be.
@@ -28,15 +25,8 @@ type plan struct {
 }
 
 func newPlan(p *scheduling.Placement) plan {
-	return plan{p, selectorOf(cmp.Or(p.Spec.NamespaceSelector, &metav1.LabelSelector{})), selectorOf(p.Status.NamespaceSelector)}
-}
-
-func selectorOf(selector *metav1.LabelSelector) labels.Selector {
-	parsed, err := metav1.LabelSelectorAsSelector(selector)
-	if err != nil {
-		return labels.Nothing()
-	}
-	return parsed
+	asked, _ := selection.Namespaces(&p.Spec) // The hub reports an invalid one.
+	return plan{p, selection.Parse(asked), selection.Parse(p.Status.NamespaceSelector)}
 }
 
 func (p plan) ref() snapshot.Ref {
@@ -50,10 +40,6 @@ func (p plan) selects(namespaceLabels labels.Set) bool {
 	return p.DeletionTimestamp == nil && (p.asked.Matches(namespaceLabels) || p.inForce.Matches(namespaceLabels))
 }
 
-func (p plan) lists(target types.UID) bool {
-	return slices.ContainsFunc(p.Status.Targets, func(t scheduling.TargetStatus) bool { return t.UID == target })
-}
-
 func (p plan) active() []*scheduling.TargetStatus {
 	var active []*scheduling.TargetStatus
 	for i := range p.Status.Targets {
@@ -65,28 +51,28 @@ func (p plan) active() []*scheduling.TargetStatus {
 }
 
 // obstacle says what keeps the Placement from being ready, whatever its records
-// say. It is definite if the hub has said no, and not just not yet.
-func (p plan) obstacle() (cause *Cause, definite bool) {
+// say, and whether it is scheduled.
+func (p plan) obstacle() (*Cause, metav1.ConditionStatus) {
 	ready := meta.FindStatusCondition(p.Status.Conditions, scheduling.ConditionReady)
 	scheduled := meta.FindStatusCondition(p.Status.Conditions, scheduling.ConditionScheduled)
 	switch {
 	case p.DeletionTimestamp != nil:
-		return &Cause{scheduling.ReasonDeleting, "it is being deleted"}, true
+		return &Cause{scheduling.ReasonDeleting, "it is being deleted"}, metav1.ConditionFalse
 	case !p.current() || scheduled == nil:
-		return &Cause{scheduling.ReasonPending, "the hub has not answered its current spec yet"}, false
+		return &Cause{scheduling.ReasonPending, "the hub has not answered its current spec yet"}, metav1.ConditionUnknown
 	case ready != nil && ready.Reason == scheduling.ReasonBindingIncomplete:
-		return &Cause{ready.Reason, ready.Message}, ready.Status == metav1.ConditionFalse
+		return &Cause{ready.Reason, ready.Message}, ready.Status
 	case scheduled.Status != metav1.ConditionTrue:
-		return &Cause{scheduled.Reason, scheduled.Message}, scheduled.Status == metav1.ConditionFalse
+		return &Cause{scheduled.Reason, scheduled.Message}, scheduled.Status
 	case len(p.active()) == 0:
-		return &Cause{scheduling.ReasonNotScheduled, "it has no Active target"}, false
+		return &Cause{scheduling.ReasonNotScheduled, "it has no Active target"}, metav1.ConditionUnknown
 	}
 	for _, target := range p.active() {
 		if cause := unreachable(target); cause != nil {
-			return cause, false
+			return cause, metav1.ConditionTrue
 		}
 	}
-	return nil, false
+	return nil, metav1.ConditionTrue
 }
 
 func unreachable(target *scheduling.TargetStatus) *Cause {

@@ -9,7 +9,8 @@ import (
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
-	"github.com/landfall-project/landfall/placement"
+	"github.com/landfall-project/landfall/internal/progress"
+	"github.com/landfall-project/landfall/internal/selection"
 )
 
 // Status is what became of the objects of a workspace.
@@ -122,19 +123,17 @@ func (v *view) placementStatus(p plan, refs []snapshot.Ref) Placement {
 		}
 		result.Targets = append(result.Targets, target)
 	}
-	cause, definite := p.obstacle()
-	if cause == nil && !v.selectsAny(p) {
-		cause, definite = &Cause{scheduling.ReasonNamespaceNoMatch, v.noNamespace()}, true
+	cause, scheduled := p.obstacle()
+	synced := progress.Synced(Count(active))
+	// The targets of an unanswered spec are those of an earlier one, and so are their failures.
+	if !p.current() || synced == metav1.ConditionTrue && (cause != nil || v.Behind != "") {
+		synced = metav1.ConditionUnknown
 	}
-	result.Cause = cause
-	switch counts := Count(active); {
-	case definite, cause == nil && counts.Failed > 0:
-		result.Ready = metav1.ConditionFalse
-	case cause != nil, counts.Pending > 0, v.Behind != "":
-		result.Ready = metav1.ConditionUnknown
-	default:
-		result.Ready = metav1.ConditionTrue
+	ready, stage := progress.Ready(scheduled, synced, v.selectsAny(p))
+	if stage == progress.Selecting {
+		cause = &Cause{scheduling.ReasonNamespaceNoMatch, v.noNamespace()}
 	}
+	result.Ready, result.Cause = ready, cause
 	return result
 }
 
@@ -164,9 +163,9 @@ func (v *view) recordedTargets(refs []snapshot.Ref) []Target {
 			continue
 		}
 		for _, record := range v.records[ref] {
-			if !slices.ContainsFunc(v.plans, func(p plan) bool { return p.lists(record.Target.UID) }) {
+			if !slices.ContainsFunc(v.plans, func(p plan) bool { return selection.Lists(p.Placement, record.Target.UID) }) {
 				// No Placement vouches for this target, so its record is only the last known.
-				items = append(items, judge(ref, record.Target.Name, placement.Attempt{}, &record.Status, false))
+				items = append(items, judge(ref, record.Target.Name, "", &record.Status, progress.Target{}))
 			}
 		}
 	}

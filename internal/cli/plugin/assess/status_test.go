@@ -57,7 +57,13 @@ func TestStatusOf(t *testing.T) {
 			p.Spec.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"name": "shop"}}
 			p.Status.NamespaceSelector = p.Spec.NamespaceSelector
 		})
-		retained = recorded(shop, "east", inState(workload.StateRetained, synced("r1")))
+		byDefaultSelector = plan0(func(p *scheduling.Placement) {
+			p.Status.NamespaceSelector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+				{Key: "kubernetes.io/metadata.name", Operator: metav1.LabelSelectorOpNotIn, Values: []string{system.Name}},
+			}}
+		})
+		namedSystem = object(system, snapshot.Object{Revision: "r1", Labels: map[string]string{"kubernetes.io/metadata.name": system.Name}})
+		retained    = recorded(shop, "east", inState(workload.StateRetained, synced("r1")))
 	)
 	for _, c := range []struct {
 		reason    string
@@ -71,6 +77,7 @@ func TestStatusOf(t *testing.T) {
 		{"an unanswered spec", workspace(specEdited), everything, lines("default Unknown", "east 3/3")},
 		{"a lost watch", workspace(func(s *snapshot.Snapshot) { s.Behind = "away" }), everything, lines("default Unknown", "east 3/3")},
 		{"a silent target", workspace(silent, broken), web, lines("default Unknown", "east 0/1", "web@east Unknown Invalid stale")},
+		{"a silent target's last counts", workspace(silent), web, lines("default Unknown", "east 1/1", "web@east Unknown")},
 		{"one object", workspace(broken), settings, lines("default True", "east 1/1")},
 		{"one Placement", workspace(also(placed("second", "west"))), byDefault, lines("default True", "east 3/3")},
 		{"a move", workspace(moved, recorded(web, "west", synced("r1"))), web, lines("default True", "west 1/1", "east 0/1", "web@east Pending deleting")},
@@ -79,6 +86,7 @@ func TestStatusOf(t *testing.T) {
 		{"the same, by name", skip(placement.SkippedClusterDefault), settings, lines("settings ClusterDefault")},
 		{"kcp's own namespace", workspace(onlyShop, edited(system)), everything, lines("default True", "east 3/3")},
 		{"the same, with an object", workspace(onlyShop, edited(system), edited(inSystem)), everything, lines("default True", "east 3/3", "kube-system NotSelected")},
+		{"the same, under the default selector", workspace(byDefaultSelector, namedSystem, edited(inSystem)), everything, lines("default True", "east 3/3", "kube-system NotSelected")},
 		{"a kind that is not synced", workspace(edited(widget)), everything, lines("default True", "east 3/3", "w KindNotSynced")},
 		{
 			"a deselected namespace", workspace(deselected, retained, unrecorded(settings, "east")), everything,

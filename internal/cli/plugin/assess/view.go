@@ -9,6 +9,8 @@ import (
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
+	"github.com/landfall-project/landfall/internal/progress"
+	"github.com/landfall-project/landfall/internal/selection"
 	"github.com/landfall-project/landfall/placement"
 )
 
@@ -86,10 +88,12 @@ func (v *view) copied(ref snapshot.Ref) bool {
 const unread workload.Revision = "unread"
 
 // revision returns what clusters should run of an object, which is nothing if it
-// is gone or skipped. For an object that the user cannot read, it believes the record.
+// is gone, skipped or a terminating namespace. For an object that the user cannot
+// read, it believes the record.
 func (v *view) revision(ref snapshot.Ref, record *workload.RecordStatus) workload.Revision {
 	if v.Sees(ref) {
-		if object := v.Objects[ref]; object.Skip == placement.NotSkipped && v.copied(ref) {
+		object := v.Objects[ref]
+		if ending := ref.GroupKind == snapshot.NamespaceKind && object.Terminating; !ending && object.Skip == placement.NotSkipped && v.copied(ref) {
 			return object.Revision
 		}
 		return ""
@@ -110,45 +114,29 @@ func (v *view) item(p plan, target *scheduling.TargetStatus, ref snapshot.Ref) (
 		record       = v.record(ref, target.UID)
 		labels, live = v.namespace(ref.Home())
 		assignment   placement.Assignment
-		attempt      placement.Attempt
+		former       []string
 	)
 	if live {
 		assignment = v.routes.Assign(target.UID, labels)
 	}
-	if assignment.Placed() {
-		if !slices.Contains(assignment.Placements, p.Name) {
-			return Item{}, false
-		}
-		attempt = placement.Attempt{Revision: v.revision(ref, record), RetryToken: assignment.RetryToken}
-	} else if record != nil && !v.answersFor(p, target.UID, ref.Home()) {
+	if own := v.record(snapshot.NamespaceRef(ref.Home()), target.UID); own != nil {
+		former = own.Placements
+	}
+	revision := v.revision(ref, record)
+	if record == nil && (revision == "" || !assignment.Placed()) || !selection.ReportsOn(p.Name, target.UID, assignment.Placements, former, v.Placements) {
 		return Item{}, false
 	}
-	if record == nil && attempt.Revision == "" {
-		return Item{}, false
-	}
-	return judge(ref, target.Name, attempt, record, unreachable(target) == nil), true
-}
-
-// answersFor reports whether a Placement reports on a namespace that is leaving a
-// target. As for the hub, that falls to those that put it there, or else to all.
-func (v *view) answersFor(p plan, target types.UID, namespace string) bool {
-	var former []string
-	if record := v.record(snapshot.NamespaceRef(namespace), target); record != nil {
-		former = record.Placements
-	}
-	return slices.Contains(former, p.Name) ||
-		!slices.ContainsFunc(v.plans, func(other plan) bool { return other.lists(target) && slices.Contains(former, other.Name) })
+	return judge(ref, target.Name, revision, record,
+		progress.Target{Placed: assignment.Placed(), RetryToken: assignment.RetryToken, Trusted: unreachable(target) == nil}), true
 }
 
 // recorded returns an object's items as its records alone tell them.
 func (v *view) recorded(ref snapshot.Ref) []Item {
 	var items []Item
 	for _, record := range v.records[ref] {
-		attempt := placement.Attempt{Revision: v.revision(ref, &record.Status), RetryToken: record.Status.RetryToken}
-		if record.Status.State == workload.StateRetained {
-			attempt.Revision = ""
-		}
-		items = append(items, judge(ref, record.Target.Name, attempt, &record.Status, true))
+		status := &record.Status
+		target := progress.Target{Placed: status.State != workload.StateRetained, RetryToken: status.RetryToken, Trusted: status.State != workload.StateUnknown}
+		items = append(items, judge(ref, record.Target.Name, v.revision(ref, status), status, target))
 	}
 	if len(items) == 0 && v.revision(ref, nil) != "" {
 		items = append(items, Item{Object: ref, State: Pending})

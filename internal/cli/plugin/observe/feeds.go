@@ -16,6 +16,7 @@ import (
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/records"
 	"github.com/landfall-project/landfall/placement"
 )
 
@@ -43,10 +44,7 @@ func (o *Observer) watchPlacements(ctx context.Context) {
 		func(object client.Object) *scheduling.Placement { return object.(*scheduling.Placement) })
 	namespaces := follow(ctx, o, mirror.FromResource(o.client.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("namespaces"))),
 		func(object client.Object) *snapshot.Object { return objectOf(object, placement.NotSkipped) })
-	records := follow(ctx, o, mirror.FromClient(o.client, &workload.ClusterSyncRecordList{}, ""), func(object client.Object) *snapshot.Record {
-		record := object.(*workload.ClusterSyncRecord)
-		return recordOf(record.Spec, record.Status)
-	})
+	watched := follow(ctx, o, mirror.FromClient(o.client, &workload.ClusterSyncRecordList{}, ""), recordOf)
 	o.feeds = append(o.feeds, feed{
 		resource: provider.Placements.Resource, state: placements.State, forbidden: without(provider.Placements, true),
 		fill: func(s *snapshot.Snapshot) {
@@ -58,11 +56,11 @@ func (o *Observer) watchPlacements(ctx context.Context) {
 		resource: provider.Namespaces.Resource, state: namespaces.State, forbidden: without(provider.Namespaces, true),
 		fill: func(s *snapshot.Snapshot) { addObjects(s, snapshot.NamespaceKind, namespaces) },
 	}, feed{
-		resource: provider.ClusterSyncRecords.Resource, state: records.State, forbidden: without(provider.ClusterSyncRecords, false),
+		resource: provider.ClusterSyncRecords.Resource, state: watched.State, forbidden: without(provider.ClusterSyncRecords, false),
 		fill: func(s *snapshot.Snapshot) {
 			if !s.RecordsOnly {
 				s.Read[snapshot.Ref{GroupKind: snapshot.NamespaceKind}] = true
-				addRecords(s, records)
+				addRecords(s, watched)
 			}
 		},
 	})
@@ -94,14 +92,11 @@ func (o *Observer) watchWorkloads(ctx context.Context) {
 }
 
 func (o *Observer) watchRecords(ctx context.Context, namespace string) {
-	records := follow(ctx, o, mirror.FromClient(o.client, &workload.SyncRecordList{}, namespace), func(object client.Object) *snapshot.Record {
-		record := object.(*workload.SyncRecord)
-		return recordOf(record.Spec, record.Status)
-	})
+	watched := follow(ctx, o, mirror.FromClient(o.client, &workload.SyncRecordList{}, namespace), recordOf)
 	o.feeds = append(o.feeds, feed{
 		resource: provider.SyncRecords.Resource,
-		state:    records.State,
-		fill:     func(s *snapshot.Snapshot) { addRecords(s, records) },
+		state:    watched.State,
+		fill:     func(s *snapshot.Snapshot) { addRecords(s, watched) },
 	})
 }
 
@@ -140,13 +135,14 @@ func objectOf(object metav1.Object, skip placement.SkipReason) *snapshot.Object 
 	}
 }
 
-func recordOf(spec workload.RecordSpec, status workload.RecordStatus) *snapshot.Record {
-	kind := schema.GroupKind{Group: spec.Object.Group, Kind: spec.Object.Kind}
-	return &snapshot.Record{
-		Object: snapshot.Ref{GroupKind: kind, Namespace: spec.Object.Namespace, Name: spec.Object.Name},
-		Target: spec.Target,
-		Status: status,
+func recordOf(object client.Object) *snapshot.Record {
+	record := records.From(object)
+	if record == nil {
+		return nil
 	}
+	kind := schema.GroupKind{Group: record.Object.Group, Kind: record.Object.Kind}
+	ref := snapshot.Ref{GroupKind: kind, Namespace: record.Object.Namespace, Name: record.Object.Name}
+	return &snapshot.Record{Object: ref, Target: record.Target, Status: record.Status}
 }
 
 func addObjects(s *snapshot.Snapshot, kind schema.GroupKind, objects *mirror.Mirror[snapshot.Object]) {
@@ -155,8 +151,8 @@ func addObjects(s *snapshot.Snapshot, kind schema.GroupKind, objects *mirror.Mir
 	}
 }
 
-func addRecords(s *snapshot.Snapshot, records *mirror.Mirror[snapshot.Record]) {
-	for _, record := range records.All() {
+func addRecords(s *snapshot.Snapshot, watched *mirror.Mirror[snapshot.Record]) {
+	for _, record := range watched.All() {
 		s.Records = append(s.Records, *record)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/assess"
+	"github.com/landfall-project/landfall/internal/progress"
 )
 
 // rank orders groups, the most pressing first.
@@ -87,15 +88,11 @@ func classify(item assess.Item) (group, string) {
 }
 
 func unhealthy(health *workload.Health) group {
-	cause := string(health.Reason)
-	if cause == "" || health.Reason == workload.HealthReasonFinished {
-		cause = string(health.Status)
-	}
 	rest := ": synced, but not healthy."
 	if known, found := healthAdvice[health.Reason]; found {
 		rest += " " + known
 	}
-	return group{rankUnhealthy, red, cause, rest}
+	return group{rankUnhealthy, red, progress.HealthCause(health), rest}
 }
 
 // pastError tells an error that is not the result of the current attempt.
