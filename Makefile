@@ -10,13 +10,16 @@ SANDBOX  := bin/sandbox
 # Pinned programs that tests run, such as helm. They are built before the tests' clock starts.
 TEST_TOOLS := helm promtool apidiff
 
-# These targets have just built the commands, so the sandbox need not.
-test up demo soak bench: export LANDFALL_BIN := $(CURDIR)/bin
+# The packages whose tests start servers, or build or run other programs. The other packages' are the unit tests.
+NOT_UNIT := ./test/... ./internal/sandbox/... ./config/alerts
 
-.PHONY: help build generate lint apidiff servers test up down demo soak bench dist $(SANDBOX)
+# These targets have just built the commands, so the sandbox need not.
+test test-rest up demo soak bench: export LANDFALL_BIN := $(CURDIR)/bin
+
+.PHONY: help build generate lint apidiff servers test test-unit test-rest up down demo soak bench dist $(SANDBOX)
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/landfall and bin/kubectl-placement
 	go build -ldflags "$(LDFLAGS)" -o bin/ $(COMMANDS)
@@ -39,11 +42,16 @@ apidiff: $(SANDBOX) ## Check that the exported Go packages are compatible with e
 servers: $(SANDBOX) ## Get kcp and Kubernetes, unless KCP_BINARY and KUBEBUILDER_ASSETS supply them
 	@$(SANDBOX) servers
 
+test: test-unit test-rest ## Run all tests, unit and end to end
+
+test-unit: ## Run the tests that need no server; RACE=1 adds the race detector, which needs a C compiler
+	GOGC=400 $(if $(RACE),CGO_ENABLED=1) go test $(if $(RACE),-race) -count=1 $(ARGS) $(filter-out $(shell go list $(NOT_UNIT)),$(shell go list ./...))
+
 # The linker, kubectl and the plugin run briefly and often, and would spend much of that time collecting garbage.
-test: build $(SANDBOX) ## Run all tests, unit and end to end
+test-rest: build $(SANDBOX) ## Run the other tests, on real servers
 	@$(SANDBOX) servers $(TEST_TOOLS)
 	@$(SANDBOX) releases
-	GOGC=400 go test -count=1 -p 3 -timeout 20m ./...
+	GOGC=400 go test -count=1 -p 3 -timeout 20m $(NOT_UNIT)
 
 up: build $(SANDBOX) ## Start the sandbox in the background, in .sandbox/
 	@$(SANDBOX) up $(ARGS)
