@@ -125,7 +125,7 @@ func newHub(options Options, home logicalcluster.Name, homePath logicalcluster.P
 	h.countsRate = rate.NewLimiter(countsPerSecond, countsBurst)
 	h.watchdog = &watchdog{hub: h}
 	h.queue = fairqueue.New(options.Workers, func(workspace logicalcluster.Name) fairqueue.Flow {
-		return fairqueue.Flow{Tenant: "/" + workspace.String(), Kind: "Placement"}
+		return fairqueue.Flow{Tenant: workspace.String()}
 	})
 	h.workspaces = workers.New("workspaces", options.Workers, h.queue, h.reconcileWorkspace)
 	h.targetPool = workers.New("targets", 4, nil, h.reconcileTarget)

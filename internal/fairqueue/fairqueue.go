@@ -1,5 +1,5 @@
 // Package fairqueue is a work queue in which no tenant, and no kind, can hold up
-// another, and urgent work goes before the rest.
+// another, and urgent work goes before the rest without starving it.
 package fairqueue
 
 import (
@@ -11,8 +11,13 @@ import (
 
 // Flow is whose work an item is. Tenants take turns, and so do a tenant's kinds.
 type Flow struct {
-	Tenant, Kind string
+	Tenant string
+	// Kind is empty in a queue with one kind of work, which may then take every worker.
+	Kind string
 }
+
+// maxOvertakes is how many urgent items start before a flow's next background item has its turn.
+const maxOvertakes = 8
 
 // Queue has the guarantees of a client-go work queue: an item waits at most once,
 // and is with one worker at a time.
@@ -20,13 +25,15 @@ type Queue[T comparable] struct {
 	flowOf  func(T) Flow
 	workers int
 
-	mu       sync.Mutex
-	changed  *sync.Cond
-	lanes    [2]lane[T]
-	waiting  map[T]priority // an item that is also running is in no lane yet
-	running  map[T]priority
-	load     map[share]int
-	stopping bool
+	mu      sync.Mutex
+	changed *sync.Cond
+	lanes   [2]lane[T]
+	waiting map[T]priority // an item that is also running is in no lane yet
+	running map[T]priority
+	load    map[share]int
+	meter   *meter[T]
+	// urgentRuns counts the urgent items that have started.
+	urgentRuns int
 }
 
 var _ workqueue.TypedInterface[string] = (*Queue[string])(nil)
@@ -49,33 +56,39 @@ type lane[T comparable] struct {
 	tenants []string
 	kinds   map[string][]string
 	items   map[Flow][]T
+	// since holds the Queue's urgentRuns from when each flow began to wait, or was last served.
+	since map[Flow]int
 }
 
 // New returns a Queue for so many workers.
 func New[T comparable](workers int, flowOf func(T) Flow) *Queue[T] {
 	q := &Queue[T]{flowOf: flowOf, workers: workers, waiting: map[T]priority{}, running: map[T]priority{}, load: map[share]int{}}
-	q.changed = sync.NewCond(&q.mu)
+	q.changed, q.meter = sync.NewCond(&q.mu), newMeter[T]("")
 	for i := range q.lanes {
-		q.lanes[i] = lane[T]{kinds: map[string][]string{}, items: map[Flow][]T{}}
+		q.lanes[i] = lane[T]{kinds: map[string][]string{}, items: map[Flow][]T{}, since: map[Flow]int{}}
 	}
 	return q
 }
 
+// SetName makes the Queue report client-go's workqueue metrics. Call it before the first Add.
+func (q *Queue[T]) SetName(name string) { q.meter = newMeter[T](name) }
+
 // Add queues background work. A delaying queue around this one adds its retries so.
 func (q *Queue[T]) Add(item T) { q.add(item, background) }
 
-// AddUrgent queues an item ahead of all background work.
+// AddUrgent queues an item ahead of background work.
 func (q *Queue[T]) AddUrgent(item T) { q.add(item, urgent) }
 
 func (q *Queue[T]) add(item T, p priority) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if old, found := q.waiting[item]; q.stopping || found && old >= p {
+	if old, found := q.waiting[item]; q.ShuttingDown() || found && old >= p {
 		return
 	}
 	q.waiting[item] = p
+	q.meter.Add(item)
 	if _, found := q.running[item]; !found {
-		q.lanes[p].push(q.flowOf(item), item)
+		q.lanes[p].push(q.flowOf(item), item, q.urgentRuns)
 		q.changed.Signal()
 	}
 }
@@ -84,44 +97,72 @@ func (q *Queue[T]) add(item T, p priority) {
 func (q *Queue[T]) Get() (item T, shutdown bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for !q.stopping {
-		for _, p := range []priority{urgent, background} {
-			if item, found := q.take(p); found {
-				q.changed.Signal() // There may be room for more.
-				return item, false
-			}
+	for !q.ShuttingDown() {
+		if item, found := q.next(); found {
+			q.changed.Signal() // There may be room for more.
+			return item, false
 		}
 		q.changed.Wait()
 	}
 	return item, true
 }
 
-func (q *Queue[T]) take(p priority) (T, bool) {
-	for {
-		item, found := q.lanes[p].pop(func(flow Flow) bool { return q.hasRoom(flow, p) })
+func (q *Queue[T]) next() (item T, found bool) {
+	if len(q.lanes[urgent].tenants) > 0 {
+		if item, found = q.take(background, maxOvertakes); !found {
+			item, found = q.take(urgent, 0)
+		}
+	}
+	if found {
+		return item, true
+	}
+	return q.take(background, 0)
+}
+
+// take starts an item of a flow that so many urgent items have overtaken.
+func (q *Queue[T]) take(p priority, overtakes int) (item T, found bool) {
+	l := &q.lanes[p]
+	// The zero Flow spares a search of all tenants when the priority itself has no room.
+	for q.hasRoom(Flow{}, p) {
+		item, found = l.pop(func(flow Flow) bool { return q.urgentRuns-l.since[flow] >= overtakes && q.hasRoom(flow, p) })
 		if !found {
-			return item, false
+			break
 		}
 		// An item that became urgent has left an entry behind in the other lane.
 		_, running := q.running[item]
 		if wanted, waits := q.waiting[item]; waits && wanted == p && !running {
+			flow := q.flowOf(item)
+			if p == urgent {
+				q.urgentRuns++
+			} else if len(l.items[flow]) > 0 {
+				l.since[flow] = q.urgentRuns
+			}
 			delete(q.waiting, item)
 			q.running[item] = p
-			q.charge(q.flowOf(item), p, +1)
+			q.charge(flow, p, +1)
+			q.meter.start(item)
 			return item, true
 		}
 	}
+	return item, false
 }
 
 // limits calls each with every share that an item counts against, and with its
 // limit. Requests that hang, as behind a slow webhook, then leave workers over.
 func (q *Queue[T]) limits(flow Flow, p priority, each func(s share, limit int)) {
-	each(share{Flow: flow}, q.workers/4)
-	each(share{Flow: Flow{Tenant: flow.Tenant}}, q.workers/2)
-	each(share{Flow: Flow{Kind: flow.Kind}}, q.workers*3/4)
+	each(share{}, q.workers)
+	if flow.Tenant != "" {
+		each(share{Flow: Flow{Tenant: flow.Tenant}}, q.workers/2)
+	}
+	if flow.Kind != "" {
+		each(share{Flow: flow}, q.workers/4)
+		each(share{Flow: Flow{Kind: flow.Kind}}, q.workers*3/4)
+	}
 	if p == background {
-		each(share{Flow: flow, backgroundOnly: true}, q.workers/8)
 		each(share{backgroundOnly: true}, q.workers/2)
+		if flow.Kind != "" {
+			each(share{Flow: flow, backgroundOnly: true}, q.workers/8)
+		}
 	}
 }
 
@@ -146,10 +187,11 @@ func (q *Queue[T]) Done(item T) {
 	flow := q.flowOf(item)
 	q.charge(flow, q.running[item], -1)
 	delete(q.running, item)
+	q.meter.Done(item)
 	if p, found := q.waiting[item]; found {
-		q.lanes[p].push(flow, item)
+		q.lanes[p].push(flow, item, q.urgentRuns)
 	}
-	if q.stopping {
+	if q.ShuttingDown() {
 		q.changed.Broadcast()
 	} else {
 		q.changed.Signal()
@@ -167,7 +209,13 @@ func (q *Queue[T]) Len() int {
 func (q *Queue[T]) ShutDown() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.stopping = true
+	// The metrics outlive the Queue, and its successor takes them over.
+	for item := range q.waiting {
+		q.meter.Done(item)
+		q.meter.start(item)
+	}
+	clear(q.waiting)
+	q.meter.ShutDown()
 	q.changed.Broadcast()
 }
 
@@ -182,14 +230,11 @@ func (q *Queue[T]) ShutDownWithDrain() {
 }
 
 // ShuttingDown reports whether ShutDown has been called.
-func (q *Queue[T]) ShuttingDown() bool {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	return q.stopping
-}
+func (q *Queue[T]) ShuttingDown() bool { return q.meter.ShuttingDown() }
 
-func (l *lane[T]) push(flow Flow, item T) {
+func (l *lane[T]) push(flow Flow, item T, urgentRuns int) {
 	if len(l.items[flow]) == 0 {
+		l.since[flow] = urgentRuns
 		if len(l.kinds[flow.Tenant]) == 0 {
 			l.tenants = append(l.tenants, flow.Tenant)
 		}
@@ -213,6 +258,7 @@ func (l *lane[T]) pop(hasRoom func(Flow) bool) (item T, found bool) {
 			kinds = append(kinds, flow.Kind)
 		} else {
 			delete(l.items, flow)
+			delete(l.since, flow)
 		}
 		if len(kinds) > 0 {
 			l.kinds[tenant], l.tenants = kinds, append(l.tenants, tenant)

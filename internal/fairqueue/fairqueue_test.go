@@ -3,6 +3,7 @@ package fairqueue
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,14 +16,6 @@ func newQueue(workers int) *Queue[string] {
 		parts := strings.Split(item, "/")
 		return Flow{parts[0], parts[1]}
 	})
-}
-
-// next is Get without the wait.
-func next(q *Queue[string]) (string, bool) {
-	if item, found := q.take(urgent); found {
-		return item, true
-	}
-	return q.take(background)
 }
 
 func TestOrder(t *testing.T) {
@@ -40,7 +33,7 @@ func TestOrder(t *testing.T) {
 			q.AddUrgent(item)
 		}
 		var got []string
-		for item, found := next(q); found; item, found = next(q) {
+		for item, found := q.next(); found; item, found = q.next() {
 			got = append(got, item)
 			q.Done(item)
 		}
@@ -66,12 +59,66 @@ func TestHangingWorkLeavesWorkersForOthers(t *testing.T) {
 		for i := range 100 {
 			c.add(q, fmt.Sprintf(c.format, i))
 		}
-		for _, found := next(q); found; _, found = next(q) {
+		for _, found := q.next(); found; _, found = q.next() {
 			running++
 		}
 		q.AddUrgent("other/other/1")
-		if item, _ := next(q); running != c.want || item != "other/other/1" {
+		if item, _ := q.next(); running != c.want || item != "other/other/1" {
 			t.Errorf("%s: %d run (want %d), and the next is %q", name, running, c.want, item)
+		}
+	}
+}
+
+func TestWorkOfNoKindCanTakeEveryWorker(t *testing.T) {
+	q, running := newQueue(16), 0
+	for i := range 100 {
+		q.AddUrgent(fmt.Sprintf("t%d//1", i))
+	}
+	for _, found := q.next(); found; _, found = q.next() {
+		running++
+	}
+	if running != 16 {
+		t.Errorf("%d of 16 workers run", running)
+	}
+}
+
+func TestBackgroundWorkRunsDuringAStreamOfUrgentWork(t *testing.T) {
+	for name, c := range map[string]struct {
+		workers int
+		// Each urgent item is added again as soon as it is done, and so is each of the other retries.
+		urgentFlows, otherRetries []string
+	}{
+		"behind other tenants":          {workers: 1, urgentFlows: []string{"b/k", "c/k"}},
+		"behind its own kind's edits":   {workers: 16, urgentFlows: []string{"a/k"}},
+		"behind its tenant's edits":     {workers: 16, urgentFlows: []string{"a/l", "a/m", "a/n"}},
+		"beside other tenants' retries": {workers: 16, urgentFlows: []string{"a/k"}, otherRetries: []string{"b/l/1", "c/l/1"}},
+	} {
+		q := newQueue(c.workers)
+		for _, flow := range c.urgentFlows {
+			for i := range 20 {
+				q.AddUrgent(fmt.Sprintf("%s/%d", flow, i))
+			}
+		}
+		for _, item := range append(c.otherRetries, "a/k/retry") {
+			q.Add(item)
+		}
+		var running []string
+		for step := 0; !slices.Contains(running, "a/k/retry"); step++ {
+			if step > 50 {
+				t.Errorf("%s: the retry has not run", name)
+				break
+			}
+			if item, found := q.next(); found {
+				running = append(running, item)
+				continue
+			}
+			q.Done(running[0])
+			if slices.Contains(c.otherRetries, running[0]) {
+				q.Add(running[0])
+			} else {
+				q.AddUrgent(running[0])
+			}
+			running = running[1:]
 		}
 	}
 }
@@ -93,7 +140,7 @@ func TestEveryAddIsServedAndNoItemRunsTwiceAtOnce(t *testing.T) {
 				q.Done(running[0])
 				isRunning[running[0]], running = false, running[1:]
 			default:
-				if item, found := next(q); found {
+				if item, found := q.next(); found {
 					if isRunning[item] || !owed[item] {
 						t.Fatalf("seed %d: %s is running, or was not added", seed, item)
 					}

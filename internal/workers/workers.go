@@ -11,6 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/landfall-project/landfall/internal/fairqueue"
 )
 
 const (
@@ -31,9 +33,14 @@ type Pool[K comparable] struct {
 	reconciler Reconciler[K]
 }
 
-// New returns a Pool. queue is nil for first in, first out.
-func New[K comparable](name string, size int, queue workqueue.TypedInterface[K], reconciler Reconciler[K]) *Pool[K] {
-	delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[K]{Queue: queue})
+// New returns a Pool, whose name labels its workqueue metrics. queue is nil for first in, first out.
+func New[K comparable](name string, size int, queue *fairqueue.Queue[K], reconciler Reconciler[K]) *Pool[K] {
+	config := workqueue.TypedDelayingQueueConfig[K]{Name: name}
+	if queue != nil {
+		queue.SetName(name)
+		config.Queue = queue
+	}
+	delaying := workqueue.NewTypedDelayingQueueWithConfig(config)
 	limiter := workqueue.NewTypedItemExponentialFailureRateLimiter[K](25*time.Millisecond, 5*time.Second)
 	return &Pool[K]{
 		TypedRateLimitingInterface: workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[K]{DelayingQueue: delaying}),

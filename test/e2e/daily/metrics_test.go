@@ -30,7 +30,7 @@ func scrape(t *testing.T, daemon *sandbox.Daemon) samples {
 	harness.Check(t, err)
 	found := samples{}
 	for line := range strings.Lines(string(body)) {
-		if series, value, _ := strings.Cut(strings.TrimSpace(line), " "); strings.HasPrefix(series, "landfall_") {
+		if series, value, _ := strings.Cut(strings.TrimSpace(line), " "); strings.HasPrefix(series, "landfall_") || strings.HasPrefix(series, "workqueue_") {
 			found[series], err = strconv.ParseFloat(value, 64)
 			harness.Check(t, err)
 		}
@@ -84,6 +84,18 @@ func TestMetricsHoldTrueValues(t *testing.T) {
 	await(provider.Hub, samples{`landfall_syncer_edit_to_report_seconds_count`: absent})
 	if writes := scrape(t, provider.Hub)["landfall_placement_status_writes_total"]; writes < 2 {
 		t.Errorf("the hub has scheduled a Placement and reported on it, and counts %v writes", writes)
+	}
+
+	for _, daemon := range []*sandbox.Daemon{provider.Hub, target.Syncer} {
+		adds := 0.0
+		for series, value := range scrape(t, daemon) {
+			if strings.HasPrefix(series, "workqueue_adds_total{") {
+				adds += value
+			}
+		}
+		if adds < 2 {
+			t.Errorf("%s has worked on two edits, and its queues count %v adds", daemon.Name(), adds)
+		}
 	}
 
 	rules, err := os.ReadFile("../../../config/alerts/rules.yaml")
