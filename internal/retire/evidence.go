@@ -46,10 +46,11 @@ type workspaceEvidence struct {
 	labels map[string]map[string]string
 }
 
-// orphaned returns nothing for a namespace that belongs on the target.
+// orphaned returns nothing for a namespace that a Placement accounts for. As in the
+// syncer's count, one that keeps the target also accounts for what is retained there.
 func (e evidence) orphaned(origin copies.Origin) Reason {
 	workspace, visible := e.workspaces[origin.Workspace]
-	labels, exists := workspace.labels[origin.Namespace]
+	_, exists := workspace.labels[origin.Namespace]
 	switch {
 	case e.target == "":
 		return targetGone
@@ -59,7 +60,7 @@ func (e evidence) orphaned(origin copies.Origin) Reason {
 		return noAccess
 	case !exists:
 		return namespaceGone
-	case !workspace.routes.Assign(e.target, labels).Placed():
+	case !workspace.routes.Keeps(e.target):
 		return notPlaced
 	}
 	return ""

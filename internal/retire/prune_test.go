@@ -24,11 +24,13 @@ func TestOrphaned(t *testing.T) {
 		Targets:           []scheduling.TargetStatus{{UID: "east", Role: scheduling.RoleDraining}},
 	}}})
 	seen := evidence{target: "east", workspaces: map[logicalcluster.Name]workspaceEvidence{
+		"left": {labels: map[string]map[string]string{"live": placed}},
 		"shop": {routes: routes, labels: map[string]map[string]string{"live": placed, "unlabelled": nil}},
 	}, withheld: map[logicalcluster.Name]bool{"shy": true}}
 	for origin, want := range map[copies.Origin]Reason{
 		{Workspace: "shop", Namespace: "live"}:       "",
-		{Workspace: "shop", Namespace: "unlabelled"}: notPlaced,
+		{Workspace: "shop", Namespace: "unlabelled"}: "", // The Placement reports it as retained.
+		{Workspace: "left", Namespace: "live"}:       notPlaced,
 		{Workspace: "shop", Namespace: "deleted"}:    namespaceGone,
 		{Workspace: "shy", Namespace: "live"}:        "",
 		{Workspace: "other", Namespace: "live"}:      noAccess,
