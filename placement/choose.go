@@ -14,7 +14,7 @@ import (
 )
 
 // moveTo makes the best target of the catalog Active, and the Active one Draining.
-func (pl *planner) moveTo(catalog Catalog, mayStart bool) verdict {
+func (pl *planner) moveTo(catalog Catalog, mayStart bool) condition {
 	target, problem := pl.choose(catalog)
 	if target == nil {
 		return problem
@@ -24,7 +24,7 @@ func (pl *planner) moveTo(catalog Catalog, mayStart bool) verdict {
 		pl.makeRoom()
 	}
 	if full || !mayStart {
-		return unknown(scheduling.ReasonQueued, "The move waits for others to finish")
+		return conditionUnknown(scheduling.ReasonQueued, "The move waits for others to finish")
 	}
 
 	if old := pl.active(); old != nil {
@@ -56,7 +56,7 @@ func (pl *planner) drop(target types.UID) {
 }
 
 // choose returns the target to go to, or why there is none.
-func (pl *planner) choose(catalog Catalog) (*Target, verdict) {
+func (pl *planner) choose(catalog Catalog) (*Target, condition) {
 	needed := pl.neededKinds()
 	var (
 		candidates []*Target
@@ -70,7 +70,7 @@ func (pl *planner) choose(catalog Catalog) (*Target, verdict) {
 		case target == nil:
 		case draining && target.Reachable && !target.leaving(pl.now):
 			// Its copies are still there.
-			return target, verdict{}
+			return target, condition{}
 		case !target.Available(pl.now):
 		case entry != nil || pl.Access(uid).State == AccessEnding:
 			// Its records may be of copies that it is deleting.
@@ -87,13 +87,13 @@ func (pl *planner) choose(catalog Catalog) (*Target, verdict) {
 
 	switch {
 	case len(candidates) > 0:
-		return slices.MinFunc(candidates, pl.compareTargets), verdict{}
+		return slices.MinFunc(candidates, pl.compareTargets), condition{}
 	case clearing:
-		return nil, unknown(scheduling.ReasonQueued, "Waiting for a matching target to remove this workspace's earlier copies")
+		return nil, conditionUnknown(scheduling.ReasonQueued, "Waiting for a matching target to remove this workspace's earlier copies")
 	case unserved != nil:
-		return nil, no(scheduling.ReasonNoValidTarget, "No ready target of the matching Locations serves "+clip(strings.Join(unserved, ", "), 256))
+		return nil, conditionFalse(scheduling.ReasonNoValidTarget, "No ready target of the matching Locations serves "+clip(strings.Join(unserved, ", "), 256))
 	default:
-		return nil, no(scheduling.ReasonNoValidTarget, "The matching Locations have no target that is ready and open to new Placements")
+		return nil, conditionFalse(scheduling.ReasonNoValidTarget, "The matching Locations have no target that is ready and open to new Placements")
 	}
 }
 

@@ -21,7 +21,7 @@ func (pl *planner) drain() {
 		}
 		hold := pl.volumesHeld(old)
 		if hold == nil && pl.fleet.Target(old.UID) != nil {
-			hold = pl.replacementLacking(old)
+			hold = pl.replacementNotReady(old)
 		}
 		if hold == nil {
 			old.Role = scheduling.RoleRemoving
@@ -30,13 +30,13 @@ func (pl *planner) drain() {
 	}
 }
 
-// replacementLacking says what the Active target lacks before it can stand in for old, if anything.
-func (pl *planner) replacementLacking(old *scheduling.TargetStatus) *verdict {
-	hold := func(reason, until string) *verdict {
-		return new(no(reason, fmt.Sprintf("%s keeps its copies until %s", old.Name, until)))
+// replacementNotReady says what the Active target lacks before it can stand in for old, if anything.
+func (pl *planner) replacementNotReady(old *scheduling.TargetStatus) *condition {
+	hold := func(reason, until string) *condition {
+		return new(conditionFalse(reason, fmt.Sprintf("%s keeps its copies until %s", old.Name, until)))
 	}
 	active := pl.active()
-	if active == nil || !pl.scheduled.holds() {
+	if active == nil || !pl.scheduled.isTrue() {
 		return hold(scheduling.ReasonNewTargetPending, "another target is chosen")
 	}
 	s := pl.summarize(active.UID)
@@ -57,8 +57,8 @@ func (pl *planner) replacementLacking(old *scheduling.TargetStatus) *verdict {
 // firstRegression finds an object that has run on one target and does not on the
 // other. Its health on the first right now does not count: one restarting pod would
 // then release the only copy that works.
-func (pl *planner) firstRegression(from, to types.UID) *finding {
-	var first *finding
+func (pl *planner) firstRegression(from, to types.UID) *rankedRecord {
+	var first *rankedRecord
 	for _, b := range pl.selected() {
 		before, after := b.tallies[from], b.tallies[to]
 		if before == nil || after == nil {
@@ -69,12 +69,12 @@ func (pl *planner) firstRegression(from, to types.UID) *finding {
 				continue
 			}
 			at := slices.IndexFunc(g.members, func(r ranked) bool {
-				record := before.records[r.member]
+				record := before.records[r.objectKey]
 				return record != nil && (record.HasRun || progress.HealthOf(record.State, record.Health) == progress.Running) &&
-					after.records[r.member].Health.Reason != workload.HealthReasonFinished
+					after.records[r.objectKey].Health.Reason != workload.HealthReasonFinished
 			})
 			if at >= 0 {
-				keepFirst(&first, b.finding(after, g.members[at]))
+				keepFirst(&first, b.rankedRecord(after, g.members[at]))
 			}
 		}
 	}

@@ -19,16 +19,16 @@ const (
 // errorSet counts errors, and keeps the first few of each sort.
 type errorSet struct {
 	byReason map[workload.Reason]int32
-	first    map[errorSort][]finding
+	first    map[errorClass][]rankedRecord
 }
 
-type errorSort struct {
+type errorClass struct {
 	stale, passing bool
 	reason         workload.Reason
 }
 
 // compare puts the errors that someone must act on now first.
-func (s errorSort) compare(other errorSort) int {
+func (s errorClass) compare(other errorClass) int {
 	return cmp.Or(compareBool(s.stale, other.stale), compareBool(s.passing, other.passing), cmp.Compare(s.reason, other.reason))
 }
 
@@ -43,18 +43,18 @@ func compareBool(a, b bool) int {
 	}
 }
 
-func (e *errorSet) add(b *book, t *tally, c progress.Record, stale bool) {
+func (e *errorSet) add(b *namespaceLedger, t *tally, c progress.Record, stale bool) {
 	if e.first == nil {
-		e.byReason, e.first = map[workload.Reason]int32{}, map[errorSort][]finding{}
+		e.byReason, e.first = map[workload.Reason]int32{}, map[errorClass][]rankedRecord{}
 	}
 	g := t.classes[c]
 	e.byReason[c.Reason] += g.count
 
-	sort := errorSort{stale, !c.NeedsActor, c.Reason}
+	sort := errorClass{stale, !c.NeedsActor, c.Reason}
 	first := e.first[sort]
 	for _, r := range g.members {
-		f := b.finding(t, r)
-		at, _ := slices.BinarySearchFunc(first, f, finding.compare)
+		f := b.rankedRecord(t, r)
+		at, _ := slices.BinarySearchFunc(first, f, rankedRecord.compare)
 		if at == maxListedErrors {
 			break
 		}
@@ -66,7 +66,7 @@ func (e *errorSet) add(b *book, t *tally, c progress.Record, stale bool) {
 // list takes one error of each sort in turn, so a rare reason is not crowded out.
 func (e *errorSet) list() []scheduling.ObjectError {
 	var list []scheduling.ObjectError
-	sorts := slices.SortedFunc(maps.Keys(e.first), errorSort.compare)
+	sorts := slices.SortedFunc(maps.Keys(e.first), errorClass.compare)
 	for round := range maxListedErrors {
 		for _, sort := range sorts {
 			if round >= len(e.first[sort]) || len(list) == maxListedErrors {

@@ -17,8 +17,8 @@ import (
 // depend on the order of the changes. The zero Ledger is empty. It is not safe
 // for concurrent use.
 type Ledger struct {
-	books map[string]*book // by namespace
-	// recorded counts the books in which each target has records.
+	namespaces map[string]*namespaceLedger // by name
+	// recorded counts the namespaces in which each target has records.
 	recorded map[types.UID]int
 }
 
@@ -30,11 +30,11 @@ type Namespace struct {
 	VolumesReleased bool
 }
 
-// book is the part of a Ledger for one namespace. The Namespace is one of its objects.
-type book struct {
+// namespaceLedger is the part of a Ledger for one namespace. The Namespace is one of its objects.
+type namespaceLedger struct {
 	name      string
 	namespace *Namespace
-	objects   map[member]workload.Revision
+	objects   map[objectKey]workload.Revision
 	kinds     map[kind]int
 	tallies   map[types.UID]*tally
 }
@@ -43,13 +43,13 @@ type kind = unique.Handle[schema.GroupKind]
 
 var namespaceKind = unique.Make(schema.GroupKind{Kind: "Namespace"})
 
-// member names an object within its book.
-type member struct {
+// objectKey names an object within its namespaceLedger.
+type objectKey struct {
 	kind kind
 	name string
 }
 
-func (m member) compare(other member) int {
+func (m objectKey) compare(other objectKey) int {
 	if m.kind == other.kind {
 		return cmp.Compare(m.name, other.name)
 	}
@@ -57,7 +57,7 @@ func (m member) compare(other member) int {
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group))
 }
 
-func (b *book) reference(m member) workload.ObjectReference {
+func (b *namespaceLedger) reference(m objectKey) workload.ObjectReference {
 	reference := workload.ObjectReference{Group: m.kind.Value().Group, Kind: m.kind.Value().Kind, Name: m.name}
 	if m.kind != namespaceKind {
 		reference.Namespace = b.name
@@ -71,7 +71,7 @@ func (l *Ledger) SetNamespace(name string, namespace *Namespace) {
 	if namespace != nil {
 		revision = namespace.Revision
 	}
-	l.change(workload.ObjectReference{Kind: namespaceKind.Value().Kind, Name: name}, func(b *book, m member) {
+	l.change(workload.ObjectReference{Kind: namespaceKind.Value().Kind, Name: name}, func(b *namespaceLedger, m objectKey) {
 		b.namespace = namespace
 		b.setObject(m, revision)
 	})
@@ -80,13 +80,13 @@ func (l *Ledger) SetNamespace(name string, namespace *Namespace) {
 // SetObject enters the current revision of a namespaced object. The zero Revision
 // means that it is skipped or gone.
 func (l *Ledger) SetObject(object workload.ObjectReference, revision workload.Revision) {
-	l.change(object, func(b *book, m member) { b.setObject(m, revision) })
+	l.change(object, func(b *namespaceLedger, m objectKey) { b.setObject(m, revision) })
 }
 
 // SetRecord enters an object's record on a target, or nil if it has none. The
 // Ledger keeps the pointer.
 func (l *Ledger) SetRecord(object workload.ObjectReference, target types.UID, record *workload.RecordStatus) {
-	l.change(object, func(b *book, m member) {
+	l.change(object, func(b *namespaceLedger, m objectKey) {
 		t := b.tallies[target]
 		if t == nil {
 			t = newTally()
@@ -109,7 +109,7 @@ func (l *Ledger) SetRecord(object workload.ObjectReference, target types.UID, re
 	})
 }
 
-func (b *book) setObject(m member, revision workload.Revision) {
+func (b *namespaceLedger) setObject(m objectKey, revision workload.Revision) {
 	old := b.objects[m]
 	for _, t := range b.tallies {
 		t.count(m, old, -1)
@@ -127,28 +127,28 @@ func (b *book) setObject(m member, revision workload.Revision) {
 	}
 }
 
-func (l *Ledger) change(object workload.ObjectReference, change func(*book, member)) {
-	m := member{unique.Make(schema.GroupKind{Group: object.Group, Kind: object.Kind}), object.Name}
+func (l *Ledger) change(object workload.ObjectReference, change func(*namespaceLedger, objectKey)) {
+	m := objectKey{unique.Make(schema.GroupKind{Group: object.Group, Kind: object.Kind}), object.Name}
 	name := object.Namespace
 	if m.kind == namespaceKind {
 		name = object.Name
 	}
-	b := l.books[name]
+	b := l.namespaces[name]
 	if b == nil {
-		b = &book{name: name, objects: map[member]workload.Revision{}, kinds: map[kind]int{}, tallies: map[types.UID]*tally{}}
-		if l.books == nil {
-			l.books, l.recorded = map[string]*book{}, map[types.UID]int{}
+		b = &namespaceLedger{name: name, objects: map[objectKey]workload.Revision{}, kinds: map[kind]int{}, tallies: map[types.UID]*tally{}}
+		if l.namespaces == nil {
+			l.namespaces, l.recorded = map[string]*namespaceLedger{}, map[types.UID]int{}
 		}
-		l.books[name] = b
+		l.namespaces[name] = b
 	}
 	change(b, m)
 	if len(b.objects) == 0 && len(b.tallies) == 0 {
-		delete(l.books, name)
+		delete(l.namespaces, name)
 	}
 }
 
 // Empty reports whether the Ledger holds nothing.
-func (l *Ledger) Empty() bool { return len(l.books) == 0 }
+func (l *Ledger) Empty() bool { return len(l.namespaces) == 0 }
 
 // RecordedTargets returns the targets that have records, in order.
 func (l *Ledger) RecordedTargets() []types.UID { return slices.Sorted(maps.Keys(l.recorded)) }
@@ -159,7 +159,7 @@ func (l *Ledger) RecordedNamespaces(target types.UID) []string {
 		return nil
 	}
 	var names []string
-	for name, b := range l.books {
+	for name, b := range l.namespaces {
 		if b.tallies[target] != nil {
 			names = append(names, name)
 		}

@@ -36,12 +36,12 @@ func Plan(p *scheduling.Placement, workspace Workspace, fleet Fleet, now time.Ti
 		for i := range pl.status.Targets {
 			pl.status.Targets[i].Role = scheduling.RoleRemoving
 		}
-		pl.scheduled = no(scheduling.ReasonDeleting, "The Placement is being deleted")
+		pl.scheduled = conditionFalse(scheduling.ReasonDeleting, "The Placement is being deleted")
 	case pl.Obstacle != nil:
-		pl.scheduled = pl.standStill()
+		pl.scheduled = pl.keepScheduled()
 	default:
 		pl.scheduled = pl.adoptSelector()
-		if pl.scheduled.holds() {
+		if pl.scheduled.isTrue() {
 			pl.scheduled = pl.schedule()
 			pl.drain()
 		}
@@ -61,42 +61,42 @@ type planner struct {
 	next   *scheduling.Placement
 	status *scheduling.PlacementStatus // next's
 
-	scheduled verdict
+	scheduled condition
 	// migrating is what a move waits for, if one is due or under way.
-	migrating *verdict
+	migrating *condition
 }
 
 func (pl *planner) deleting() bool { return pl.Deleted || pl.stored.DeletionTimestamp != nil }
 
-// standStill keeps what was decided, as long as it answers the current spec.
-func (pl *planner) standStill() verdict {
-	if old, found := storedVerdict(pl.stored.Status.Conditions, scheduling.ConditionScheduled); found &&
-		old.holds() && pl.stored.Status.ObservedGeneration == pl.stored.Generation {
+// keepScheduled keeps what was decided, as long as it answers the current spec.
+func (pl *planner) keepScheduled() condition {
+	if old, found := storedCondition(pl.stored.Status.Conditions, scheduling.ConditionScheduled); found &&
+		old.isTrue() && pl.stored.Status.ObservedGeneration == pl.stored.Generation {
 		return old
 	}
-	return unknown(pl.Obstacle.Reason, pl.Obstacle.Message)
+	return conditionUnknown(pl.Obstacle.Reason, pl.Obstacle.Message)
 }
 
 // adoptSelector puts the spec's namespace selector in force, if it is valid.
-func (pl *planner) adoptSelector() verdict {
+func (pl *planner) adoptSelector() condition {
 	selector, err := selection.Namespaces(&pl.stored.Spec)
 	if err != nil {
-		return no(scheduling.ReasonNamespaceSelectorInvalid, "spec.namespaceSelector is invalid: "+err.Error())
+		return conditionFalse(scheduling.ReasonNamespaceSelectorInvalid, "spec.namespaceSelector is invalid: "+err.Error())
 	}
 	pl.status.NamespaceSelector = selector
-	return yes("")
+	return conditionTrue("")
 }
 
 // selected returns the namespaces that the selector in force selects, in no order.
-func (pl *planner) selected() []*book {
-	var books []*book
+func (pl *planner) selected() []*namespaceLedger {
+	var namespaces []*namespaceLedger
 	selector := selection.Parse(pl.status.NamespaceSelector)
-	for _, b := range pl.Ledger.books {
+	for _, b := range pl.Ledger.namespaces {
 		if b.namespace != nil && selector.Matches(labels.Set(b.namespace.Labels)) {
-			books = append(books, b)
+			namespaces = append(namespaces, b)
 		}
 	}
-	return books
+	return namespaces
 }
 
 func (pl *planner) active() *scheduling.TargetStatus {
@@ -128,9 +128,9 @@ func (pl *planner) nextPlacements() []*scheduling.Placement {
 }
 
 // visit calls each for the namespaces that this Placement reports on, on one of its targets.
-func (pl *planner) visit(target types.UID, each func(*book, *tally, Assignment)) {
+func (pl *planner) visit(target types.UID, each func(*namespaceLedger, *tally, Assignment)) {
 	all := pl.nextPlacements()
-	pl.Ledger.visit(NewRoutes(all), target, func(b *book, t *tally, assignment Assignment) {
+	pl.Ledger.visit(NewRoutes(all), target, func(b *namespaceLedger, t *tally, assignment Assignment) {
 		if selection.ReportsOn(pl.stored.Name, target, assignment.Placements, t.formerPlacements(b.name), all) {
 			each(b, t, assignment)
 		}
@@ -139,7 +139,7 @@ func (pl *planner) visit(target types.UID, each func(*book, *tally, Assignment))
 
 // summarize adds up this Placement's namespaces on one of its targets.
 func (pl *planner) summarize(target types.UID) *summary {
-	s := &summary{trusted: pl.Obstacle == nil && pl.reachable(target).holds()}
+	s := &summary{trusted: pl.Obstacle == nil && pl.reachable(target).isTrue()}
 	pl.visit(target, s.add)
 	return s
 }

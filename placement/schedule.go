@@ -14,17 +14,17 @@ import (
 
 // schedule keeps the Active target or chooses another, and returns Scheduled.
 // No message names a target that the Placement is not on.
-func (pl *planner) schedule() verdict {
+func (pl *planner) schedule() condition {
 	catalog, problem := pl.matchingLocations()
 	active := pl.active()
 	if active == nil {
-		if !problem.holds() {
+		if !problem.isTrue() {
 			return problem
 		}
 		if pl.overLimit() {
-			return no(scheduling.ReasonTooManyPlacements, fmt.Sprintf("A workspace can have %d Placements", maxPlacements))
+			return conditionFalse(scheduling.ReasonTooManyPlacements, fmt.Sprintf("A workspace can have %d Placements", maxPlacements))
 		}
-		if catalog, problem = pl.backToVolumes(catalog); !problem.holds() {
+		if catalog, problem = pl.narrowToVolumes(catalog); !problem.isTrue() {
 			return problem
 		}
 		return pl.moveTo(catalog, true)
@@ -39,14 +39,14 @@ func (pl *planner) schedule() verdict {
 	held := pl.volumesHeld(active)
 	result := problem
 	switch {
-	case !problem.holds() && held != nil:
+	case !problem.isTrue() && held != nil:
 		result.message += ". " + held.message
 	case held != nil:
-		result = no(held.reason, held.message)
-	case problem.holds():
+		result = conditionFalse(held.reason, held.message)
+	case problem.isTrue():
 		result = pl.moveTo(catalog, withRole(pl.status, scheduling.RoleDraining) != nil || pl.fleet.MayStartMove())
 	}
-	if result.holds() {
+	if result.isTrue() {
 		return result
 	}
 
@@ -66,8 +66,8 @@ func (pl *planner) schedule() verdict {
 	return result
 }
 
-func (pl *planner) placed() verdict {
-	return yes(fmt.Sprintf("Placed on %s, in the Location %s", pl.active().Name, pl.status.SelectedLocation.LocationName))
+func (pl *planner) placed() condition {
+	return conditionTrue(fmt.Sprintf("Placed on %s, in the Location %s", pl.active().Name, pl.status.SelectedLocation.LocationName))
 }
 
 // overLimit reports whether too many Placements are ahead of this one.
@@ -83,20 +83,20 @@ func (pl *planner) overLimit() bool {
 }
 
 // matchingLocations returns the Locations that the spec selects, or why there is none.
-func (pl *planner) matchingLocations() (Catalog, verdict) {
+func (pl *planner) matchingLocations() (Catalog, condition) {
 	spec := &pl.stored.Spec
 	selectors, err := selection.Locations(spec)
 	if err != nil {
-		return Catalog{}, no(scheduling.ReasonLocationInvalid, err.Error())
+		return Catalog{}, conditionFalse(scheduling.ReasonLocationInvalid, err.Error())
 	}
 
 	all := pl.Catalog(spec.LocationWorkspace)
 	if all == nil {
-		return Catalog{}, no(scheduling.ReasonLocationNotFound, fmt.Sprintf(
+		return Catalog{}, conditionFalse(scheduling.ReasonLocationNotFound, fmt.Sprintf(
 			"The Locations of %[1]s are not bound here: run kubectl placement bind --location-workspace %[1]s", spec.LocationWorkspace))
 	}
 	if len(all.Locations) == 0 {
-		return Catalog{}, no(scheduling.ReasonLocationNotFound, all.Path+" has no Location: ask the operator")
+		return Catalog{}, conditionFalse(scheduling.ReasonLocationNotFound, all.Path+" has no Location: ask the operator")
 	}
 
 	matching := Catalog{Path: all.Path}
@@ -106,12 +106,12 @@ func (pl *planner) matchingLocations() (Catalog, verdict) {
 		}
 	}
 	if len(matching.Locations) == 0 {
-		return Catalog{}, no(scheduling.ReasonLocationNoMatch, "No Location matches "+clip(selectors.String(), 256))
+		return Catalog{}, conditionFalse(scheduling.ReasonLocationNoMatch, "No Location matches "+clip(selectors.String(), 256))
 	}
 	if !slices.ContainsFunc(matching.Locations, func(location Location) bool { return !location.Invalid }) {
-		return Catalog{}, no(scheduling.ReasonLocationInvalid, "The selector of each matching Location is invalid: ask the operator")
+		return Catalog{}, conditionFalse(scheduling.ReasonLocationInvalid, "The selector of each matching Location is invalid: ask the operator")
 	}
-	return matching, yes("")
+	return matching, conditionTrue("")
 }
 
 // locate selects the Location that holds a target, if one does. It prefers the current one.

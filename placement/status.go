@@ -17,7 +17,7 @@ import (
 func (pl *planner) report() {
 	var (
 		active, removing *targetReport
-		retained         *verdict
+		retained         *condition
 		names            []string
 	)
 	for i := range pl.status.Targets {
@@ -32,14 +32,14 @@ func (pl *planner) report() {
 		retained = cmp.Or(retained, r.volumesRetained())
 	}
 	if removing != nil && !pl.deleting() {
-		pl.migrating = cmp.Or(pl.migrating, new(no(scheduling.ReasonRemoving, removing.synced.message)))
+		pl.migrating = cmp.Or(pl.migrating, new(conditionFalse(scheduling.ReasonRemoving, removing.synced.message)))
 	}
 
 	pl.status.Phase = scheduling.PlacementBound
 	switch {
 	case active == nil:
 		pl.status.Phase, pl.status.SelectedLocation = scheduling.PlacementPending, nil
-		none := unknown(scheduling.ReasonNotScheduled, "The Placement has no Active target")
+		none := conditionUnknown(scheduling.ReasonNotScheduled, "The Placement has no Active target")
 		active = &targetReport{summary: &summary{}, synced: none, healthy: none}
 	case active.namespaces == 0 && pl.Obstacle == nil:
 		pl.status.Phase = scheduling.PlacementUnbound
@@ -69,26 +69,26 @@ func (pl *planner) report() {
 }
 
 // ready is what "kubectl get" shows, so its message is the most pressing one.
-func (pl *planner) ready(active, removing *targetReport, retained *verdict) verdict {
+func (pl *planner) ready(active, removing *targetReport, retained *condition) condition {
 	ready := active.synced
 	status, stage := progress.Ready(pl.scheduled.status, active.synced.status, pl.status.Phase != scheduling.PlacementUnbound)
 	switch {
 	case pl.deleting() && removing != nil:
-		return no(scheduling.ReasonDeleting, "Deleting: "+removing.synced.message)
+		return conditionFalse(scheduling.ReasonDeleting, "Deleting: "+removing.synced.message)
 	case pl.deleting():
 		return pl.scheduled
 	case pl.Obstacle != nil && pl.Obstacle.Lasting:
-		return no(pl.Obstacle.Reason, pl.Obstacle.Message)
+		return conditionFalse(pl.Obstacle.Reason, pl.Obstacle.Message)
 	case stage == progress.Scheduling && status == metav1.ConditionFalse:
-		return no(pl.scheduled.reason, pl.scheduled.reason+": "+pl.scheduled.message)
+		return conditionFalse(pl.scheduled.reason, pl.scheduled.reason+": "+pl.scheduled.message)
 	case stage == progress.Scheduling:
 		return pl.scheduled
 	case stage == progress.Selecting:
-		ready = no(scheduling.ReasonNamespaceNoMatch, "No namespace matches "+clip(selection.Parse(pl.status.NamespaceSelector).String(), 256))
+		ready = conditionFalse(scheduling.ReasonNamespaceNoMatch, "No namespace matches "+clip(selection.Parse(pl.status.NamespaceSelector).String(), 256))
 	case status != metav1.ConditionTrue:
 		return ready
 	case active.healthy.status == metav1.ConditionFalse:
-		ready = yes(active.healthy.message)
+		ready = conditionTrue(active.healthy.message)
 	}
 	if note := cmp.Or(pl.migrating, retained); note != nil {
 		ready.message += ". " + note.message
@@ -96,24 +96,24 @@ func (pl *planner) ready(active, removing *targetReport, retained *verdict) verd
 	return ready
 }
 
-func (r *targetReport) stalled() verdict {
+func (r *targetReport) stalled() condition {
 	if r.counts.Failed > 0 && r.entry.Errors[0].Actor != workload.ActorNone {
 		return r.synced.as(metav1.ConditionTrue)
 	}
-	return nothingAmiss
+	return noProblem
 }
 
-func (r *targetReport) reconciling() verdict {
+func (r *targetReport) reconciling() condition {
 	if r.awaiting > 0 {
-		return verdict{metav1.ConditionTrue, scheduling.ReasonPending, "Waiting for results from " + r.entry.Name}
+		return condition{metav1.ConditionTrue, scheduling.ReasonPending, "Waiting for results from " + r.entry.Name}
 	}
-	return nothingAmiss
+	return noProblem
 }
 
-func (r *targetReport) volumesRetained() *verdict {
+func (r *targetReport) volumesRetained() *condition {
 	if len(r.retained) == 0 {
 		return nil
 	}
-	return new(no(scheduling.ReasonVolumesHeld, fmt.Sprintf(
+	return new(conditionFalse(scheduling.ReasonVolumesHeld, fmt.Sprintf(
 		"PersistentVolumeClaims keep %s on %s, though no longer placed there", nameNamespaces(r.retained), r.entry.Name)))
 }

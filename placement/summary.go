@@ -21,33 +21,33 @@ type summary struct {
 	errors     errorSet
 
 	applied               int32
-	degraded, progressing *finding // the first of each
+	degraded, progressing *rankedRecord // the first of each
 
 	// retained names the unwanted namespaces that stay for their volumes.
 	retained []string
 }
 
-// finding is a record, with its place in the order in which status names objects.
-type finding struct {
+// rankedRecord is a record, with its place in the order in which status names objects.
+type rankedRecord struct {
 	since     int64
 	namespace string
-	member    member
+	objectKey objectKey
 	object    workload.ObjectReference
 	record    *workload.RecordStatus
 }
 
-func (f finding) compare(other finding) int {
-	return cmp.Or(cmp.Compare(f.since, other.since), cmp.Compare(f.namespace, other.namespace), f.member.compare(other.member))
+func (f rankedRecord) compare(other rankedRecord) int {
+	return cmp.Or(cmp.Compare(f.since, other.since), cmp.Compare(f.namespace, other.namespace), f.objectKey.compare(other.objectKey))
 }
 
-func (b *book) finding(t *tally, r ranked) finding {
-	return finding{r.since, b.name, r.member, b.reference(r.member), t.records[r.member]}
+func (b *namespaceLedger) rankedRecord(t *tally, r ranked) rankedRecord {
+	return rankedRecord{r.since, b.name, r.objectKey, b.reference(r.objectKey), t.records[r.objectKey]}
 }
 
 var noRecords = newTally()
 
 // add adds a namespace that belongs on the target, or whose copies must leave it.
-func (s *summary) add(b *book, t *tally, assignment Assignment) {
+func (s *summary) add(b *namespaceLedger, t *tally, assignment Assignment) {
 	target := progress.Target{Placed: assignment.Placed(), RetryToken: assignment.RetryToken, Trusted: s.trusted}
 	if target.Placed {
 		s.namespaces++
@@ -75,14 +75,14 @@ func (s *summary) add(b *book, t *tally, assignment Assignment) {
 		s.applied += g.count
 		switch class.Health {
 		case progress.Degraded:
-			keepFirst(&s.degraded, b.finding(t, g.members[0]))
+			keepFirst(&s.degraded, b.rankedRecord(t, g.members[0]))
 		case progress.Progressing:
-			keepFirst(&s.progressing, b.finding(t, g.members[0]))
+			keepFirst(&s.progressing, b.rankedRecord(t, g.members[0]))
 		}
 	}
 }
 
-func keepFirst(first **finding, candidate finding) {
+func keepFirst(first **rankedRecord, candidate rankedRecord) {
 	if *first == nil || candidate.compare(**first) < 0 {
 		*first = &candidate
 	}

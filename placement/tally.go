@@ -11,7 +11,7 @@ import (
 // tally holds one namespace's records on one target, sorted into classes. A
 // summary visits the few classes, not the many records.
 type tally struct {
-	records map[member]*workload.RecordStatus
+	records map[objectKey]*workload.RecordStatus
 	classes map[progress.Record]*group
 	// matched counts the records whose object exists.
 	matched int32
@@ -28,23 +28,23 @@ type group struct {
 // ranked orders errors oldest first, so a new failure does not displace a listed one.
 type ranked struct {
 	since int64
-	member
+	objectKey
 }
 
 func (r ranked) compare(other ranked) int {
 	if order := cmp.Compare(r.since, other.since); order != 0 {
 		return order
 	}
-	return r.member.compare(other.member)
+	return r.objectKey.compare(other.objectKey)
 }
 
 func newTally() *tally {
-	return &tally{records: map[member]*workload.RecordStatus{}, classes: map[progress.Record]*group{}}
+	return &tally{records: map[objectKey]*workload.RecordStatus{}, classes: map[progress.Record]*group{}}
 }
 
-// count adds (+1) or takes back (-1) a member's record, if it has one, as judged
+// count adds (+1) or takes back (-1) an object's record, if it has one, as judged
 // against the given revision of its object.
-func (t *tally) count(m member, revision workload.Revision, delta int32) {
+func (t *tally) count(m objectKey, revision workload.Revision, delta int32) {
 	record := t.records[m]
 	if record == nil {
 		return
@@ -69,7 +69,7 @@ func (t *tally) count(m member, revision workload.Revision, delta int32) {
 	if c.Reason == "" && c.Health < progress.Progressing {
 		return
 	}
-	r := ranked{member: m}
+	r := ranked{objectKey: m}
 	if c.Reason != "" {
 		r.since = record.Error.Since.Unix()
 	}
@@ -83,7 +83,7 @@ func (t *tally) count(m member, revision workload.Revision, delta int32) {
 
 // formerPlacements returns the Placements that the namespace's own record names.
 func (t *tally) formerPlacements(namespace string) []string {
-	if record := t.records[member{namespaceKind, namespace}]; record != nil {
+	if record := t.records[objectKey{namespaceKind, namespace}]; record != nil {
 		return record.Placements
 	}
 	return nil

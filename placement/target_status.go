@@ -17,7 +17,7 @@ import (
 type targetReport struct {
 	*summary
 	entry                      *scheduling.TargetStatus
-	reachable, synced, healthy verdict
+	reachable, synced, healthy condition
 }
 
 // reportTarget fills in one entry of the status.
@@ -29,13 +29,13 @@ func (pl *planner) reportTarget(entry *scheduling.TargetStatus) *targetReport {
 
 	switch {
 	case pl.Obstacle != nil:
-		r.synced = unknown(pl.Obstacle.Reason, pl.Obstacle.Message)
+		r.synced = conditionUnknown(pl.Obstacle.Reason, pl.Obstacle.Message)
 		r.healthy = r.synced
-	case !r.reachable.holds():
+	case !r.reachable.isTrue():
 		r.synced = r.reachable.as(metav1.ConditionUnknown)
 		r.healthy = r.synced
 	default:
-		r.synced, r.healthy = r.judgeSynced(pl.fleet.Target(entry.UID)), r.judgeHealthy()
+		r.synced, r.healthy = r.syncedCondition(pl.fleet.Target(entry.UID)), r.healthyCondition()
 	}
 
 	conditions := conditionList{generation: pl.stored.Generation, now: pl.now}
@@ -49,48 +49,48 @@ func (pl *planner) reportTarget(entry *scheduling.TargetStatus) *targetReport {
 	return r
 }
 
-func (pl *planner) reachable(uid types.UID) verdict {
+func (pl *planner) reachable(uid types.UID) condition {
 	name, target, access := entryOf(pl.status, uid).Name, pl.fleet.Target(uid), pl.Access(uid)
 	switch {
 	case target == nil:
-		return no(scheduling.ReasonTargetGone, name+" has been removed by the operator")
+		return conditionFalse(scheduling.ReasonTargetGone, name+" has been removed by the operator")
 	case !target.Reachable:
-		return no(scheduling.ReasonTargetSilent, fmt.Sprintf("%s is silent: its last contact was at %s", name, target.LastContact.UTC().Format(time.RFC3339)))
+		return conditionFalse(scheduling.ReasonTargetSilent, fmt.Sprintf("%s is silent: its last contact was at %s", name, target.LastContact.UTC().Format(time.RFC3339)))
 	case access.State == AccessRejected:
 		resources := make([]string, len(access.Rejected))
 		for i, resource := range access.Rejected {
 			resources[i] = resource.String()
 		}
-		return no(scheduling.ReasonAccessRejected, fmt.Sprintf(
+		return conditionFalse(scheduling.ReasonAccessRejected, fmt.Sprintf(
 			"%s cannot read this workspace: accept the claims on %s in its APIBinding, or delete that binding", name, clip(strings.Join(resources, ", "), 256)))
 	case access.State == AccessCut:
-		return no(scheduling.ReasonTargetSilent, name+" cannot read this workspace from kcp: ask the operator")
+		return conditionFalse(scheduling.ReasonTargetSilent, name+" cannot read this workspace from kcp: ask the operator")
 	case access.Problem != "":
-		return no(scheduling.ReasonAccessPending, fmt.Sprintf("%s cannot be given access to this workspace: %s", name, access.Problem))
+		return conditionFalse(scheduling.ReasonAccessPending, fmt.Sprintf("%s cannot be given access to this workspace: %s", name, access.Problem))
 	case access.State != AccessGranted:
-		return unknown(scheduling.ReasonAccessPending, name+" is being given access to this workspace")
+		return conditionUnknown(scheduling.ReasonAccessPending, name+" is being given access to this workspace")
 	default:
-		return yes("")
+		return conditionTrue("")
 	}
 }
 
-func (r *targetReport) judgeSynced(target *Target) verdict {
+func (r *targetReport) syncedCondition(target *Target) condition {
 	switch synced := progress.Synced(r.counts); {
 	case synced == metav1.ConditionFalse:
 		return r.failure()
 	case synced == metav1.ConditionUnknown && target.Paused:
-		return unknown(scheduling.ReasonTargetPaused, fmt.Sprintf("Changes wait because the operator has paused %s", target.Name))
+		return conditionUnknown(scheduling.ReasonTargetPaused, fmt.Sprintf("Changes wait because the operator has paused %s", target.Name))
 	case r.entry.Role == scheduling.RoleRemoving:
-		return unknown(scheduling.ReasonRemoving, target.Name+" is deleting its copies")
+		return conditionUnknown(scheduling.ReasonRemoving, target.Name+" is deleting its copies")
 	case synced == metav1.ConditionUnknown:
-		return unknown(scheduling.ReasonPending, fmt.Sprintf("Waiting for %s to apply changes", target.Name))
+		return conditionUnknown(scheduling.ReasonPending, fmt.Sprintf("Waiting for %s to apply changes", target.Name))
 	default:
-		return yes("Every object is synced on " + target.Name)
+		return conditionTrue("Every object is synced on " + target.Name)
 	}
 }
 
 // failure tells the first listed error, which is a current one if there is any.
-func (r *targetReport) failure() verdict {
+func (r *targetReport) failure() condition {
 	first := r.entry.Errors[0]
 	head := fmt.Sprintf("%s: %s on %s: ", first.Reason, first.Object, r.entry.Name)
 	var notes []string
@@ -113,20 +113,20 @@ func (r *targetReport) failure() verdict {
 		tail = " (" + strings.Join(notes, "; ") + ")"
 	}
 	room := max(workload.MaxMessageBytes-len(head)-len(tail), 64)
-	return no(string(first.Reason), head+clip(first.Message, room)+tail)
+	return conditionFalse(string(first.Reason), head+clip(first.Message, room)+tail)
 }
 
-func (r *targetReport) judgeHealthy() verdict {
+func (r *targetReport) healthyCondition() condition {
 	switch {
 	case r.degraded != nil:
 		health := r.degraded.record.Health
 		reason := progress.HealthCause(health)
-		return no(reason, fmt.Sprintf("%s: %s on %s: %s", reason, r.degraded.object, r.entry.Name, health.Message))
+		return conditionFalse(reason, fmt.Sprintf("%s: %s on %s: %s", reason, r.degraded.object, r.entry.Name, health.Message))
 	case r.progressing != nil:
-		return unknown(scheduling.ReasonProgressing, fmt.Sprintf("Not everything is running on %s yet", r.entry.Name))
+		return conditionUnknown(scheduling.ReasonProgressing, fmt.Sprintf("Not everything is running on %s yet", r.entry.Name))
 	case r.applied == 0:
-		return unknown(scheduling.ReasonPending, "Nothing is applied on "+r.entry.Name)
+		return conditionUnknown(scheduling.ReasonPending, "Nothing is applied on "+r.entry.Name)
 	default:
-		return yes("Everything applied is running on " + r.entry.Name)
+		return conditionTrue("Everything applied is running on " + r.entry.Name)
 	}
 }

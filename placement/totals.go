@@ -9,8 +9,8 @@ import (
 )
 
 // visit calls each for the namespaces that are placed on a target or have records there.
-func (l *Ledger) visit(routes Routes, target types.UID, each func(*book, *tally, Assignment)) {
-	for _, b := range l.books {
+func (l *Ledger) visit(routes Routes, target types.UID, each func(*namespaceLedger, *tally, Assignment)) {
+	for _, b := range l.namespaces {
 		var assignment Assignment
 		if b.namespace != nil {
 			assignment = routes.Assign(target, b.namespace.Labels)

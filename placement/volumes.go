@@ -13,15 +13,15 @@ import (
 
 // holdsVolumes reports whether a namespace has volumes on a target that its tenant
 // has not released.
-func (b *book) holdsVolumes(t *tally) bool {
+func (b *namespaceLedger) holdsVolumes(t *tally) bool {
 	return t != nil && b.namespace != nil && !b.namespace.VolumesReleased && t.withVolumes > 0
 }
 
 // volumesHeld says which namespace's volumes would be left behind on a target, if any.
-func (pl *planner) volumesHeld(entry *scheduling.TargetStatus) *verdict {
+func (pl *planner) volumesHeld(entry *scheduling.TargetStatus) *condition {
 	var held []string
 	// A namespace that is only retained counts too: its selector may be mistyped.
-	pl.visit(entry.UID, func(b *book, t *tally, _ Assignment) {
+	pl.visit(entry.UID, func(b *namespaceLedger, t *tally, _ Assignment) {
 		if b.holdsVolumes(t) {
 			held = append(held, b.name)
 		}
@@ -30,14 +30,14 @@ func (pl *planner) volumesHeld(entry *scheduling.TargetStatus) *verdict {
 		return nil
 	}
 	slices.Sort(held)
-	return new(no(scheduling.ReasonVolumesHeld, fmt.Sprintf(
+	return new(conditionFalse(scheduling.ReasonVolumesHeld, fmt.Sprintf(
 		"PersistentVolumeClaims in %s hold the move off %s: annotate the namespace %s=true to move without their data, which stays behind",
 		nameNamespaces(held), entry.Name, workload.ReleaseVolumesAnnotation)))
 }
 
-// backToVolumes narrows the first choice of a Placement to a target that has
+// narrowToVolumes narrows the first choice of a Placement to a target that has
 // retained its volumes. One made again would otherwise be Ready on empty ones.
-func (pl *planner) backToVolumes(catalog Catalog) (Catalog, verdict) {
+func (pl *planner) narrowToVolumes(catalog Catalog) (Catalog, condition) {
 	retained := map[types.UID][]string{}
 	for _, b := range pl.selected() {
 		for uid, t := range b.tallies {
@@ -47,7 +47,7 @@ func (pl *planner) backToVolumes(catalog Catalog) (Catalog, verdict) {
 		}
 	}
 	if len(retained) == 0 {
-		return catalog, yes("")
+		return catalog, conditionTrue("")
 	}
 	narrowed := Catalog{Path: catalog.Path}
 	for _, location := range catalog.Locations {
@@ -57,10 +57,10 @@ func (pl *planner) backToVolumes(catalog Catalog) (Catalog, verdict) {
 		narrowed.Locations = append(narrowed.Locations, location)
 	}
 	if len(targetsOf(narrowed)) > 0 {
-		return narrowed, yes("")
+		return narrowed, conditionTrue("")
 	}
 	uid := slices.Min(slices.Collect(maps.Keys(retained)))
-	return Catalog{}, no(scheduling.ReasonVolumesHeld, fmt.Sprintf(
+	return Catalog{}, conditionFalse(scheduling.ReasonVolumesHeld, fmt.Sprintf(
 		"PersistentVolumeClaims in %s are on %s, which does not match or is not available: annotate the namespace %s=true to start without their data",
 		nameNamespaces(slices.Sorted(slices.Values(retained[uid]))), pl.fleet.Target(uid).Name, workload.ReleaseVolumesAnnotation))
 }
@@ -83,9 +83,9 @@ func (l Leftovers) None() bool { return len(l.Objects)+len(l.Namespaces)+len(l.U
 func (l *Ledger) Leftovers(target types.UID, exists bool) Leftovers {
 	var left Leftovers
 	for _, name := range l.RecordedNamespaces(target) {
-		b := l.books[name]
+		b := l.namespaces[name]
 		t := b.tallies[target]
-		own := t.records[member{namespaceKind, name}]
+		own := t.records[objectKey{namespaceKind, name}]
 		if own == nil || len(t.records) > 1 {
 			left.Objects = append(left.Objects, name)
 		}

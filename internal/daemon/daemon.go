@@ -109,7 +109,7 @@ func (d *Daemon) runOnce(ctx context.Context, identity string) error {
 		d.awaitRotation(ctx, before)
 	}()
 
-	ready := func() { d.readiness.setReady(); d.started.Store(true) }
+	ready := func() { d.readiness.ready.Store(true); d.started.Store(true) }
 	work := func(ctx context.Context) error { return d.Work(ctx, configs, ready) }
 	if d.LeaseNamespace == nil {
 		return work(ctx)

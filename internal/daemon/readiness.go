@@ -3,14 +3,13 @@ package daemon
 import (
 	"context"
 	"errors"
-	"sync"
+	"sync/atomic"
 )
 
 // readiness is what /readyz answers.
 type readiness struct {
-	mu      sync.Mutex
-	ready   bool
-	problem error
+	ready   atomic.Bool
+	problem atomic.Pointer[error]
 }
 
 type readinessKey struct{}
@@ -19,29 +18,21 @@ type readinessKey struct{}
 // done, or with nil that it can. Without a Daemon it does nothing.
 func ReportProblem(ctx context.Context, problem error) {
 	if r, found := ctx.Value(readinessKey{}).(*readiness); found {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.problem = problem
+		r.problem.Store(&problem)
 	}
-}
-
-func (r *readiness) setReady() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.ready = true
 }
 
 func (r *readiness) reset() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.ready, r.problem = false, nil
+	r.ready.Store(false)
+	r.problem.Store(nil)
 }
 
 func (r *readiness) check() error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.problem == nil && !r.ready {
+	if problem := r.problem.Load(); problem != nil && *problem != nil {
+		return *problem
+	}
+	if !r.ready.Load() {
 		return errors.New("not connected yet")
 	}
-	return r.problem
+	return nil
 }

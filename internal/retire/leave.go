@@ -18,8 +18,8 @@ import (
 	"github.com/landfall-project/landfall/internal/setup"
 )
 
-// mostNamed bounds how many Placements one report names, each at the cost of a request.
-const mostNamed = 20
+// maxNamed bounds how many Placements one report names, each at the cost of a request.
+const maxNamed = 20
 
 // Leave drains a target and deletes it. It reports whether there was one.
 func Leave(ctx context.Context, w *setup.Workspace, name string) (bool, error) {
@@ -65,11 +65,11 @@ func drain(ctx context.Context, w *setup.Workspace, target *workload.SyncTarget)
 		if err != nil {
 			return "", err
 		}
-		var holdUps []string
-		for _, p := range placements[:min(len(placements), mostNamed)] {
-			holdUps = append(holdUps, p.describe(ctx)+": "+holdUp(p.Status.Conditions))
+		var blockers []string
+		for _, p := range placements[:min(len(placements), maxNamed)] {
+			blockers = append(blockers, p.describe(ctx)+": "+moveBlocker(p.Status.Conditions))
 		}
-		return drainObstacle(current, len(placements), holdUps), nil
+		return drainObstacle(current, len(placements), blockers), nil
 	})
 }
 
@@ -88,12 +88,12 @@ func placementsOn(ctx context.Context, w *setup.Workspace, export *kcp.Export, t
 }
 
 // drainObstacle says what a drain waits for, or nothing once it is over.
-func drainObstacle(target *workload.SyncTarget, remaining int, holdUps []string) string {
+func drainObstacle(target *workload.SyncTarget, remaining int, blockers []string) string {
 	counted := target.Status.Placements
 	switch {
 	case remaining > 0:
-		lines := append([]string{fmt.Sprintf("waiting for %d Placement(s) to move off %s:", remaining, target.Name)}, holdUps...)
-		if more := remaining - len(holdUps); more > 0 {
+		lines := append([]string{fmt.Sprintf("waiting for %d Placement(s) to move off %s:", remaining, target.Name)}, blockers...)
+		if more := remaining - len(blockers); more > 0 {
 			lines = append(lines, fmt.Sprintf("and %d more", more))
 		}
 		if target.Spec.Paused {
@@ -108,8 +108,8 @@ func drainObstacle(target *workload.SyncTarget, remaining int, holdUps []string)
 	return ""
 }
 
-// holdUp says why a Placement has not left yet.
-func holdUp(conditions []metav1.Condition) string {
+// moveBlocker says why a Placement has not left yet.
+func moveBlocker(conditions []metav1.Condition) string {
 	cause := meta.FindStatusCondition(conditions, scheduling.ConditionMigrating)
 	if cause == nil && meta.IsStatusConditionFalse(conditions, scheduling.ConditionScheduled) {
 		cause = meta.FindStatusCondition(conditions, scheduling.ConditionScheduled)

@@ -46,7 +46,7 @@ func PreviewLeave(ctx context.Context, w *setup.Workspace, name string) ([]Move,
 	if err != nil {
 		return nil, true, err
 	}
-	elsewhere, err := findRefuges(ctx, w, target.UID)
+	elsewhere, err := findOpenLocations(ctx, w, target.UID)
 	if err != nil {
 		return nil, true, err
 	}
@@ -59,7 +59,7 @@ func PreviewLeave(ctx context.Context, w *setup.Workspace, name string) ([]Move,
 		}
 		moves[i].Held = contents.heldNamespaces(p.Name, target.UID)
 		ownLocations := slices.Contains([]string{"", w.Path.String(), w.Cluster.String()}, p.Spec.LocationWorkspace)
-		moves[i].Stranded = ownLocations && p.DeletionTimestamp == nil && !elsewhere.take(&p.Spec)
+		moves[i].Stranded = ownLocations && p.DeletionTimestamp == nil && !elsewhere.selectedBy(&p.Spec)
 	}
 	return moves, true, nil
 }

@@ -31,6 +31,7 @@ func TestUsageErrorsExitOne(t *testing.T) {
 		"wait --selector=":             "--selector is empty",
 		"wait deploy/a -A":             "use -n, not -A",
 		"wait -f a -k b":               "give only one of",
+		"wait --filename=":             "--filename is empty",
 		"wait --kustomize=":            "--kustomize is empty",
 		"retry --as-user-extra a":      "takes KEY=VALUE",
 		"status -o wide":               "--output is json or yaml",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,8 +14,8 @@ import (
 	"github.com/landfall-project/landfall/internal/cli/plugin/render"
 )
 
-// leastSetup is how long the first look may take, however short the timeout.
-const leastSetup = 10 * time.Second
+// minSetupTimeout is how long the first look may take, however short the timeout.
+const minSetupTimeout = 10 * time.Second
 
 type waitFlags struct {
 	namespaces namespaces
@@ -49,9 +50,9 @@ and for any other error; 2 on timeout.`,
 		ValidArgsFunction: env.completeSubject,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.namespaces.given = env.overrides.Context.Namespace
-			for _, name := range []string{"selector", "kustomize"} {
+			for _, name := range []string{"selector", "filename", "kustomize"} {
 				// An unset variable in a script would otherwise widen the wait to everything.
-				if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+				if flag := cmd.Flag(name); flag.Changed && strings.Trim(flag.Value.String(), "[]") == "" {
 					return fmt.Errorf("--%s is empty", name)
 				}
 			}
@@ -81,7 +82,7 @@ func (f waitFlags) run(ctx context.Context, env *environment, args []string) err
 	defer stop()
 	waiting, stopWaiting := context.WithTimeout(ctx, f.timeout)
 	defer stopWaiting()
-	setup, stopSetup := context.WithTimeout(ctx, max(f.timeout, leastSetup))
+	setup, stopSetup := context.WithTimeout(ctx, max(f.timeout, minSetupTimeout))
 	defer stopSetup()
 
 	s, err := env.open(setup)
@@ -96,7 +97,7 @@ func (f waitFlags) run(ctx context.Context, env *environment, args []string) err
 		return err
 	}
 	verdict := assess.Wait(seen, query)
-	for !verdict.Won() && !verdict.Lost() {
+	for !verdict.Succeeded() && !verdict.HasFailed() {
 		if width := terminalWidth(env.ErrOut); width > 0 {
 			fmt.Fprint(env.ErrOut, clearLine, render.Progress(verdict, width-1))
 		}
@@ -118,11 +119,11 @@ func (f waitFlags) printResult(env *environment, verdict assess.Verdict) error {
 	style := styleFor(env.ErrOut)
 	fmt.Fprint(env.ErrOut, style.Notes(verdict))
 	switch {
-	case verdict.Won():
-		fmt.Fprint(env.Out, styleFor(env.Out).Won(verdict))
+	case verdict.Succeeded():
+		fmt.Fprint(env.Out, styleFor(env.Out).Succeeded(verdict))
 		return nil
-	case verdict.Lost():
-		fmt.Fprint(env.ErrOut, style.Lost(verdict))
+	case verdict.HasFailed():
+		fmt.Fprint(env.ErrOut, style.Failed(verdict))
 		return reported{ExitFailure}
 	}
 	fmt.Fprint(env.ErrOut, style.TimedOut(verdict, f.timeout))

@@ -185,12 +185,12 @@ func (w *world) pluginAnswer(t *testing.T, p *scheduling.Placement) answer {
 		t.Fatal(err)
 	}
 	a := answer{Ready: status.Placements[0].Ready, Counts: map[string]workload.Counts{}}
-	a.Synced, a.Healthy = Wait(w.seen, Query{Goal: GoalSynced, Objects: []snapshot.Ref{ref}}).Won(), Wait(w.seen, on(ref)).Won()
+	a.Synced, a.Healthy = Wait(w.seen, Query{Goal: GoalSynced, Objects: []snapshot.Ref{ref}}).Succeeded(), Wait(w.seen, on(ref)).Succeeded()
 	for _, target := range status.Placements[0].Targets {
 		a.Counts[target.Name] = Count(target.Items)
 	}
 	for _, name := range []string{metav1.NamespaceSystem, "lab", "shop"} {
-		if slices.ContainsFunc(newView(w.seen).selectors(name), func(selecting plan) bool { return selecting.Name == p.Name }) {
+		if slices.ContainsFunc(newView(w.seen).selectors(name), func(selecting parsedPlacement) bool { return selecting.Name == p.Name }) {
 			a.Namespaces = append(a.Namespaces, name)
 		}
 	}

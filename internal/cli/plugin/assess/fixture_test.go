@@ -123,7 +123,7 @@ func unreadable(ref snapshot.Ref) change {
 	}
 }
 
-func plan0(edit func(*scheduling.Placement)) change {
+func firstPlacement(edit func(*scheduling.Placement)) change {
 	return func(s *snapshot.Snapshot) { edit(s.Placements[0]) }
 }
 
@@ -132,18 +132,18 @@ func also(p *scheduling.Placement) change {
 }
 
 func unscheduled(reason string) change {
-	return plan0(func(p *scheduling.Placement) {
+	return firstPlacement(func(p *scheduling.Placement) {
 		meta.SetStatusCondition(&p.Status.Conditions, metav1.Condition{Type: scheduling.ConditionScheduled, Status: metav1.ConditionFalse, Reason: reason, Message: "why"})
 	})
 }
 
 var (
-	specEdited = plan0(func(p *scheduling.Placement) { p.Generation++ })
-	retried    = plan0(func(p *scheduling.Placement) { p.Annotations = map[string]string{scheduling.RetryAnnotation: "again"} })
-	silent     = plan0(func(p *scheduling.Placement) {
+	specEdited = firstPlacement(func(p *scheduling.Placement) { p.Generation++ })
+	retried    = firstPlacement(func(p *scheduling.Placement) { p.Annotations = map[string]string{scheduling.RetryAnnotation: "again"} })
+	silent     = firstPlacement(func(p *scheduling.Placement) {
 		p.Status.Targets[0].Conditions[0] = metav1.Condition{Type: scheduling.ConditionReachable, Status: metav1.ConditionFalse, Reason: "TargetSilent", Message: "why"}
 	})
-	deselected = plan0(func(p *scheduling.Placement) {
+	deselected = firstPlacement(func(p *scheduling.Placement) {
 		p.Spec.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"name": "other"}}
 		p.Status.NamespaceSelector = p.Spec.NamespaceSelector
 	})

@@ -45,9 +45,9 @@ func (v *view) excluded(ref snapshot.Ref) (Cause, bool) {
 }
 
 // selectors returns the Placements that select a namespace.
-func (v *view) selectors(namespace string) []plan {
+func (v *view) selectors(namespace string) []parsedPlacement {
 	labels, live := v.namespace(namespace)
-	return slices.DeleteFunc(slices.Clone(v.plans), func(p plan) bool { return !live || !p.selects(labels) })
+	return slices.DeleteFunc(slices.Clone(v.placements), func(p parsedPlacement) bool { return !live || !p.selects(labels) })
 }
 
 // isKCPsOwn reports whether a namespace is the one that newer kcp puts in every

@@ -52,7 +52,7 @@ type Target struct {
 func StatusOf(s *snapshot.Snapshot, subject snapshot.Ref) (Status, error) {
 	v := newView(s)
 	status := Status{Namespace: s.Namespace, RecordsOnly: s.RecordsOnly, Forbidden: s.Forbidden, Behind: s.Behind}
-	refs, plans := v.covered(), v.plans
+	refs, placements := v.covered(), v.placements
 	single := subject != snapshot.Ref{} && subject.GroupKind != snapshot.PlacementKind
 	switch {
 	case single:
@@ -61,17 +61,17 @@ func StatusOf(s *snapshot.Snapshot, subject snapshot.Ref) (Status, error) {
 		}
 		refs, status.Single = []snapshot.Ref{subject}, true
 		if _, excluded := v.excluded(subject); excluded && v.records[subject] == nil {
-			plans = nil
+			placements = nil
 		}
 	case subject.Name != "" && !v.RecordsOnly:
-		p, found := v.plan(subject.Name)
+		p, found := v.placementNamed(subject.Name)
 		if !found {
 			return status, fmt.Errorf("%s does not exist", subject)
 		}
-		plans = []plan{p}
+		placements = []parsedPlacement{p}
 		refs = slices.DeleteFunc(refs, func(ref snapshot.Ref) bool { return !v.concerns(p, ref) })
 	}
-	for _, p := range plans {
+	for _, p := range placements {
 		narrowed := single || s.Namespace != ""
 		if !narrowed || p.Name == subject.Name && !single || slices.ContainsFunc(refs, func(ref snapshot.Ref) bool { return v.concerns(p, ref) }) {
 			status.Placements = append(status.Placements, v.placementStatus(p, refs))
@@ -97,7 +97,7 @@ func (v *view) findable(ref snapshot.Ref) error {
 }
 
 // concerns reports whether a Placement selects an object's namespace, or is still removing the object.
-func (v *view) concerns(p plan, ref snapshot.Ref) bool {
+func (v *view) concerns(p parsedPlacement, ref snapshot.Ref) bool {
 	if labels, live := v.namespace(ref.Home()); live && p.selects(labels) {
 		return true
 	}
@@ -107,7 +107,7 @@ func (v *view) concerns(p plan, ref snapshot.Ref) bool {
 	})
 }
 
-func (v *view) placementStatus(p plan, refs []snapshot.Ref) Placement {
+func (v *view) placementStatus(p parsedPlacement, refs []snapshot.Ref) Placement {
 	result := Placement{Name: p.Name, Notes: p.notes()}
 	var active []Item
 	for i := range p.Status.Targets {
@@ -138,7 +138,7 @@ func (v *view) placementStatus(p plan, refs []snapshot.Ref) Placement {
 }
 
 // selectsAny reports whether a Placement selects one of the namespaces that the snapshot covers.
-func (v *view) selectsAny(p plan) bool {
+func (v *view) selectsAny(p parsedPlacement) bool {
 	for ref, object := range v.Objects {
 		if ref.GroupKind == snapshot.NamespaceKind && v.Covers(ref.Name) && !object.Terminating && p.selects(object.Labels) {
 			return true
@@ -163,7 +163,7 @@ func (v *view) recordedTargets(refs []snapshot.Ref) []Target {
 			continue
 		}
 		for _, record := range v.records[ref] {
-			if !slices.ContainsFunc(v.plans, func(p plan) bool { return selection.Lists(p.Placement, record.Target.UID) }) {
+			if !slices.ContainsFunc(v.placements, func(p parsedPlacement) bool { return selection.Lists(p.Placement, record.Target.UID) }) {
 				// No Placement vouches for this target, so its record is only the last known.
 				items = append(items, judge(ref, record.Target.Name, "", &record.Status, progress.Target{}))
 			}

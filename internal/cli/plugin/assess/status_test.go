@@ -48,16 +48,16 @@ func TestStatusOf(t *testing.T) {
 		skip       = func(reason placement.SkipReason) *snapshot.Snapshot {
 			return workspace(object(settings, snapshot.Object{Revision: "r1", Skip: reason}), unrecorded(settings, "east"))
 		}
-		moved = plan0(func(p *scheduling.Placement) {
+		moved = firstPlacement(func(p *scheduling.Placement) {
 			p.Status.Targets = []scheduling.TargetStatus{entry("west", scheduling.RoleActive), entry("east", scheduling.RoleRemoving)}
 		})
 		system   = snapshot.Ref{GroupKind: snapshot.NamespaceKind, Name: "kube-system"}
 		inSystem = snapshot.Ref{GroupKind: settings.GroupKind, Namespace: system.Name, Name: "mine"}
-		onlyShop = plan0(func(p *scheduling.Placement) {
+		onlyShop = firstPlacement(func(p *scheduling.Placement) {
 			p.Spec.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"name": "shop"}}
 			p.Status.NamespaceSelector = p.Spec.NamespaceSelector
 		})
-		byDefaultSelector = plan0(func(p *scheduling.Placement) {
+		byDefaultSelector = firstPlacement(func(p *scheduling.Placement) {
 			p.Status.NamespaceSelector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 				{Key: "kubernetes.io/metadata.name", Operator: metav1.LabelSelectorOpNotIn, Values: []string{system.Name}},
 			}}

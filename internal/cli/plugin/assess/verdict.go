@@ -50,11 +50,11 @@ type Verdict struct {
 	Forbidden   []string
 }
 
-// Lost reports whether the wait has failed.
-func (v Verdict) Lost() bool { return len(v.Failed)+len(v.Impossible) > 0 }
+// HasFailed reports whether the wait has failed.
+func (v Verdict) HasFailed() bool { return len(v.Failed)+len(v.Impossible) > 0 }
 
-// Won reports whether the wait has succeeded.
-func (v Verdict) Won() bool { return !v.Lost() && len(v.Outstanding)+len(v.Obstacles) == 0 }
+// Succeeded reports whether the wait has succeeded.
+func (v Verdict) Succeeded() bool { return !v.HasFailed() && len(v.Outstanding)+len(v.Obstacles) == 0 }
 
 func (v *Verdict) add(item Item) {
 	unhealthy := item.Health != nil && item.Health.Status == workload.HealthFailed

@@ -17,9 +17,9 @@ import (
 // view is a snapshot with the indexes that decisions need.
 type view struct {
 	*snapshot.Snapshot
-	plans   []plan // by name
-	routes  placement.Routes
-	records map[snapshot.Ref][]*snapshot.Record // by target name
+	placements []parsedPlacement // by name
+	routes     placement.Routes
+	records    map[snapshot.Ref][]*snapshot.Record // by target name
 	// refs is every object that exists or has a record, in order.
 	refs []snapshot.Ref
 }
@@ -29,9 +29,9 @@ func newView(s *snapshot.Snapshot) *view {
 	if !s.RecordsOnly {
 		v.routes = placement.NewRoutes(s.Placements)
 		for _, p := range s.Placements {
-			v.plans = append(v.plans, newPlan(p))
+			v.placements = append(v.placements, parsePlacement(p))
 		}
-		slices.SortFunc(v.plans, func(a, b plan) int { return cmp.Compare(a.Name, b.Name) })
+		slices.SortFunc(v.placements, func(a, b parsedPlacement) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	for i := range s.Records {
 		record := &s.Records[i]
@@ -57,11 +57,11 @@ func (v *view) covered() []snapshot.Ref {
 	return slices.DeleteFunc(slices.Clone(v.refs), func(ref snapshot.Ref) bool { return !v.Covers(ref.Home()) })
 }
 
-func (v *view) plan(name string) (plan, bool) {
-	if index := slices.IndexFunc(v.plans, func(p plan) bool { return p.Name == name }); index >= 0 {
-		return v.plans[index], true
+func (v *view) placementNamed(name string) (parsedPlacement, bool) {
+	if index := slices.IndexFunc(v.placements, func(p parsedPlacement) bool { return p.Name == name }); index >= 0 {
+		return v.placements[index], true
 	}
-	return plan{}, false
+	return parsedPlacement{}, false
 }
 
 func (v *view) record(ref snapshot.Ref, target types.UID) *workload.RecordStatus {
@@ -109,7 +109,7 @@ func (v *view) revision(ref snapshot.Ref, record *workload.RecordStatus) workloa
 }
 
 // item returns what a Placement reports of an object on one of its targets, if anything.
-func (v *view) item(p plan, target *scheduling.TargetStatus, ref snapshot.Ref) (Item, bool) {
+func (v *view) item(p parsedPlacement, target *scheduling.TargetStatus, ref snapshot.Ref) (Item, bool) {
 	var (
 		record       = v.record(ref, target.UID)
 		labels, live = v.namespace(ref.Home())

@@ -44,12 +44,12 @@ func (w *waiter) everything() {
 		w.allRecorded()
 		return
 	}
-	plans := slices.DeleteFunc(slices.Clone(w.plans), func(p plan) bool { return !w.selectsAny(p) })
-	for _, p := range plans {
+	placements := slices.DeleteFunc(slices.Clone(w.placements), func(p parsedPlacement) bool { return !w.selectsAny(p) })
+	for _, p := range placements {
 		w.await(p, w.covered(), false)
 	}
 	switch {
-	case len(plans) > 0:
+	case len(placements) > 0:
 	case w.Namespace != "":
 		w.unplaced(snapshot.Ref{}, "no Placement selects the namespace "+w.Namespace)
 	default:
@@ -58,7 +58,7 @@ func (w *waiter) everything() {
 }
 
 func (w *waiter) placement(ref snapshot.Ref) {
-	switch p, found := w.plan(ref.Name); {
+	switch p, found := w.placementNamed(ref.Name); {
 	case w.RecordsOnly:
 		w.allRecorded()
 	case !found:
@@ -111,11 +111,11 @@ func (w *waiter) object(ref snapshot.Ref, optional bool) {
 	case !live:
 		w.impossible(ref, "the namespace is being deleted")
 	default:
-		plans := w.selectors(ref.Home())
-		for _, p := range plans {
+		placements := w.selectors(ref.Home())
+		for _, p := range placements {
 			w.await(p, []snapshot.Ref{ref}, true)
 		}
-		if len(plans) == 0 {
+		if len(placements) == 0 {
 			w.unplaced(ref, notSelected.Message)
 		}
 	}

@@ -15,9 +15,9 @@ import (
 // summary is how a wait stands, then everything in its Verdict that is not done.
 func summary(v Verdict) []string {
 	lines := []string{"waiting"}
-	if v.Won() {
+	if v.Succeeded() {
 		lines[0] = "won"
-	} else if v.Lost() {
+	} else if v.HasFailed() {
 		lines[0] = "lost"
 	}
 	for _, items := range [][]Item{v.Failed, v.Outstanding} {
@@ -79,8 +79,8 @@ func TestWaitJudgesTheCurrentAttempt(t *testing.T) {
 
 func TestWaitNeedsEveryActiveTarget(t *testing.T) {
 	const unanswered = "default: Pending: the hub has not answered its current spec yet"
-	remade := plan0(func(p *scheduling.Placement) { p.Status.Targets[0].UID = "new" })
-	draining := plan0(func(p *scheduling.Placement) {
+	remade := firstPlacement(func(p *scheduling.Placement) { p.Status.Targets[0].UID = "new" })
+	draining := firstPlacement(func(p *scheduling.Placement) {
 		p.Status.Targets = append(p.Status.Targets, entry("west", scheduling.RoleDraining))
 	})
 	fresh := &scheduling.Placement{}

@@ -43,7 +43,7 @@ func (w *waiter) ignore(ref snapshot.Ref, why string) {
 // unplaced ends the wait, once the hub has answered every Placement.
 func (w *waiter) unplaced(ref snapshot.Ref, why string) {
 	settled := true
-	for _, p := range w.plans {
+	for _, p := range w.placements {
 		if !p.current() && p.DeletionTimestamp == nil {
 			settled = false
 			w.check(p)
@@ -55,7 +55,7 @@ func (w *waiter) unplaced(ref snapshot.Ref, why string) {
 }
 
 // check notes a Placement's obstacle. Most pass without an edit, as targets come and go.
-func (w *waiter) check(p plan) {
+func (w *waiter) check(p parsedPlacement) {
 	switch cause, _ := p.obstacle(); {
 	case cause == nil:
 	case cause.Reason == scheduling.ReasonLocationInvalid, cause.Reason == scheduling.ReasonNamespaceSelectorInvalid:
@@ -67,7 +67,7 @@ func (w *waiter) check(p plan) {
 
 // await waits on what a Placement reports of some objects on its Active targets.
 // What stays there only for its volumes is at rest, unless it was named.
-func (w *waiter) await(p plan, refs []snapshot.Ref, named bool) {
+func (w *waiter) await(p parsedPlacement, refs []snapshot.Ref, named bool) {
 	if w.check(p); !p.current() {
 		// Its targets answer an earlier spec, and so would their failures.
 		return

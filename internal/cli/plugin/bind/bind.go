@@ -43,14 +43,14 @@ type Request struct {
 
 type binder struct {
 	client *kcp.Client
-	say    func(line string)
+	report func(line string)
 	// changed is true once a binding was written, which the hub may not have seen yet.
 	changed bool
 }
 
 // Run makes the request so, and says each step that is done.
-func Run(ctx context.Context, client *kcp.Client, request Request, say func(line string)) error {
-	b := &binder{client: client, say: say}
+func Run(ctx context.Context, client *kcp.Client, request Request, report func(line string)) error {
+	b := &binder{client: client, report: report}
 	path, err := b.providerPath(ctx, request.Provider)
 	if err != nil {
 		return err
@@ -66,11 +66,11 @@ func Run(ctx context.Context, client *kcp.Client, request Request, say func(line
 		return err
 	}
 	for _, line := range access {
-		say(line)
+		report(line)
 	}
 	// Without an answer there is no advice to give, and a refused edit still gets it.
 	if merges, err := client.MergesLists(ctx, scheduling.GroupVersion); err == nil && !merges {
-		say(listguard.Advice)
+		report(listguard.Advice)
 	}
 	if request.Placement == nil {
 		return nil
@@ -97,7 +97,7 @@ func (b *binder) bindAll(ctx context.Context, exports []export) error {
 	}
 	for _, r := range results {
 		b.changed = b.changed || r.did != ""
-		b.say("apibinding/" + r.binding + " " + cmp.Or(r.did, "unchanged"))
+		b.report("apibinding/" + r.binding + " " + cmp.Or(r.did, "unchanged"))
 	}
 	return nil
 }

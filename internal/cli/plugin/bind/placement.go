@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 )
@@ -21,34 +20,27 @@ var ErrNoAnswer = errors.New("the hub has not scheduled the Placement")
 // place creates or edits the Placement, and returns its generation.
 func (b *binder) place(ctx context.Context, edit *Edit) (int64, error) {
 	var (
-		p   *scheduling.Placement
-		did string
+		p      *scheduling.Placement
+		result controllerutil.OperationResult
 	)
-	err := until(ctx, func() error {
+	err := until(ctx, func() (err error) {
 		p = &scheduling.Placement{ObjectMeta: metav1.ObjectMeta{Name: edit.Name}}
-		err := b.client.Get(ctx, client.ObjectKeyFromObject(p), p)
-		if client.IgnoreNotFound(err) != nil {
-			return err
-		}
-		before := p.DeepCopy()
-		edit.apply(&p.Spec)
-		switch {
-		case apierrors.IsNotFound(err):
-			did = "created"
-			return b.client.Create(ctx, p)
-		case p.DeletionTimestamp != nil:
-			return notYet("it is still being deleted")
-		case equality.Semantic.DeepEqual(before.Spec, p.Spec):
-			did = "unchanged"
+		result, err = controllerutil.CreateOrPatch(ctx, b.client, p, func() error {
+			if p.DeletionTimestamp != nil {
+				return notYet("it is still being deleted")
+			}
+			edit.apply(&p.Spec)
 			return nil
-		}
-		did = "configured"
-		return b.client.Patch(ctx, p, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+		})
+		return err
 	})
 	if err != nil {
 		return 0, fmt.Errorf("writing the Placement %s: %w", edit.Name, err)
 	}
-	b.say("placement/" + edit.Name + " " + did)
+	if result == controllerutil.OperationResultUpdated {
+		result = "configured" // As kubectl says.
+	}
+	b.report("placement/" + edit.Name + " " + string(result))
 	return p.Generation, nil
 }
 
@@ -65,7 +57,7 @@ func (b *binder) awaitScheduled(ctx context.Context, name string, generation int
 		case scheduled == nil || scheduled.ObservedGeneration < generation || scheduled.Status == metav1.ConditionUnknown:
 			return notYetError{ErrNoAnswer}
 		case scheduled.Status == metav1.ConditionTrue:
-			b.say("placement/" + name + " scheduled" + onActiveTarget(p))
+			b.report("placement/" + name + " scheduled" + onActiveTarget(p))
 			return nil
 		}
 		refusal = fmt.Errorf("the Placement %s is not scheduled: %s: %s", name, scheduled.Reason, scheduled.Message)

@@ -23,9 +23,6 @@ type Object struct {
 	Skip placement.SkipReason
 }
 
-// quotation matches the rest of a library's error from where it quotes a manifest, which can hold a Secret.
-var quotation = regexp.MustCompile("(?s)(?:( in)? '?\\{|:? (`|map\\[|\\[\\]interface)|, key: |(unknown anchor|document separator|literal source)).*")
-
 // Read returns the objects that "kubectl apply" would take with the same -f, -R
 // and -k. Each has the namespace that its manifest gives, if any.
 func Read(ctx context.Context, options resource.FilenameOptions, stdin io.Reader) ([]Object, error) {
@@ -37,7 +34,7 @@ func Read(ctx context.Context, options resource.FilenameOptions, stdin io.Reader
 	for _, source := range sources {
 		found, err := source.objects()
 		if err != nil {
-			return nil, fmt.Errorf("%s: %s", source.name, quotation.ReplaceAllString(err.Error(), "$3"))
+			return nil, fmt.Errorf("%s: %s", source.name, explain(err))
 		}
 		objects = append(objects, found...)
 	}
@@ -70,8 +67,22 @@ func (s source) objects() ([]Object, error) {
 		objects = append(objects, Object{ref, placement.Skip(ref.GroupKind, object)})
 		return nil
 	})
-	if err != nil && strings.Contains(err.Error(), "Unstructured is not a list") {
-		return nil, errors.New("it has a List within a List, which kubectl refuses too")
-	}
 	return objects, err
+}
+
+// rewordings make the libraries' errors plain. The last cuts one off where it starts to
+// quote a manifest, which can hold a Secret.
+var rewordings = []struct{ pattern, replacement string }{
+	{`.*Unstructured is not a list.*`, "it has a List within a List, which kubectl refuses too"},
+	{`.*cannot unmarshal (\w+) into Go value.*`, "a document is a YAML or JSON $1, not a Kubernetes object"},
+	{`unable to decode "a document": `, ""},
+	{"(?s)(?:( in)? '?\\{|:? (`|map\\[|\\[\\]interface)|, key: |(unknown anchor|document separator|literal source)).*", "$3"},
+}
+
+func explain(err error) string {
+	message := err.Error()
+	for _, r := range rewordings {
+		message = regexp.MustCompile(r.pattern).ReplaceAllString(message, r.replacement)
+	}
+	return message
 }

@@ -103,7 +103,7 @@ func TestRefusalsNameTheCauseAndNoValue(t *testing.T) {
 		"nothing":              {"# none\n---\napiVersion: v1\nkind: List\nitems: []\n", "there is no object"},
 		"no kind":              {"apiVersion: v1\nstringData: {a: " + password + "}\n", "'Kind' is missing"},
 		"no version":           {"kind: Secret\nmetadata: {name: a}\nstringData: {a: " + password + "}\n", "apiVersion"},
-		"not an object":        {"- " + password + "\n", "cannot unmarshal array"},
+		"not an object":        {"- " + password + "\n", "array, not a Kubernetes object"},
 		"a generated name":     {"apiVersion: batch/v1\nkind: Job\nmetadata: {generateName: a-}\n", "a Job has no metadata.name"},
 		"a number for a name":  {"apiVersion: v1\nkind: Secret\nmetadata: {name: 007}\n", "metadata.name"},
 		"a syntax error":       {two + "a: " + password + ": c\n", "line 10: mapping values are not allowed"},

@@ -50,7 +50,7 @@ func (g *getter) fill(ctx context.Context, s *snapshot.Snapshot) (answered, comp
 	if len(g.refs) == 0 {
 		return true, true
 	}
-	g.start.Do(func() { go wait.UntilWithContext(ctx, g.ask, getInterval) })
+	g.start.Do(func() { go wait.UntilWithContext(ctx, g.getAll, getInterval) })
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	complete = true
@@ -69,7 +69,7 @@ func (g *getter) fill(ctx context.Context, s *snapshot.Snapshot) (answered, comp
 	return g.answers != nil, complete
 }
 
-func (g *getter) ask(ctx context.Context) {
+func (g *getter) getAll(ctx context.Context) {
 	answers := make(map[snapshot.Ref]answer, len(g.refs))
 	for _, ref := range g.refs {
 		object, err := g.observer.client.GetOutline(ctx, g.kind.Resource, ref.Namespace, ref.Name)

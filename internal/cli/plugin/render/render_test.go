@@ -126,8 +126,8 @@ func TestDocumentIsFrozen(t *testing.T) {
 
 func TestVerdict(t *testing.T) {
 	v := assess.Verdict{Goal: assess.GoalHealthy, Done: []assess.Item{fine}, Ignored: []assess.Remark{{Subject: job("local"), Message: "skipped"}}}
-	expect(t, "1 object healthy on east\n", Style{}.Won(v))
-	expect(t, "\x1b[32m1 object healthy\x1b[0m on east\n", Style{Colour: true}.Won(v))
+	expect(t, "1 object healthy on east\n", Style{}.Succeeded(v))
+	expect(t, "\x1b[32m1 object healthy\x1b[0m on east\n", Style{Colour: true}.Succeeded(v))
 	expect(t, "Not waited on\n└─ Job shop/local: skipped\nWarning: Job shop/fine on east: old field\n", Style{}.Notes(v))
 
 	v.Outstanding = []assess.Item{retrying, noImage}
@@ -147,7 +147,7 @@ Failed: 1/4 healthy
 ├─ Job shop/gone: it does not exist
 └─ Invalid: you must act. Correct the fields named, and apply again.
    └─ Job shop/b on east: also bad
-`, Style{}.Lost(v))
+`, Style{}.Failed(v))
 }
 
 func TestClean(t *testing.T) {

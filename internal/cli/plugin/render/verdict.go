@@ -29,8 +29,8 @@ func (s Style) Notes(v assess.Verdict) string {
 	return s.forest("", roots)
 }
 
-// Won returns the line that ends a successful wait.
-func (s Style) Won(v assess.Verdict) string {
+// Succeeded returns the line that ends a successful wait.
+func (s Style) Succeeded(v assess.Verdict) string {
 	objects, targets := sets.New[snapshot.Ref](), sets.New[string]()
 	for _, item := range v.Done {
 		objects.Insert(item.Object)
@@ -43,8 +43,8 @@ func (s Style) Won(v assess.Verdict) string {
 	return s.forest("", []node{line})
 }
 
-// Lost returns why a wait has failed.
-func (s Style) Lost(v assess.Verdict) string {
+// Failed returns why a wait has failed.
+func (s Style) Failed(v assess.Verdict) string {
 	children := append(remarkNodes(v.Impossible), listing{targets: true}.nodes(v.Failed)...)
 	return s.forest("", []node{{red, "Failed", tally(v), children}})
 }

@@ -18,10 +18,10 @@ import (
 	"github.com/landfall-project/landfall/placement"
 )
 
-// refuges are the provider workspace's Locations that have an open target, beside the one that leaves.
-type refuges []scheduling.Location
+// openLocations are the provider workspace's Locations that have an open target, beside the one that leaves.
+type openLocations []scheduling.Location
 
-func findRefuges(ctx context.Context, w *setup.Workspace, leaving types.UID) (refuges, error) {
+func findOpenLocations(ctx context.Context, w *setup.Workspace, leaving types.UID) (openLocations, error) {
 	var (
 		locations scheduling.LocationList
 		targets   workload.SyncTargetList
@@ -31,10 +31,10 @@ func findRefuges(ctx context.Context, w *setup.Workspace, leaving types.UID) (re
 			return nil, fmt.Errorf("looking for other targets: %w", err)
 		}
 	}
-	return refugesAmong(locations.Items, targets.Items, leaving, time.Now()), nil
+	return openLocationsAmong(locations.Items, targets.Items, leaving, time.Now()), nil
 }
 
-func refugesAmong(locations []scheduling.Location, targets []workload.SyncTarget, leaving types.UID, now time.Time) refuges {
+func openLocationsAmong(locations []scheduling.Location, targets []workload.SyncTarget, leaving types.UID, now time.Time) openLocations {
 	return slices.DeleteFunc(slices.Clone(locations), func(location scheduling.Location) bool {
 		selector, err := selection.Targets(&location)
 		return err != nil || !slices.ContainsFunc(targets, func(stored workload.SyncTarget) bool {
@@ -47,8 +47,8 @@ func refugesAmong(locations []scheduling.Location, targets []workload.SyncTarget
 	})
 }
 
-// take reports whether a Placement selects one of them.
-func (r refuges) take(spec *scheduling.PlacementSpec) bool {
+// selectedBy reports whether a Placement selects one of them.
+func (r openLocations) selectedBy(spec *scheduling.PlacementSpec) bool {
 	selectors, err := selection.Locations(spec)
 	return err == nil && slices.ContainsFunc(r, func(location scheduling.Location) bool { return selectors.Matches(location.Labels) })
 }

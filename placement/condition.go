@@ -10,39 +10,41 @@ import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 )
 
-// verdict is a condition without its type and time. Its message holds no count,
+// condition is a metav1.Condition without its type and time. Its message holds no count,
 // so a change of counts alone changes no condition.
-type verdict struct {
+type condition struct {
 	status          metav1.ConditionStatus
 	reason, message string
 }
 
-func yes(message string) verdict {
-	return verdict{metav1.ConditionTrue, scheduling.ReasonAsExpected, message}
+func conditionTrue(message string) condition {
+	return condition{metav1.ConditionTrue, scheduling.ReasonAsExpected, message}
 }
 
-func no(reason, message string) verdict { return verdict{metav1.ConditionFalse, reason, message} }
-
-func unknown(reason, message string) verdict {
-	return verdict{metav1.ConditionUnknown, reason, message}
+func conditionFalse(reason, message string) condition {
+	return condition{metav1.ConditionFalse, reason, message}
 }
 
-// nothingAmiss is for the conditions that are True when something is.
-var nothingAmiss = no(scheduling.ReasonAsExpected, "")
+func conditionUnknown(reason, message string) condition {
+	return condition{metav1.ConditionUnknown, reason, message}
+}
 
-func (v verdict) holds() bool { return v.status == metav1.ConditionTrue }
+// noProblem is for the conditions that are True when something is.
+var noProblem = conditionFalse(scheduling.ReasonAsExpected, "")
 
-func (v verdict) as(status metav1.ConditionStatus) verdict {
+func (v condition) isTrue() bool { return v.status == metav1.ConditionTrue }
+
+func (v condition) as(status metav1.ConditionStatus) condition {
 	v.status = status
 	return v
 }
 
-func storedVerdict(conditions []metav1.Condition, conditionType string) (verdict, bool) {
+func storedCondition(conditions []metav1.Condition, conditionType string) (condition, bool) {
 	c := meta.FindStatusCondition(conditions, conditionType)
 	if c == nil {
-		return verdict{}, false
+		return condition{}, false
 	}
-	return verdict{c.Status, c.Reason, c.Message}, true
+	return condition{c.Status, c.Reason, c.Message}, true
 }
 
 // conditionList builds conditions in order, keeping the transition times of the stored ones.
@@ -53,7 +55,7 @@ type conditionList struct {
 	built      []metav1.Condition
 }
 
-func (l *conditionList) add(conditionType string, v verdict) {
+func (l *conditionList) add(conditionType string, v condition) {
 	since := metav1.NewTime(l.now).Rfc3339Copy()
 	if old := meta.FindStatusCondition(l.stored, conditionType); old != nil && old.Status == v.status {
 		since = old.LastTransitionTime

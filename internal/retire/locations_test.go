@@ -47,7 +47,7 @@ func TestWhetherAPlacementHasSomewhereToGo(t *testing.T) {
 		w := world{location: scheduling.Location{ObjectMeta: west}, other: workload.SyncTarget{ObjectMeta: west}}
 		w.other.Status.Conditions = []metav1.Condition{{Type: workload.SyncTargetReady, Status: metav1.ConditionTrue}}
 		c.change(&w)
-		if got := refugesAmong([]scheduling.Location{w.location}, []workload.SyncTarget{w.other}, "leaving", now).take(&w.spec); got != c.want {
+		if got := openLocationsAmong([]scheduling.Location{w.location}, []workload.SyncTarget{w.other}, "leaving", now).selectedBy(&w.spec); got != c.want {
 			t.Errorf("%s: got %t, want %t", name, got, c.want)
 		}
 	}

@@ -18,29 +18,29 @@ type Cause struct {
 
 func (c Cause) String() string { return c.Reason + ": " + c.Message }
 
-// plan is a Placement with its selectors parsed.
-type plan struct {
+// parsedPlacement is a Placement with its selectors parsed.
+type parsedPlacement struct {
 	*scheduling.Placement
 	asked, inForce labels.Selector
 }
 
-func newPlan(p *scheduling.Placement) plan {
+func parsePlacement(p *scheduling.Placement) parsedPlacement {
 	asked, _ := selection.Namespaces(&p.Spec) // The hub reports an invalid one.
-	return plan{p, selection.Parse(asked), selection.Parse(p.Status.NamespaceSelector)}
+	return parsedPlacement{p, selection.Parse(asked), selection.Parse(p.Status.NamespaceSelector)}
 }
 
-func (p plan) ref() snapshot.Ref {
+func (p parsedPlacement) ref() snapshot.Ref {
 	return snapshot.Ref{GroupKind: snapshot.PlacementKind, Name: p.Name}
 }
 
-func (p plan) current() bool { return p.Status.ObservedGeneration == p.Generation }
+func (p parsedPlacement) current() bool { return p.Status.ObservedGeneration == p.Generation }
 
 // selects reports whether the Placement places a namespace, or will once the hub has seen its spec.
-func (p plan) selects(namespaceLabels labels.Set) bool {
+func (p parsedPlacement) selects(namespaceLabels labels.Set) bool {
 	return p.DeletionTimestamp == nil && (p.asked.Matches(namespaceLabels) || p.inForce.Matches(namespaceLabels))
 }
 
-func (p plan) active() []*scheduling.TargetStatus {
+func (p parsedPlacement) active() []*scheduling.TargetStatus {
 	var active []*scheduling.TargetStatus
 	for i := range p.Status.Targets {
 		if p.Status.Targets[i].Role == scheduling.RoleActive {
@@ -52,7 +52,7 @@ func (p plan) active() []*scheduling.TargetStatus {
 
 // obstacle says what keeps the Placement from being ready, whatever its records
 // say, and whether it is scheduled.
-func (p plan) obstacle() (*Cause, metav1.ConditionStatus) {
+func (p parsedPlacement) obstacle() (*Cause, metav1.ConditionStatus) {
 	ready := meta.FindStatusCondition(p.Status.Conditions, scheduling.ConditionReady)
 	scheduled := meta.FindStatusCondition(p.Status.Conditions, scheduling.ConditionScheduled)
 	switch {
@@ -85,8 +85,8 @@ func unreachable(target *scheduling.TargetStatus) *Cause {
 	return nil
 }
 
-// notes returns what the hub says that records cannot: moves, kept volumes, a pause, its own blindness.
-func (p plan) notes() []Cause {
+// notes returns what the hub says that records cannot: moves, kept volumes, a pause, an incomplete view.
+func (p parsedPlacement) notes() []Cause {
 	var notes []Cause
 	for _, c := range p.Status.Conditions {
 		switch {
