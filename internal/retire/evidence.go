@@ -131,7 +131,7 @@ func gatherEvidence(ctx context.Context, w *setup.Workspace, target *workload.Sy
 // alike for one that is gone and for an operator with no rights there, so only a yes counts.
 func listsTarget(ctx context.Context, w *setup.Workspace, workspace logicalcluster.Name, target types.UID) bool {
 	var list scheduling.PlacementList
-	c, err := w.Client.Workspace(workspace.Path())
+	c, err := w.Workspace(workspace.Path())
 	return err == nil && c.List(ctx, &list) == nil && slices.ContainsFunc(list.Items, func(p scheduling.Placement) bool {
 		return slices.ContainsFunc(p.Status.Targets, func(entry scheduling.TargetStatus) bool { return entry.UID == target })
 	})
