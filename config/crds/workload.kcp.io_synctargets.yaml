@@ -339,6 +339,12 @@ spec:
                   role.
                 format: int32
                 type: integer
+              silentSince:
+                description: |-
+                  silentSince is the last heartbeat of a target that the hub has found silent.
+                  It is absent while heartbeats arrive, and before the first.
+                format: date-time
+                type: string
               syncedResources:
                 description: syncedResources says, for each of spec.resources, whether
                   the cluster serves it.

@@ -1,6 +1,9 @@
 // Package hub schedules Placements, gives each target access to the workspaces
 // placed on it, judges targets' health, and folds records into status. The
 // decisions are made in the package placement; this one reads and writes.
+//
+// Watches fill the caches and queue work. Each file named *_reconciler.go holds one
+// reconciler: start at its Reconcile method.
 package hub
 
 import (
@@ -8,16 +11,13 @@ import (
 	"context"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
 	"golang.org/x/time/rate"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/fairqueue"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
@@ -45,40 +45,6 @@ type Options struct {
 	OnReady func()
 }
 
-type hub struct {
-	options  Options
-	started  time.Time
-	provider *kcp.Client
-	// home is the provider workspace.
-	home     logicalcluster.Name
-	homePath logicalcluster.Path
-
-	targets   *mirror.Mirror[workload.SyncTarget]
-	exports   *mirror.Mirror[kcp.Export]
-	locations roster.Roster[string, *locationShard]
-	shards    roster.Roster[string, *shard]
-	follower  *shards.Follower
-	// topology is nil until some shard is known.
-	topology atomic.Pointer[topology]
-
-	fleets    fleetCache
-	census    census
-	liveness  liveness
-	summaries summaries
-	// scheduling is held from choosing a target until the census knows of the choice.
-	scheduling sync.Mutex
-	watchdog   *watchdog
-
-	queue        *fairqueue.Queue[logicalcluster.Name]
-	workspaces   *workers.Pool[logicalcluster.Name]
-	targetPool   *workers.Pool[string]
-	locationPool *workers.Pool[mirror.Key]
-	silencePool  *workers.Pool[types.UID]
-	volumePool   *workers.Pool[mirror.Key]
-	silenceRate  *rate.Limiter
-	countsRate   *rate.Limiter
-}
-
 // Run works until ctx ends. config points at the provider workspace. It returns an
 // error only if it cannot start. It outlasts an upgrade of kcp.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
@@ -94,43 +60,68 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		if err != nil {
 			return nil, err
 		}
-		return func(ctx context.Context) error { return run(ctx, providerClient, export, options) }, nil
+		return func(ctx context.Context) error {
+			return newHub(options, &providerWorkspace{providerClient, export.Cluster, export.Path}).run(ctx)
+		}, nil
 	})
 }
 
-func run(ctx context.Context, providerClient *kcp.Client, export *kcp.Export, options Options) error {
-	h := newHub(options, export.Cluster, export.Path)
-	h.provider = providerClient
-	h.targets = mirror.New(mirror.Config[workload.SyncTarget]{
-		Name: "synctargets", Convert: compact[*workload.SyncTarget], OnChange: h.targetChanged, OnState: h.fleetChanged,
-		Source: mirror.FromClient(providerClient, &workload.SyncTargetList{}, ""),
-	})
-	h.exports = mirror.New(mirror.Config[kcp.Export]{
-		Name: "apiexports", Convert: kcp.ExportFrom, OnState: h.fleetChanged,
-		Source:   mirror.FromResource(providerClient.Exports()),
-		OnChange: func(mirror.Key, *kcp.Export, *kcp.Export) { h.fleetChanged() },
-	})
+// hub connects the caches to the reconcilers' queues.
+type hub struct {
+	caches     *caches
+	usage      *usageTracker
+	heartbeats *heartbeats
+	watchdog   *watchdog
 
-	if err := metrics.Registry.Register(collector{h}); err != nil {
-		return fmt.Errorf("registering metrics: %w", err)
-	}
-	defer metrics.Registry.Unregister(collector{h})
-	h.follower = shards.NewFollower(providerClient, followedExports, h.topologyChanged)
-	roster.RunAll(ctx, h.targets, h.exports, roster.Func(h.followTopology), h.watchdog, h.workspaces, h.targetPool, h.locationPool, h.silencePool, h.volumePool)
-	return nil
+	workspaceQueue *fairqueue.Queue[logicalcluster.Name]
+	workspaces     *workers.Pool[logicalcluster.Name]
+	targets        *workers.Pool[string]
+	locations      *workers.Pool[mirror.Key]
+	silence        *workers.Pool[string]
+	volumeClaims   *workers.Pool[mirror.Key]
+	// resync has one key, so a burst of changes to the fleet queues everything once.
+	resync *workers.Pool[struct{}]
 }
 
-func newHub(options Options, home logicalcluster.Name, homePath logicalcluster.Path) *hub {
-	h := &hub{options: options, started: time.Now(), home: home, homePath: homePath, silenceRate: rate.NewLimiter(unknownPerSecond, 1)}
-	h.countsRate = rate.NewLimiter(countsPerSecond, countsBurst)
-	h.watchdog = &watchdog{hub: h}
-	h.queue = fairqueue.New(options.Workers, func(workspace logicalcluster.Name) fairqueue.Flow {
+func newHub(options Options, home *providerWorkspace) *hub {
+	h := &hub{usage: newUsageTracker(), heartbeats: newHeartbeats(options, time.Now())}
+	h.caches = h.newCaches(home, options.OnReady)
+	h.watchdog = &watchdog{caches: h.caches, grace: options.GracePeriod}
+	h.workspaceQueue = fairqueue.New(options.Workers, func(workspace logicalcluster.Name) fairqueue.Flow {
 		return fairqueue.Flow{Tenant: workspace.String()}
 	})
-	h.workspaces = workers.New("workspaces", options.Workers, h.queue, h.reconcileWorkspace)
-	h.targetPool = workers.New("targets", 4, nil, h.reconcileTarget)
-	h.locationPool = workers.New("locations", 2, nil, h.reconcileLocation)
-	h.silencePool = workers.New("silence", 2, nil, h.markSilent)
-	h.volumePool = workers.New("volumes", 2, nil, h.confirmClaimDeleted)
+	h.workspaces = workers.New("workspaces", options.Workers, h.workspaceQueue, h.newWorkspaceReconciler(options).Reconcile)
+	h.silence = workers.New("silence", 2, nil, (&silenceReconciler{
+		caches: h.caches, usage: h.usage, heartbeats: h.heartbeats, limiter: rate.NewLimiter(unknownPerSecond, 1),
+	}).Reconcile)
+	h.targets = workers.New("targets", 4, nil, (&targetReconciler{
+		caches: h.caches, usage: h.usage, heartbeats: h.heartbeats, failures: &h.watchdog.targetWrites, enqueueSilent: h.silence.AddAfter,
+	}).Reconcile)
+	h.locations = workers.New("locations", 2, nil, (&locationReconciler{h.caches}).Reconcile)
+	h.volumeClaims = workers.New("volumes", 2, nil, (&volumeClaimReconciler{h.caches}).Reconcile)
+	h.resync = workers.New("resync", 1, nil, h.enqueueAll)
 	return h
+}
+
+func (h *hub) newWorkspaceReconciler(options Options) *workspaceReconciler {
+	return &workspaceReconciler{
+		caches: h.caches, grace: options.GracePeriod, failures: &h.watchdog.placementWrites, recordUsage: h.recordUsage,
+		bindings: bindingReconciler{h.caches.home},
+		placements: &placementReconciler{
+			home: h.caches.home, usage: h.usage, maxMigrations: options.MaxMigrations, countsLimiter: rate.NewLimiter(countsPerSecond, countsBurst),
+			recordUsage: h.recordUsage, enqueue: h.workspaceQueue.AddUrgent,
+		},
+	}
+}
+
+func (h *hub) run(ctx context.Context) error {
+	gauges := &collector{h.caches, h.usage, h.heartbeats, h.watchdog}
+	if err := metrics.Registry.Register(gauges); err != nil {
+		return fmt.Errorf("registering metrics: %w", err)
+	}
+	defer metrics.Registry.Unregister(gauges)
+	roster.RunAll(ctx, h.caches.targets, h.caches.exports, h.caches.follower, h.watchdog,
+		h.workspaces, h.targets, h.locations, h.silence, h.volumeClaims, h.resync)
+	h.setShards(ctx, shards.Topology{}, nil)
+	return nil
 }

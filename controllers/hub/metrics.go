@@ -4,9 +4,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/apimachinery/pkg/api/meta"
 
-	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/placement"
 )
 
@@ -35,23 +33,28 @@ func targetDesc(name, help string, labels ...string) *prometheus.Desc {
 }
 
 // collector reads the gauges when they are scraped, so a deleted target leaves no series behind.
-type collector struct{ *hub }
+type collector struct {
+	caches     *caches
+	usage      *usageTracker
+	heartbeats *heartbeats
+	watchdog   *watchdog
+}
 
-func (collector) Describe(descs chan<- *prometheus.Desc) {
+func (*collector) Describe(descs chan<- *prometheus.Desc) {
 	statusWrites.Describe(descs)
 	for _, desc := range []*prometheus.Desc{connectedDesc, objectsDesc, errorsDesc, placementsDesc, stalledDesc, reachableDesc, pausedDesc, orphansDesc, heartbeatAgeDesc} {
 		descs <- desc
 	}
 }
 
-func (c collector) Collect(samples chan<- prometheus.Metric) {
+func (c *collector) Collect(samples chan<- prometheus.Metric) {
 	statusWrites.Collect(samples)
-	samples <- prometheus.MustNewConstMetric(connectedDesc, prometheus.GaugeValue, oneIf(c.targets.State().Current && !c.watchdog.impaired.Load()))
-	for _, stored := range c.targets.All() {
+	samples <- prometheus.MustNewConstMetric(connectedDesc, prometheus.GaugeValue, oneIf(c.caches.targets.State().Current && !c.watchdog.impaired.Load()))
+	for _, stored := range c.caches.targets.All() {
 		gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 			samples <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, append([]string{stored.Name}, labels...)...)
 		}
-		all := c.census.population(stored.UID)
+		all := c.usage.onTarget(stored.UID)
 		gauge(objectsDesc, float64(all.counts.Synced), "synced")
 		gauge(objectsDesc, float64(all.counts.Pending), "pending")
 		gauge(objectsDesc, float64(all.counts.Failed), "failed")
@@ -60,14 +63,14 @@ func (c collector) Collect(samples chan<- prometheus.Metric) {
 		}
 		gauge(placementsDesc, float64(all.placements))
 		gauge(stalledDesc, float64(all.stalled))
-		gauge(reachableDesc, oneIf(meta.IsStatusConditionTrue(stored.Status.Conditions, workload.HeartbeatHealthy)))
+		gauge(reachableDesc, oneIf(isStoredAlive(stored)))
 		gauge(pausedDesc, oneIf(stored.Spec.Paused))
 		if orphans := stored.Status.OrphanedNamespaces; orphans != nil {
 			gauge(orphansDesc, float64(*orphans))
 		}
 
 		// Only until the hub has heard the target itself does it go by the syncer's clock.
-		if heard := c.liveness.lastHeard(stored.UID); !heard.IsZero() {
+		if heard := c.heartbeats.lastHeard(stored.UID); !heard.IsZero() {
 			gauge(heartbeatAgeDesc, time.Since(heard).Seconds())
 		} else if last := stored.Status.LastSyncerHeartbeatTime; last != nil {
 			gauge(heartbeatAgeDesc, max(time.Since(last.Time).Seconds(), 0))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/kcp-dev/logicalcluster/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,28 +23,26 @@ import (
 	"github.com/landfall-project/landfall/placement"
 )
 
-// shard mirrors the tenants of one kcp shard, and keeps a ledger for each.
+// shard mirrors the tenants and Locations of one kcp shard.
 type shard struct {
 	name string
 	// home is the provider workspace.
 	home logicalcluster.Name
-	// client reaches the hub's export, and workloads the one that serves the imported kinds.
-	client, workloads *kcp.Client
-	wake              func(logicalcluster.Name)
-	// checkClaim is called with a PersistentVolumeClaim that may be gone.
-	checkClaim func(mirror.Key)
-	// wakeAll is for a change in a mirror's state.
-	wakeAll func()
+	// client reaches the hub's export, workloads the one that serves the imported kinds, and operator that of Locations.
+	client, workloads, operator *kcp.Client
+	// enqueueClaim is called with a PersistentVolumeClaim that may be gone.
+	enqueueClaim func(mirror.Key)
+	// enqueueAll queues each of the shard's workspaces.
+	enqueueAll func()
 
+	locations        *mirror.Mirror[scheduling.Location]
 	bindings         *mirror.Mirror[kcp.Binding]
 	placements       *mirror.Mirror[scheduling.Placement]
 	namespaces       *mirror.Mirror[placement.Namespace]
 	records          *mirror.Mirror[records.Record]
 	namespaceRecords *mirror.Mirror[records.Record]
 	objects          roster.Roster[kindAt, *mirror.Mirror[workload.Revision]]
-
-	mu         sync.Mutex
-	workspaces map[logicalcluster.Name]*workspace
+	workspaces       *workspaceStates
 }
 
 // kindAt is a kind, and the client through which the hub reads it.
@@ -55,38 +52,47 @@ type kindAt struct {
 	client   *kcp.Client
 }
 
-func (h *hub) newShard(name string, c, workloads *kcp.Client) *shard {
-	s := &shard{name: name, home: h.home, client: c, workloads: workloads, wake: h.queue.AddUrgent, checkClaim: h.volumePool.Add, workspaces: map[logicalcluster.Name]*workspace{}}
-	s.wakeAll = func() {
-		for _, name := range s.workspaceNames() {
-			h.queue.Add(name)
+func (h *hub) newShard(name string, clientOf func(export string) *kcp.Client) *shard {
+	c := clientOf(provider.PlacementExport)
+	s := &shard{
+		name: name, home: h.caches.home.name, enqueueClaim: h.volumeClaims.Add,
+		client: c, workloads: clientOf(provider.WorkloadExport), operator: clientOf(provider.OperatorExport),
+		workspaces: &workspaceStates{enqueue: h.workspaceQueue.AddUrgent, byName: map[logicalcluster.Name]*workspaceState{}},
+	}
+	s.enqueueAll = func() {
+		for _, name := range s.workspaces.names() {
+			h.workspaces.Add(name)
 		}
 	}
+	s.locations = mirror.New(mirror.Config[scheduling.Location]{
+		Name: "locations", Wildcard: true, Convert: compact[*scheduling.Location], OnState: h.fleetChanged, OnChange: h.locationChanged,
+		Source: mirror.FromClient(s.operator, &scheduling.LocationList{}, ""),
+	})
 	s.bindings = mirror.New(mirror.Config[kcp.Binding]{
-		Name: "apibindings", Wildcard: true, Convert: landfallBinding, OnState: s.wakeAll,
+		Name: "apibindings", Wildcard: true, Convert: landfallBinding, OnState: s.enqueueAll,
 		Source:   c.BindingSource(),
-		OnChange: func(key mirror.Key, _, _ *kcp.Binding) { s.change(key.Cluster, func(*placement.Ledger) {}) },
+		OnChange: func(key mirror.Key, _, _ *kcp.Binding) { s.workspaces.changed(key.Cluster) },
 	})
 	s.placements = mirror.New(mirror.Config[scheduling.Placement]{
-		Name: "placements", Wildcard: true, Convert: compact[*scheduling.Placement], OnState: s.wakeAll,
+		Name: "placements", Wildcard: true, Convert: compact[*scheduling.Placement], OnState: s.enqueueAll,
 		Source: mirror.FromClient(c, &scheduling.PlacementList{}, ""),
 		OnChange: func(key mirror.Key, before, after *scheduling.Placement) {
-			// After a restart the census must be whole before any workspace is scheduled.
+			// After a restart usage must be complete before any workspace is scheduled.
 			// Only so many of a workspace's Placements have targets, which bounds this work.
 			if before == nil && len(after.Status.Targets) > 0 {
-				h.count(key.Cluster, s.placementsOf(key.Cluster), nil)
+				h.recordUsage(key.Cluster, s.placementsOf(key.Cluster), nil)
 			}
-			s.change(key.Cluster, func(*placement.Ledger) {})
+			s.workspaces.changed(key.Cluster)
 		},
 	})
 	s.namespaces = mirror.New(mirror.Config[placement.Namespace]{
-		Name: "namespaces", Wildcard: true, Convert: namespaceFrom, OnState: s.wakeAll,
+		Name: "namespaces", Wildcard: true, Convert: namespaceFrom, OnState: s.enqueueAll,
 		Source: mirror.FromResource(c.Metadata.Resource(provider.Namespaces.WithVersion("v1"))),
 		OnChange: func(key mirror.Key, _, after *placement.Namespace) {
 			if after == terminating {
 				after = nil
 			}
-			s.change(key.Cluster, func(ledger *placement.Ledger) { ledger.SetNamespace(key.Name, after) })
+			s.workspaces.changed(key.Cluster, func(ledger *placement.Ledger) { ledger.SetNamespace(key.Name, after) })
 		},
 	})
 	s.records = s.newRecords("syncrecords", &workload.SyncRecordList{})
@@ -96,7 +102,7 @@ func (h *hub) newShard(name string, c, workloads *kcp.Client) *shard {
 
 func (s *shard) newRecords(name string, list client.ObjectList) *mirror.Mirror[records.Record] {
 	return mirror.New(mirror.Config[records.Record]{
-		Name: name, Wildcard: true, Convert: recordFrom, OnState: s.wakeAll, OnChange: s.recordChanged,
+		Name: name, Wildcard: true, Convert: recordFrom, OnState: s.enqueueAll, OnChange: s.recordChanged,
 		Source: mirror.FromClient(s.client, list, ""),
 	})
 }
@@ -107,9 +113,9 @@ func (s *shard) recordChanged(key mirror.Key, before, after *records.Record) {
 		status = &after.Status
 	}
 	spec := cmp.Or(after, before).RecordSpec
-	s.change(key.Cluster, func(ledger *placement.Ledger) { ledger.SetRecord(spec.Object, spec.Target.UID, status) })
+	s.workspaces.changed(key.Cluster, func(ledger *placement.Ledger) { ledger.SetRecord(spec.Object, spec.Target.UID, status) })
 	if after != nil && awaitsConfirmation(after) {
-		s.checkClaim(mirror.Key{Cluster: key.Cluster, Namespace: spec.Object.Namespace, Name: spec.Object.Name})
+		s.enqueueClaim(mirror.Key{Cluster: key.Cluster, Namespace: spec.Object.Namespace, Name: spec.Object.Name})
 	}
 }
 
@@ -136,7 +142,7 @@ func (s *shard) followKinds(ctx context.Context, imported []provider.Kind) {
 	}
 	s.objects.Set(shards.Scope(ctx, s.name), wanted, func(kind kindAt) *mirror.Mirror[workload.Revision] {
 		return mirror.New(mirror.Config[workload.Revision]{
-			Name: kind.resource.GroupResource().String(), Wildcard: true, OnState: s.wakeAll,
+			Name: kind.resource.GroupResource().String(), Wildcard: true, OnState: s.enqueueAll,
 			Source:   kind.client.Outlines(kind.resource, metav1.NamespaceAll),
 			Convert:  func(object client.Object) *workload.Revision { return revisionFrom(kind.GroupKind, object) },
 			OnChange: func(key mirror.Key, _, after *workload.Revision) { s.objectChanged(kind.GroupKind, key, after) },
@@ -146,14 +152,14 @@ func (s *shard) followKinds(ctx context.Context, imported []provider.Kind) {
 
 func (s *shard) objectChanged(kind schema.GroupKind, key mirror.Key, revision *workload.Revision) {
 	object := workload.ObjectReference{Group: kind.Group, Kind: kind.Kind, Namespace: key.Namespace, Name: key.Name}
-	s.change(key.Cluster, func(ledger *placement.Ledger) { ledger.SetObject(object, *cmp.Or(revision, new(workload.Revision))) })
+	s.workspaces.changed(key.Cluster, func(ledger *placement.Ledger) { ledger.SetObject(object, *cmp.Or(revision, new(workload.Revision))) })
 	if revision == nil && kind == copies.ClaimKind {
-		s.checkClaim(key)
+		s.enqueueClaim(key)
 	}
 }
 
 func (s *shard) Run(ctx context.Context) {
-	roster.RunAll(shards.Scope(ctx, s.name), s.bindings, s.placements, s.namespaces, s.records, s.namespaceRecords)
+	roster.RunAll(shards.Scope(ctx, s.name), s.locations, s.bindings, s.placements, s.namespaces, s.records, s.namespaceRecords)
 }
 
 // placementsOf returns a workspace's Placements by name.

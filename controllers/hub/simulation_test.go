@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
@@ -26,27 +25,30 @@ import (
 	"github.com/landfall-project/landfall/report"
 )
 
-// simulated is the hub's own mirrors, ledgers, census and plans, with no server.
+// simulated is the hub's own mirrors, ledgers, usage and plans, with no server.
 // It leaves out decoding JSON, the checks of a workspace's bindings and watches, and writing status.
 type simulated struct {
-	hub     *hub
-	shard   *shard
-	fleet   *fleet
-	objects *mirror.Mirror[workload.Revision]
-	targets []*target
-	version int
+	hub        *hub
+	placements *placementReconciler
+	shard      *shard
+	fleet      *fleet
+	objects    *mirror.Mirror[workload.Revision]
+	targets    []*target
+	version    int
 }
 
 func newSimulated(targets int) *simulated {
-	s := &simulated{hub: newHub(Options{Workers: 1}, "home", logicalcluster.NewPath("root:home"))}
-	unused := &rest.Config{}
-	s.shard = s.hub.newShard("", &kcp.Client{Dynamic: dynamic.NewForConfigOrDie(unused), Metadata: metadata.NewForConfigOrDie(unused)}, nil)
+	unused, options := &rest.Config{}, Options{Workers: 1, MaxMigrations: 1}
+	c := &kcp.Client{Dynamic: dynamic.NewForConfigOrDie(unused), Metadata: metadata.NewForConfigOrDie(unused)}
+	s := &simulated{hub: newHub(options, &providerWorkspace{c, "home", logicalcluster.NewPath("root:home")})}
+	s.placements = s.hub.newWorkspaceReconciler(options).placements
+	s.shard = s.hub.newShard("", func(string) *kcp.Client { return c })
 	s.objects = mirror.New(mirror.Config[workload.Revision]{Wildcard: true, Convert: func(object client.Object) *workload.Revision {
 		return revisionFrom(provider.NativeKinds()[0].GroupKind(), object)
 	}})
-	s.fleet = &fleet{targets: map[types.UID]*target{}, census: &s.hub.census}
+	s.fleet = newFleet(nil)
 	for i := range targets {
-		t := &target{Target: placement.Target{Name: fmt.Sprint("target-", i), UID: uuid.NewUUID(), Reachable: true}, claims: []kcp.Claim{}}
+		t := &target{Target: placement.Target{Name: fmt.Sprint("target-", i), UID: uuid.NewUUID(), Reachable: true}, permissionClaims: []kcp.Claim{}}
 		t.access = provider.TargetName(t.Name, t.UID)
 		s.fleet.targets[t.UID], s.targets = t, append(s.targets, t)
 	}
@@ -78,7 +80,7 @@ func (s *simulated) addWorkspace(name logicalcluster.Name, t *target, records in
 	s.shard.bindings.Observe(binding)
 
 	namespace := s.shard.namespaces.Observe(&metav1.PartialObjectMetadata{ObjectMeta: s.metadata(name, "", "default")})
-	s.shard.change(name, func(ledger *placement.Ledger) { ledger.SetNamespace("default", namespace) })
+	s.shard.workspaces.changed(name, func(ledger *placement.Ledger) { ledger.SetNamespace("default", namespace) })
 	s.record(name, t, workload.ObjectReference{Kind: "Namespace", Name: "default"}, namespace.Revision, false)
 	for i := range records - 1 {
 		object := s.metadata(name, "default", fmt.Sprint("settings-", i))
@@ -110,15 +112,20 @@ func (s *simulated) record(workspace logicalcluster.Name, t *target, object work
 	s.shard.recordChanged(mirror.Key{Cluster: workspace}, nil, s.shard.records.Observe(record))
 }
 
-// look is a pass over a workspace, with its status stored in place.
+// look reconciles a workspace, with its status stored in place.
 func (s *simulated) look(name logicalcluster.Name) *scheduling.Placement {
-	p := &pass{
-		hub: s.hub, workspace: s.shard.workspace(name), name: name, shard: s.shard, fleet: s.fleet,
+	view := workspaceView{
+		name: name, home: s.hub.caches.home, shard: s.shard, fleet: s.fleet, state: s.shard.workspaces.get(name), now: time.Now(),
 		placements: s.shard.placementsOf(name), bindings: s.shard.bindings.List(name, ""),
-	}
-	p.placements[0].Status, _, _ = p.decide(p.placements[0])
-	p.tally()
-	return p.placements[0]
+	}.resolved()
+	p := view.placements[0]
+	workspace, _, _ := planInput(view, p)
+	status, release := s.placements.plan(p, workspace, s.fleet)
+	defer release()
+	s.placements.pacerOf(view.state, p.UID).Admit(&p.Status, &status, view.now)
+	p.Status = status
+	s.hub.recordUsage(name, view.placements, view.totals())
+	return p
 }
 
 func heapBytes() float64 {

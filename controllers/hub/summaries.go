@@ -9,7 +9,7 @@ const (
 	// summaryDelay gathers changes to a SyncTarget's numbers into one write.
 	summaryDelay = 2 * time.Second
 	// summaryGap is the least time between two writes of its numbers alone. The delay
-	// does not ensure one, since each write wakes the target again, as does a heartbeat.
+	// does not ensure one, since each write queues the target again, as does a heartbeat.
 	summaryGap = 5 * time.Second
 )
 

@@ -20,20 +20,6 @@ const (
 	reasonNoHeartbeat = "NoHeartbeat"
 )
 
-const silentPrefix = "Silent since "
-
-// lastContact returns the heartbeat that a silent target's verdict names. The next
-// one is stored before the verdict changes, and must not reword every Placement meanwhile.
-func lastContact(stored *workload.SyncTarget) metav1.Time {
-	if verdict := meta.FindStatusCondition(stored.Status.Conditions, workload.HeartbeatHealthy); verdict != nil {
-		text, _, _ := strings.Cut(strings.TrimPrefix(verdict.Message, silentPrefix), ": ")
-		if at, err := time.Parse(time.RFC3339, text); err == nil {
-			return metav1.NewTime(at)
-		}
-	}
-	return *stored.Status.LastSyncerHeartbeatTime
-}
-
 // contact is what the hub makes of a target's heartbeats.
 type contact struct {
 	alive bool
@@ -41,22 +27,24 @@ type contact struct {
 	cutOff bool
 }
 
-// targetStatus returns a SyncTarget's next status. A partial population leaves its numbers as they are.
-func targetStatus(stored *workload.SyncTarget, t *target, heard contact, all population, now time.Time) workload.SyncTargetStatus {
+// targetStatus returns a SyncTarget's next status. A nil usage leaves its numbers as they are.
+func targetStatus(stored *workload.SyncTarget, t *target, heard contact, usage *targetUsage, now time.Time) workload.SyncTargetStatus {
 	status := *stored.Status.DeepCopy()
 	fine := metav1.Condition{Status: metav1.ConditionTrue, Reason: scheduling.ReasonAsExpected}
 	syncer, heartbeat := fine, fine
+	status.SilentSince = nil
 	if status.LastSyncerHeartbeatTime == nil {
 		heartbeat = metav1.Condition{Status: metav1.ConditionFalse, Reason: reasonNoHeartbeat, Message: "Its syncer has not reported yet"}
 		syncer = heartbeat
 	} else if !heard.alive {
+		status.SilentSince = status.LastSyncerHeartbeatTime
 		heartbeat = metav1.Condition{Status: metav1.ConditionFalse, Reason: scheduling.ReasonTargetSilent,
-			Message: silentPrefix + status.LastSyncerHeartbeatTime.UTC().Format(time.RFC3339) + ": its syncer is down, or cannot reach its cluster or kcp"}
+			Message: "Silent since " + status.SilentSince.UTC().Format(time.RFC3339) + ": its syncer is down, or cannot reach its cluster or kcp"}
 	} else if heard.cutOff {
 		syncer = metav1.Condition{Status: metav1.ConditionFalse, Reason: provider.ReasonCutOff,
 			Message: "Its syncer cannot read some workspaces from kcp: see status.unreachableShards and status.unseenWorkspaces"}
 	}
-	if t.claims == nil {
+	if t.permissionClaims == nil {
 		syncer = metav1.Condition{Status: metav1.ConditionFalse, Reason: reasonNotJoined, Message: "Run landfall join " + stored.Name}
 	}
 	ready := syncer
@@ -69,8 +57,8 @@ func targetStatus(stored *workload.SyncTarget, t *target, heard contact, all pop
 		meta.SetStatusCondition(&status.Conditions, condition)
 	}
 
-	if !all.partial {
-		status.Placements, status.Counts, status.ErrorsByReason = &all.placements, &all.counts, placement.CountReasons(all.errors)
+	if usage != nil {
+		status.Placements, status.Counts, status.ErrorsByReason = &usage.placements, &usage.counts, placement.CountReasons(usage.errors)
 	}
 	status.Message = targetMessage(stored, ready, status.ErrorsByReason, now)
 	return status

@@ -19,12 +19,12 @@ import (
 
 const targetUnknownMessage = "The hub cannot read all that it needs from kcp"
 
-// markTargetsUnknown takes Ready back from each SyncTarget. It leaves the verdict on
-// heartbeats, which failover goes by.
-func (h *hub) markTargetsUnknown(ctx context.Context) error {
+// markTargetsUnknown takes Ready back from each SyncTarget. It leaves the condition
+// HeartbeatHealthy, which failover goes by.
+func (w *watchdog) markTargetsUnknown(ctx context.Context) error {
 	var live workload.SyncTargetList
-	if err := h.provider.ListServed(ctx, &live); err != nil {
-		for _, stored := range h.targets.All() {
+	if err := w.caches.home.client.ListServed(ctx, &live); err != nil {
+		for _, stored := range w.caches.targets.All() {
 			live.Items = append(live.Items, *stored)
 		}
 	}
@@ -32,14 +32,14 @@ func (h *hub) markTargetsUnknown(ctx context.Context) error {
 	for i := range live.Items {
 		stored := &live.Items[i]
 		next := stored.DeepCopy()
-		if !setUnknown(next.Status.Conditions, targetUnknownMessage, time.Now(), workload.SyncTargetReady) || !h.targetsAreFrozen() {
+		if !setUnknown(next.Status.Conditions, targetUnknownMessage, time.Now(), workload.SyncTargetReady) || !w.targetsAreFrozen() {
 			continue
 		}
 		next.Status.Message = targetUnknownMessage
-		if err := h.provider.Status().Patch(ctx, next, client.MergeFrom(stored)); err != nil {
+		if err := w.caches.home.client.Status().Patch(ctx, next, client.MergeFrom(stored)); err != nil {
 			errs = append(errs, client.IgnoreNotFound(err))
-		} else if h.targets.Get(mirror.Key{Name: next.Name}) != nil {
-			h.targets.Observe(next)
+		} else if w.caches.targets.Get(mirror.Key{Name: next.Name}) != nil {
+			w.caches.targets.Observe(next)
 		}
 	}
 	return errors.Join(errs...)
@@ -47,7 +47,7 @@ func (h *hub) markTargetsUnknown(ctx context.Context) error {
 
 // markPlacementsUnknown takes Ready back from each of a shard's Placements. It
 // leaves their roles, which syncers go by.
-func (h *hub) markPlacementsUnknown(ctx context.Context, s *shard) error {
+func (w *watchdog) markPlacementsUnknown(ctx context.Context, s *shard) error {
 	var live scheduling.PlacementList
 	listErr := s.client.ListServed(kcp.Everywhere(ctx), &live)
 	if listErr != nil {
@@ -58,7 +58,7 @@ func (h *hub) markPlacementsUnknown(ctx context.Context, s *shard) error {
 	var errs []error
 	for i := range live.Items {
 		next := live.Items[i].DeepCopy()
-		if !setPlacementUnknown(&next.Status, time.Now()) || !h.placementsAreFrozen(s) {
+		if !setPlacementUnknown(&next.Status, time.Now()) || !w.placementsAreFrozen(s) {
 			continue
 		}
 		key := mirror.Key{Cluster: logicalcluster.From(next), Name: next.Name}

@@ -3,31 +3,27 @@ package hub
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/landfall-project/landfall/internal/daemon"
-	"github.com/landfall-project/landfall/internal/kcp"
-	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/outage"
 	"github.com/landfall-project/landfall/internal/provider"
 )
 
 const checksPerGrace = 20
 
-// watchdog speaks for the hub while its reconcilers lack the watches to run. After
+// watchdog reports for the hub while its reconcilers lack the watches to run. After
 // the grace period it fails /readyz, and takes back each Ready that it still can.
 type watchdog struct {
-	hub *hub
+	caches *caches
+	grace  time.Duration
 	// impaired is true once a problem has lasted for the grace period.
 	impaired atomic.Bool
 
@@ -45,15 +41,19 @@ type watchdog struct {
 const frozenTargets = "synctargets"
 
 func (w *watchdog) Run(ctx context.Context) {
-	wait.UntilWithContext(ctx, w.check, w.hub.options.GracePeriod/checksPerGrace)
+	wait.UntilWithContext(ctx, w.check, w.grace/checksPerGrace)
 }
 
 func (w *watchdog) check(ctx context.Context) {
-	h, now := w.hub, time.Now()
+	now := time.Now()
 	// A problem can be a whole check old when it is first seen, and is judged only at a check.
-	patience := h.options.GracePeriod - 2*h.options.GracePeriod/checksPerGrace
+	patience := w.grace - 2*w.grace/checksPerGrace
+	w.reportProblems(ctx, patience, now)
+	w.markFrozenUnknown(ctx, patience, now)
+}
 
-	problems := h.problems()
+func (w *watchdog) reportProblems(ctx context.Context, patience time.Duration, now time.Time) {
+	problems := w.failingWatches()
 	if len(w.placementWrites.Keys())+len(w.targetWrites.Keys()) > 0 {
 		problems = append(problems, "cannot write status")
 	}
@@ -66,31 +66,33 @@ func (w *watchdog) check(ctx context.Context) {
 		log.FromContext(ctx).Info("Cannot do all of the hub's work", "error", problem.Error())
 	}
 	daemon.ReportProblem(ctx, problem)
+}
 
+func (w *watchdog) markFrozenUnknown(ctx context.Context, patience time.Duration, now time.Time) {
 	var frozen []string
-	if h.targetsAreFrozen() {
+	if w.targetsAreFrozen() {
 		frozen = append(frozen, frozenTargets)
 	}
-	shards := h.shards.All()
+	shards := w.caches.shards.All()
 	for name, s := range shards {
-		if h.placementsAreFrozen(s) {
+		if w.placementsAreFrozen(s) {
 			frozen = append(frozen, name)
 		}
 	}
 	if w.frozen.Update(frozen, now); len(frozen) == 0 {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, h.options.GracePeriod)
+	ctx, cancel := context.WithTimeout(ctx, w.grace)
 	defer cancel()
-	if _, err := h.provider.DiscoverFeatures(ctx); err != nil && !apierrors.IsForbidden(err) && !apierrors.IsUnauthorized(err) {
+	if _, err := w.caches.home.client.DiscoverFeatures(ctx); err != nil && !apierrors.IsForbidden(err) && !apierrors.IsUnauthorized(err) {
 		w.answeringSince = time.Now()
 	}
 	for _, name := range w.frozen.Lasting(patience, w.answeringSince, now) {
 		var err error
 		if name == frozenTargets {
-			err = h.markTargetsUnknown(ctx)
+			err = w.markTargetsUnknown(ctx)
 		} else {
-			err = h.markPlacementsUnknown(ctx, shards[name])
+			err = w.markPlacementsUnknown(ctx, shards[name])
 		}
 		if err != nil {
 			log.FromContext(ctx).V(1).Info("Cannot set status to Unknown", "of", name, "error", err.Error())
@@ -98,28 +100,28 @@ func (w *watchdog) check(ctx context.Context) {
 	}
 }
 
-func (h *hub) targetsAreFrozen() bool { return h.fleet() == nil || !h.targets.State().Current }
-
-func (h *hub) placementsAreFrozen(s *shard) bool {
-	state := s.placements.State()
-	return state.Current && h.fleet() == nil || s.fails(provider.Placements, state)
+func (w *watchdog) targetsAreFrozen() bool {
+	return w.caches.fleet() == nil || !w.caches.targets.State().Current
 }
 
-// problems says what the hub cannot read now.
-func (h *hub) problems() []string {
+func (w *watchdog) placementsAreFrozen(s *shard) bool {
+	state := s.placements.State()
+	return state.Current && w.caches.fleet() == nil || s.fails(provider.Placements, state)
+}
+
+// failingWatches says what the hub cannot read now.
+func (w *watchdog) failingWatches() []string {
 	var problems []string
-	if err := h.follower.Err(); err != nil {
+	if err := w.caches.follower.Err(); err != nil {
 		problems = strings.Split(err.Error(), "\n")
 	}
-	if h.targetsAreFrozen() || !h.exports.State().Current {
+	if w.targetsAreFrozen() || !w.caches.exports.State().Current {
 		problems = append(problems, "cannot read the SyncTargets, their exports or the Locations")
 	}
-	for name, s := range h.locations.All() {
+	for name, s := range w.caches.shards.All() {
 		if state := s.locations.State(); !state.Current && (!apierrors.IsNotFound(state.Err) || len(s.locations.All()) > 0) {
 			problems = append(problems, "cannot watch the Locations of the shard "+name)
 		}
-	}
-	for name, s := range h.shards.All() {
 		for resource, state := range s.states() {
 			if s.fails(resource, state) {
 				problems = append(problems, "cannot watch the tenants of the shard "+name)
@@ -128,36 +130,4 @@ func (h *hub) problems() []string {
 		}
 	}
 	return problems
-}
-
-func (s *shard) states() map[schema.GroupResource]mirror.State {
-	states := map[schema.GroupResource]mirror.State{
-		provider.APIBindings:        s.bindings.State(),
-		provider.Placements:         s.placements.State(),
-		provider.Namespaces:         s.namespaces.State(),
-		provider.SyncRecords:        s.records.State(),
-		provider.ClusterSyncRecords: s.namespaceRecords.State(),
-	}
-	for kind, objects := range s.objects.All() {
-		states[kind.resource.GroupResource()] = objects.State()
-	}
-	return states
-}
-
-func (s *shard) fails(resource schema.GroupResource, state mirror.State) bool {
-	return watchFails(state, func() bool {
-		if resource.Group == provider.APIBindings.Group || resource == provider.Namespaces || !s.bindings.State().Current ||
-			slices.ContainsFunc(provider.NativeKinds(), func(kind provider.Kind) bool { return kind.GroupResource() == resource }) {
-			return true // kcp's own resources are always served.
-		}
-		return slices.ContainsFunc(slices.Collect(maps.Values(s.bindings.All())), func(binding *kcp.Binding) bool {
-			return binding.ExportCluster == s.home && !binding.Deleting && slices.Contains(binding.Resources, resource)
-		})
-	})
-}
-
-// watchFails judges one watch. kcp serves an export's resource on a shard only once
-// a workspace there has bound it, so until then a 404 is no failure.
-func watchFails(state mirror.State, isBound func() bool) bool {
-	return !state.Current && (!apierrors.IsNotFound(state.Err) || isBound())
 }

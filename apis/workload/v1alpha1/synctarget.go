@@ -164,6 +164,11 @@ type SyncTargetStatus struct {
 	// +optional
 	LastSyncerHeartbeatTime *metav1.Time `json:"lastSyncerHeartbeatTime,omitempty"`
 
+	// silentSince is the last heartbeat of a target that the hub has found silent.
+	// It is absent while heartbeats arrive, and before the first.
+	// +optional
+	SilentSince *metav1.Time `json:"silentSince,omitempty"`
+
 	// syncedResources says, for each of spec.resources, whether the cluster serves it.
 	// +optional
 	// +listType=atomic

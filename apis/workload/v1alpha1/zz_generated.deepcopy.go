@@ -490,6 +490,10 @@ func (in *SyncTargetStatus) DeepCopyInto(out *SyncTargetStatus) {
 		in, out := &in.LastSyncerHeartbeatTime, &out.LastSyncerHeartbeatTime
 		*out = (*in).DeepCopy()
 	}
+	if in.SilentSince != nil {
+		in, out := &in.SilentSince, &out.SilentSince
+		*out = (*in).DeepCopy()
+	}
 	if in.SyncedResources != nil {
 		in, out := &in.SyncedResources, &out.SyncedResources
 		*out = make([]SyncedResource, len(*in))

@@ -20,11 +20,11 @@ import (
 // object holds for longer must not keep others from moving.
 const moveSlotKept = 10 * time.Minute
 
-// census counts what all workspaces have on each target.
-type census struct {
+// usageTracker counts what all workspaces have on each target.
+type usageTracker struct {
 	mu          sync.Mutex
-	byWorkspace map[logicalcluster.Name]map[types.UID]presence
-	byTarget    map[types.UID]map[logicalcluster.Name]presence
+	byWorkspace map[logicalcluster.Name]map[types.UID]workspaceUsage
+	byTarget    map[types.UID]map[logicalcluster.Name]workspaceUsage
 	active      map[types.UID]int
 	// moving holds when each Placement with a Draining target was first seen so.
 	moving map[logicalcluster.Name]map[types.UID]time.Time
@@ -34,8 +34,8 @@ type census struct {
 	queued map[logicalcluster.Name]bool
 }
 
-// presence is what one workspace has on one target.
-type presence struct {
+// workspaceUsage is what one workspace has on one target.
+type workspaceUsage struct {
 	name                        string
 	placements, active, stalled int
 	// totals is nil until the workspace has been added up.
@@ -47,26 +47,24 @@ type reservation struct {
 	move   bool
 }
 
-// count enters a workspace's Placements and, unless nil, its totals.
-func (h *hub) count(workspace logicalcluster.Name, placements []*scheduling.Placement, totals map[types.UID]placement.Totals) {
-	changed, unblocked := h.census.update(workspace, placements, totals, time.Now())
-	for _, name := range changed {
-		h.targetPool.AddAfter(name, summaryDelay)
-	}
-	for _, waiting := range unblocked {
-		h.queue.Add(waiting)
+func newUsageTracker() *usageTracker {
+	return &usageTracker{
+		byWorkspace: map[logicalcluster.Name]map[types.UID]workspaceUsage{},
+		byTarget:    map[types.UID]map[logicalcluster.Name]workspaceUsage{},
+		active:      map[types.UID]int{},
+		moving:      map[logicalcluster.Name]map[types.UID]time.Time{},
+		reserved:    map[types.UID]reservation{},
+		queued:      map[logicalcluster.Name]bool{},
 	}
 }
 
 // update returns the targets whose numbers have changed, and the workspaces that may now move.
-func (c *census) update(workspace logicalcluster.Name, placements []*scheduling.Placement, totals map[types.UID]placement.Totals, now time.Time) (changed []string, unblocked []logicalcluster.Name) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.init()
-	old, next, moving, queued := c.byWorkspace[workspace], map[types.UID]presence{}, map[types.UID]time.Time{}, false
+func (u *usageTracker) update(workspace logicalcluster.Name, placements []*scheduling.Placement, totals map[types.UID]placement.Totals, now time.Time) (changed []string, unblocked []logicalcluster.Name) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	old, next, moving, queued := u.byWorkspace[workspace], map[types.UID]workspaceUsage{}, map[types.UID]time.Time{}, false
 	for _, p := range placements {
-		migrating := meta.FindStatusCondition(p.Status.Conditions, scheduling.ConditionMigrating)
-		queued = queued || migrating != nil && migrating.Reason == scheduling.ReasonQueued
+		queued = queued || isQueued(&p.Status)
 		for _, entry := range p.Status.Targets {
 			on := next[entry.UID]
 			on.name, on.totals = entry.Name, old[entry.UID].totals
@@ -81,7 +79,7 @@ func (c *census) update(workspace logicalcluster.Name, placements []*scheduling.
 					on.stalled++
 				}
 			case scheduling.RoleDraining:
-				if moving[p.UID] = c.moving[workspace][p.UID]; moving[p.UID].IsZero() {
+				if moving[p.UID] = u.moving[workspace][p.UID]; moving[p.UID].IsZero() {
 					moving[p.UID] = now
 				}
 			}
@@ -92,11 +90,11 @@ func (c *census) update(workspace logicalcluster.Name, placements []*scheduling.
 	for uid, was := range old {
 		if _, stays := next[uid]; !stays {
 			changed = append(changed, was.name)
-			c.active[uid] -= was.active
-			delete(c.byTarget[uid], workspace)
-			if len(c.byTarget[uid]) == 0 {
-				delete(c.byTarget, uid)
-				delete(c.active, uid)
+			u.active[uid] -= was.active
+			delete(u.byTarget[uid], workspace)
+			if len(u.byTarget[uid]) == 0 {
+				delete(u.byTarget, uid)
+				delete(u.active, uid)
 			}
 		}
 	}
@@ -104,27 +102,19 @@ func (c *census) update(workspace logicalcluster.Name, placements []*scheduling.
 		if !reflect.DeepEqual(is, old[uid]) {
 			changed = append(changed, is.name)
 		}
-		if c.byTarget[uid] == nil {
-			c.byTarget[uid] = map[logicalcluster.Name]presence{}
+		if u.byTarget[uid] == nil {
+			u.byTarget[uid] = map[logicalcluster.Name]workspaceUsage{}
 		}
-		c.active[uid] += is.active - old[uid].active
-		c.byTarget[uid][workspace] = is
+		u.active[uid] += is.active - old[uid].active
+		u.byTarget[uid][workspace] = is
 	}
-	if len(moving) < len(c.moving[workspace]) {
-		unblocked = slices.Collect(maps.Keys(c.queued))
+	if len(moving) < len(u.moving[workspace]) {
+		unblocked = slices.Collect(maps.Keys(u.queued))
 	}
-	setOrDelete(c.byWorkspace, workspace, next, len(next) > 0)
-	setOrDelete(c.moving, workspace, moving, len(moving) > 0)
-	setOrDelete(c.queued, workspace, true, queued)
+	setOrDelete(u.byWorkspace, workspace, next, len(next) > 0)
+	setOrDelete(u.moving, workspace, moving, len(moving) > 0)
+	setOrDelete(u.queued, workspace, true, queued)
 	return changed, unblocked
-}
-
-func (c *census) init() {
-	if c.byWorkspace == nil {
-		c.byWorkspace, c.byTarget = map[logicalcluster.Name]map[types.UID]presence{}, map[types.UID]map[logicalcluster.Name]presence{}
-		c.active, c.moving = map[types.UID]int{}, map[logicalcluster.Name]map[types.UID]time.Time{}
-		c.reserved, c.queued = map[types.UID]reservation{}, map[logicalcluster.Name]bool{}
-	}
 }
 
 func setOrDelete[K comparable, V any](m map[K]V, key K, value V, set bool) {
@@ -136,51 +126,40 @@ func setOrDelete[K comparable, V any](m map[K]V, key K, value V, set bool) {
 }
 
 // reserve counts a choice until release is called, by when it is stored or has failed.
-func (c *census) reserve(p types.UID, r reservation) (release func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.init()
-	c.reserved[p] = r
+func (u *usageTracker) reserve(p types.UID, r reservation) (release func()) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.reserved[p] = r
 	return func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		delete(c.reserved, p)
+		u.mu.Lock()
+		defer u.mu.Unlock()
+		delete(u.reserved, p)
 	}
 }
 
-func (c *census) load(target types.UID) int {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	load := c.active[target]
-	for _, r := range c.reserved {
-		if r.target == target {
-			load++
-		}
-	}
-	return load
-}
-
-func (c *census) moves(now time.Time) int {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	moves := 0
-	for _, placements := range c.moving {
+// load returns how many Placements are Active on each target, and how many are moving. Both include reservations.
+func (u *usageTracker) load(now time.Time) (active map[types.UID]int, moves int) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	active = maps.Clone(u.active)
+	for _, placements := range u.moving {
 		for _, since := range placements {
 			if now.Sub(since) < moveSlotKept {
 				moves++
 			}
 		}
 	}
-	for _, r := range c.reserved {
+	for _, r := range u.reserved {
+		active[r.target]++
 		if r.move {
 			moves++
 		}
 	}
-	return moves
+	return active, moves
 }
 
-// population is what all workspaces have on one target.
-type population struct {
+// targetUsage is what all workspaces have on one target.
+type targetUsage struct {
 	workspaces          []logicalcluster.Name
 	placements, stalled int32
 	counts              workload.Counts
@@ -189,11 +168,11 @@ type population struct {
 	partial bool
 }
 
-func (c *census) population(target types.UID) population {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	all := population{errors: map[workload.Reason]int32{}}
-	for workspace, on := range c.byTarget[target] {
+func (u *usageTracker) onTarget(target types.UID) targetUsage {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	all := targetUsage{errors: map[workload.Reason]int32{}}
+	for workspace, on := range u.byTarget[target] {
 		all.workspaces = append(all.workspaces, workspace)
 		all.placements += int32(on.placements)
 		all.stalled += int32(on.stalled)

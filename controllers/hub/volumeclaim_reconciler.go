@@ -28,12 +28,16 @@ func awaitsConfirmation(record *records.Record) bool {
 	return !record.ClaimDeleted && schema.GroupKind{Group: record.Object.Group, Kind: record.Object.Kind} == copies.ClaimKind
 }
 
-// confirmClaimDeleted tells syncers, on their records, that a PersistentVolumeClaim
+// volumeClaimReconciler tells syncers, on their records, that a PersistentVolumeClaim
 // is deleted. They destroy no volume before that: they read through a permission
 // claim, where kcp can hide an object. The export that serves the kind hides none.
-func (h *hub) confirmClaimDeleted(ctx context.Context, claim mirror.Key) (time.Duration, error) {
-	s, w := h.find(claim.Cluster)
-	if w == nil {
+type volumeClaimReconciler struct {
+	caches *caches
+}
+
+func (r *volumeClaimReconciler) Reconcile(ctx context.Context, claim mirror.Key) (time.Duration, error) {
+	s, _ := r.caches.find(claim.Cluster)
+	if s == nil {
 		return 0, nil
 	}
 	switch claims, mirrored := s.objects.Get(kindAt{copies.ClaimKind, volumeClaims, s.workloads}); {

@@ -11,8 +11,8 @@ import (
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 )
 
-func TestCensusFollowsAMove(t *testing.T) {
-	var c census
+func TestUsageFollowsAMove(t *testing.T) {
+	c := newUsageTracker()
 	start := time.Unix(1e9, 0)
 	placed := func(entries ...scheduling.TargetStatus) []*scheduling.Placement {
 		return []*scheduling.Placement{{Status: scheduling.PlacementStatus{Targets: entries}}}
@@ -21,7 +21,8 @@ func TestCensusFollowsAMove(t *testing.T) {
 	onWest, offEast := scheduling.TargetStatus{UID: "west", Role: scheduling.RoleActive}, scheduling.TargetStatus{UID: "east", Role: scheduling.RoleDraining}
 	expect := func(step string, at time.Duration, east, west, moves int) {
 		t.Helper()
-		if diff := cmp.Diff([]int{east, west, moves}, []int{c.load("east"), c.load("west"), c.moves(start.Add(at))}); diff != "" {
+		active, moving := c.load(start.Add(at))
+		if diff := cmp.Diff([]int{east, west, moves}, []int{active["east"], active["west"], moving}); diff != "" {
 			t.Fatalf("%s: the loads and moves differ:\n%s", step, diff)
 		}
 	}

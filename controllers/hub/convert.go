@@ -70,3 +70,9 @@ func landfallBinding(object client.Object) *kcp.Binding {
 		return nil
 	}
 }
+
+// compact is the Convert of mirrors that keep whole objects.
+func compact[T client.Object](object client.Object) T {
+	object.SetManagedFields(nil)
+	return object.(T)
+}

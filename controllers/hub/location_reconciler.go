@@ -3,7 +3,6 @@ package hub
 import (
 	"context"
 	"fmt"
-	"maps"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -15,45 +14,27 @@ import (
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/selection"
-	"github.com/landfall-project/landfall/internal/shards"
 	"github.com/landfall-project/landfall/internal/workers"
 )
 
-// locationShard mirrors the Locations of one kcp shard.
-type locationShard struct {
-	name      string
-	client    *kcp.Client
-	locations *mirror.Mirror[scheduling.Location]
+// locationReconciler keeps a Location's status.
+type locationReconciler struct {
+	caches *caches
 }
 
-func (h *hub) newLocationShard(name string, c *kcp.Client) *locationShard {
-	return &locationShard{name, c, mirror.New(mirror.Config[scheduling.Location]{
-		Name: "locations", Wildcard: true, Convert: compact[*scheduling.Location], OnState: h.fleetChanged,
-		Source: mirror.FromClient(c, &scheduling.LocationList{}, ""),
-		OnChange: func(key mirror.Key, before, after *scheduling.Location) {
-			if before == nil || after == nil || !maps.Equal(before.Labels, after.Labels) || !equality.Semantic.DeepEqual(before.Spec, after.Spec) {
-				h.fleetChanged()
-			}
-			h.locationPool.Add(key)
-		},
-	})}
-}
-
-func (s *locationShard) Run(ctx context.Context) { s.locations.Run(shards.Scope(ctx, s.name)) }
-
-func (h *hub) reconcileLocation(ctx context.Context, key mirror.Key) (time.Duration, error) {
-	f := h.fleet()
-	for _, shard := range h.locations.All() {
-		stored := shard.locations.Get(key)
+func (r *locationReconciler) Reconcile(ctx context.Context, key mirror.Key) (time.Duration, error) {
+	f := r.caches.fleet()
+	for _, s := range r.caches.shards.All() {
+		stored := s.locations.Get(key)
 		if stored == nil || f == nil {
 			continue
 		}
 		next := stored.DeepCopy()
-		wait := f.setLocationStatus(next, time.Now())
+		wait := setLocationStatus(next, f, time.Now())
 		if equality.Semantic.DeepEqual(stored.Status, next.Status) {
 			return wait, nil
 		}
-		if err := shard.client.Status().Update(kcp.In(ctx, key.Cluster), next); client.IgnoreNotFound(err) != nil {
+		if err := s.operator.Status().Update(kcp.In(ctx, key.Cluster), next); client.IgnoreNotFound(err) != nil {
 			return 0, fmt.Errorf("writing the Location's status: %w", err)
 		}
 		return wait, nil
@@ -62,7 +43,7 @@ func (h *hub) reconcileLocation(ctx context.Context, key mirror.Key) (time.Durat
 }
 
 // setLocationStatus returns when time alone will change the status, or zero.
-func (f *fleet) setLocationStatus(location *scheduling.Location, now time.Time) (wait time.Duration) {
+func setLocationStatus(location *scheduling.Location, f *fleet, now time.Time) (wait time.Duration) {
 	var instances, available int32
 	for _, uid := range f.resolve(location).Targets {
 		instances++

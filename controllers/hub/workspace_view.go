@@ -1,0 +1,148 @@
+package hub
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kcp-dev/logicalcluster/v3"
+	"k8s.io/apimachinery/pkg/types"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/workers"
+	"github.com/landfall-project/landfall/placement"
+)
+
+// workspaceView is one workspace as a reconcile sees it. It is passed by value, and only what state points at changes.
+type workspaceView struct {
+	name  logicalcluster.Name
+	home  *providerWorkspace
+	shard *shard
+	fleet *fleet
+	state *workspaceState
+	grace time.Duration
+	now   time.Time
+
+	placements []*scheduling.Placement
+	bindings   map[string]*kcp.Binding
+	obstacle   *placement.Obstacle
+	deleted    bool
+	// managesBindings is true if the tenant lets the hub manage bindings.
+	managesBindings bool
+	// listed holds the targets that some Placement lists, in any role.
+	listed []types.UID
+	// access lacks the targets that have nothing to do with the workspace.
+	access map[types.UID]placement.Access
+}
+
+// resolved brings the ledger up to date, and returns the view with listed and access worked out afresh.
+func (v workspaceView) resolved() workspaceView {
+	v.shard.workspaces.updateLedger(v.state)
+	v.listed, v.access = nil, map[types.UID]placement.Access{}
+	for _, p := range v.placements {
+		for _, entry := range p.Status.Targets {
+			if !slices.Contains(v.listed, entry.UID) {
+				v.listed = append(v.listed, entry.UID)
+			}
+		}
+	}
+	involved := slices.AppendSeq(append(v.state.ledger.RecordedTargets(), v.listed...), maps.Keys(v.state.bindRefusals))
+	for name := range v.bindings {
+		if t := v.fleet.byAccess[name]; t != nil {
+			involved = append(involved, t.UID)
+		}
+	}
+	for _, uid := range involved {
+		if _, done := v.access[uid]; !done && v.fleet.targets[uid] != nil {
+			v.access[uid] = accessOf(v, v.fleet.targets[uid])
+		}
+	}
+	return v
+}
+
+// with returns the view after a write of one of its Placements.
+func (v workspaceView) with(written *scheduling.Placement) workspaceView {
+	v.placements = slices.Clone(v.placements)
+	v.placements[slices.IndexFunc(v.placements, func(p *scheduling.Placement) bool { return p.Name == written.Name })] = v.shard.placements.Observe(written)
+	return v.resolved()
+}
+
+// bindingOf returns the workspace's binding of one of the provider's exports,
+// under whatever name. Of several, one that is bound counts.
+func (v workspaceView) bindingOf(export string) *kcp.Binding {
+	var found *kcp.Binding
+	for _, binding := range v.bindings {
+		if binding.ExportName == export && v.home.exports(binding) && (found == nil || binding.Bound) {
+			found = binding
+		}
+	}
+	return found
+}
+
+// targetBinding returns the binding of that name if it is of the target's export.
+// Deleting a binding of any other export could delete the tenant's objects.
+func (v workspaceView) targetBinding(name string) *kcp.Binding {
+	binding := v.bindings[name]
+	if binding == nil || binding.ExportName != name || !strings.HasPrefix(name, provider.TargetPrefix) || !v.home.exports(binding) {
+		return nil
+	}
+	return binding
+}
+
+// unlistedBindings returns the bindings of targets that no Placement lists.
+func (v workspaceView) unlistedBindings() []*kcp.Binding {
+	var unlisted []*kcp.Binding
+	for name := range v.bindings {
+		binding, t := v.targetBinding(name), v.fleet.byAccess[name]
+		if binding != nil && !binding.Deleting && (t == nil || !slices.Contains(v.listed, t.UID)) {
+			unlisted = append(unlisted, binding)
+		}
+	}
+	return unlisted
+}
+
+// catalog returns the Locations at a path if the workspace may use them. kcp has
+// checked that the tenant may bind their marker export, and tenants cannot write
+// a binding's status.
+func (v workspaceView) catalog(path string) *placement.Catalog {
+	wanted := logicalcluster.NewPath(path)
+	if wanted.Empty() || v.home.isAt(wanted) {
+		return &placement.Catalog{Path: v.home.path.String(), Locations: v.fleet.locations[v.home.name]}
+	}
+	for _, binding := range v.bindings {
+		if binding.ExportName == provider.LocationsExport && binding.Bound && !binding.Deleting &&
+			(binding.ExportPath == wanted || binding.ExportCluster.Path() == wanted) {
+			return &placement.Catalog{Path: path, Locations: v.fleet.locations[binding.ExportCluster]}
+		}
+	}
+	return nil
+}
+
+// totals adds up what the workspace has on each listed target.
+func (v workspaceView) totals() map[types.UID]placement.Totals {
+	routes, totals := placement.NewRoutes(v.placements), map[types.UID]placement.Totals{}
+	for _, uid := range v.listed {
+		trusted := v.obstacle == nil && v.access[uid].State == placement.AccessGranted && v.fleet.targets[uid].Reachable
+		totals[uid] = v.state.ledger.Totals(routes, uid, trusted)
+	}
+	return totals
+}
+
+// nextDeadline returns when time alone next calls for a reconcile, or zero.
+func (v workspaceView) nextDeadline() (wait time.Duration) {
+	if len(v.state.requested) > 0 {
+		wait = requestInterval
+	}
+	for _, uid := range v.listed {
+		if t := v.fleet.targets[uid]; t != nil {
+			wait = workers.Sooner(wait, t.LeaveAt.Sub(v.now))
+			if binding := v.targetBinding(t.access); binding != nil && t.cannotSee(v.name) {
+				wait = workers.Sooner(wait, timeToNotice(binding, v.grace, v.now))
+			}
+		}
+	}
+	return wait
+}
