@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
@@ -20,8 +21,15 @@ import (
 	"github.com/landfall-project/landfall/internal/workers"
 )
 
-// targetFinalizer keeps a SyncTarget, and with it its syncer's access, until its copies are gone.
-const targetFinalizer = "workload.kcp.io/drain"
+const (
+	// targetFinalizer keeps a SyncTarget, and with it its syncer's access, until its copies are gone.
+	targetFinalizer = "workload.kcp.io/drain"
+	// summaryDelay gathers changes to a SyncTarget's numbers into one write.
+	summaryDelay = 2 * time.Second
+	// summaryGap is the least time between two writes of its numbers alone. The delay
+	// does not ensure one, since each write queues the target again, as does a heartbeat.
+	summaryGap = 5 * time.Second
+)
 
 // targetReconciler keeps a SyncTarget's finalizer, conditions and numbers.
 type targetReconciler struct {
@@ -30,7 +38,8 @@ type targetReconciler struct {
 	heartbeats    *heartbeats
 	failures      *outage.Failures[string]
 	enqueueSilent func(name string, after time.Duration)
-	summaries     summaries
+	// nextSummary holds, by name, the time.Time from which a target's numbers alone may be written again.
+	nextSummary sync.Map
 }
 
 func (r *targetReconciler) Reconcile(ctx context.Context, name string) (time.Duration, error) {
@@ -38,7 +47,7 @@ func (r *targetReconciler) Reconcile(ctx context.Context, name string) (time.Dur
 	switch {
 	case stored == nil:
 		r.failures.Note(name, nil)
-		r.summaries.forget(name)
+		r.nextSummary.Delete(name)
 		return 0, nil
 	case !watch.Current || f == nil || f.targets[stored.UID] == nil:
 		return 0, nil
@@ -109,14 +118,14 @@ func (r *targetReconciler) writeStatus(ctx context.Context, stored *workload.Syn
 		return 0, nil
 	}
 	numbersOnly := equality.Semantic.DeepEqual(stored.Status, targetStatus(stored, t, heard, nil, now))
-	if wait := r.summaries.wait(stored.Name, now); numbersOnly && wait > 0 {
-		return wait, nil
+	if due, found := r.nextSummary.Load(stored.Name); numbersOnly && found && due.(time.Time).After(now) {
+		return due.(time.Time).Sub(now), nil
 	}
 	if err := r.caches.home.client.Status().Patch(ctx, next, client.MergeFrom(stored)); err != nil {
 		return 0, client.IgnoreNotFound(fmt.Errorf("writing the SyncTarget's status: %w", err))
 	}
 	if numbersOnly {
-		r.summaries.wrote(stored.Name, now)
+		r.nextSummary.Store(stored.Name, now.Add(summaryGap))
 	}
 	return 0, nil
 }

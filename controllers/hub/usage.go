@@ -90,12 +90,9 @@ func (u *usageTracker) update(workspace logicalcluster.Name, placements []*sched
 	for uid, was := range old {
 		if _, stays := next[uid]; !stays {
 			changed = append(changed, was.name)
-			u.active[uid] -= was.active
 			delete(u.byTarget[uid], workspace)
-			if len(u.byTarget[uid]) == 0 {
-				delete(u.byTarget, uid)
-				delete(u.active, uid)
-			}
+			setOrDelete(u.byTarget, uid, u.byTarget[uid], len(u.byTarget[uid]) > 0)
+			setOrDelete(u.active, uid, u.active[uid]-was.active, len(u.byTarget[uid]) > 0)
 		}
 	}
 	for uid, is := range next {

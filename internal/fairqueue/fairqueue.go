@@ -31,6 +31,7 @@ type Queue[T comparable] struct {
 	waiting map[T]priority // an item that is also running is in no lane yet
 	running map[T]priority
 	load    map[share]int
+	active  sync.WaitGroup // the running items
 	meter   *meter[T]
 	// urgentRuns counts the urgent items that have started.
 	urgentRuns int
@@ -139,6 +140,7 @@ func (q *Queue[T]) take(p priority, overtakes int) (item T, found bool) {
 			}
 			delete(q.waiting, item)
 			q.running[item] = p
+			q.active.Add(1)
 			q.charge(flow, p, +1)
 			q.meter.start(item)
 			return item, true
@@ -188,14 +190,11 @@ func (q *Queue[T]) Done(item T) {
 	q.charge(flow, q.running[item], -1)
 	delete(q.running, item)
 	q.meter.Done(item)
+	q.active.Done()
 	if p, found := q.waiting[item]; found {
 		q.lanes[p].push(flow, item, q.urgentRuns)
 	}
-	if q.ShuttingDown() {
-		q.changed.Broadcast()
-	} else {
-		q.changed.Signal()
-	}
+	q.changed.Signal()
 }
 
 // Len returns how many items wait.
@@ -222,11 +221,7 @@ func (q *Queue[T]) ShutDown() {
 // ShutDownWithDrain is ShutDown, and waits for the items that are running.
 func (q *Queue[T]) ShutDownWithDrain() {
 	q.ShutDown()
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	for len(q.running) > 0 {
-		q.changed.Wait()
-	}
+	q.active.Wait()
 }
 
 // ShuttingDown reports whether ShutDown has been called.

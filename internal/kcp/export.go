@@ -24,7 +24,7 @@ type Export struct {
 	Identity string
 	Claims   []Claim
 	// URLs has the virtual workspace of each shard. From v1alpha2 on only
-	// an ExportFollower fills it, and a shard is listed only while it has a binding.
+	// a shards.Follower fills it, and a shard is listed only while it has a binding.
 	URLs []string
 }
 
@@ -68,6 +68,16 @@ func ExportFrom(object client.Object) *Export {
 		export.Claims = append(export.Claims, claim.claim())
 	}
 	return export
+}
+
+// EndpointSlices returns the client of the workspace's APIExportEndpointSlices.
+func (c *Client) EndpointSlices() dynamic.ResourceInterface {
+	return c.Dynamic.Resource(apisv1alpha1.SchemeGroupVersion.WithResource("apiexportendpointslices"))
+}
+
+// EndpointsFrom reads an APIExportEndpointSlice into an Export that has only URLs.
+func EndpointsFrom(object client.Object) *Export {
+	return &Export{URLs: urlsOf(decode[apisv1alpha1.APIExportEndpointSlice](object).Status.APIExportEndpoints)}
 }
 
 func urlsOf(endpoints []apisv1alpha1.APIExportEndpoint) []string {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	apisv1alpha1 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha1"
 	"github.com/kcp-dev/kcp/sdk/apis/core"
 	corev1alpha1 "github.com/kcp-dev/kcp/sdk/apis/core/v1alpha1"
 	tenancyv1alpha1 "github.com/kcp-dev/kcp/sdk/apis/tenancy/v1alpha1"
@@ -57,10 +56,9 @@ func (c *Client) ExportURLs(ctx context.Context, export *Export) ([]string, erro
 		}
 		return export.URLs, nil
 	}
-	resource := c.Dynamic.Resource(apisv1alpha1.SchemeGroupVersion.WithResource("apiexportendpointslices"))
-	object, err := resource.Get(ctx, export.Name, metav1.GetOptions{})
+	object, err := c.EndpointSlices().Get(ctx, export.Name, metav1.GetOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("reading the APIExportEndpointSlice %s: %w", export.Name, err)
 	}
-	return urlsOf(decode[apisv1alpha1.APIExportEndpointSlice](object).Status.APIExportEndpoints), nil
+	return EndpointsFrom(object).URLs, nil
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/sandbox"
+	"github.com/landfall-project/landfall/internal/shards"
 )
 
 // floorName labels the floor's records. Neither hub nor syncer takes them for its own.
@@ -117,12 +118,12 @@ func virtualWorkspace(ctx context.Context, kubeconfig, export string) (*kcp.Clie
 	ctx, found := context.WithTimeout(ctx, patience)
 	defer found()
 	var url string
-	c.FollowExport(ctx, export, func(e kcp.Export) {
-		if len(e.URLs) > 0 {
-			url = e.URLs[0]
+	shards.NewFollower(c, []string{export}, func(_ context.Context, topology shards.Topology) {
+		if urls := topology.Exports[export].URLs; len(urls) > 0 {
+			url = urls[0]
 			found()
 		}
-	})
+	}).Run(ctx)
 	if url == "" {
 		return nil, fmt.Errorf("the APIExport %s has no virtual workspace", export)
 	}

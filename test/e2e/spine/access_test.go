@@ -15,6 +15,7 @@ import (
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/kubeconfig"
 	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/shards"
 	h "github.com/landfall-project/landfall/test/internal/harness"
 )
 
@@ -63,12 +64,12 @@ func syncerView(t *testing.T, target, export string) (home, virtual *kcp.Client)
 	ctx, found := context.WithTimeout(t.Context(), h.Patience)
 	defer found()
 	var url string
-	operator.FollowExport(ctx, export, func(export kcp.Export) {
-		if len(export.URLs) > 0 {
-			url = export.URLs[0]
+	shards.NewFollower(operator, []string{export}, func(_ context.Context, topology shards.Topology) {
+		if urls := topology.Exports[export].URLs; len(urls) > 0 {
+			url = urls[0]
 			found()
 		}
-	})
+	}).Run(ctx)
 
 	config, err := kubeconfig.Load(h.Box.Targets[target].Kubeconfig)
 	h.Check(t, err)

@@ -22,6 +22,7 @@ import (
 	"github.com/landfall-project/landfall/internal/kubeconfig"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/sandbox"
+	"github.com/landfall-project/landfall/internal/shards"
 	h "github.com/landfall-project/landfall/test/internal/harness"
 )
 
@@ -55,12 +56,12 @@ func accessOf(tenant *h.Tenant, target *sandbox.Target) *access {
 	ctx, found := context.WithTimeout(t.Context(), h.Patience)
 	defer found()
 	var url string
-	home.FollowExport(ctx, export, func(export kcp.Export) {
-		if len(export.URLs) > 0 {
-			url = export.URLs[0]
+	shards.NewFollower(home, []string{export}, func(_ context.Context, topology shards.Topology) {
+		if urls := topology.Exports[export].URLs; len(urls) > 0 {
+			url = urls[0]
 			found()
 		}
-	})
+	}).Run(ctx)
 	virtual, err := home.VirtualWorkspace(url)
 	h.Check(t, err)
 	a := &access{tenant, target.Name, binding(tenant, export), virtual}
