@@ -45,7 +45,7 @@ servers: $(SANDBOX) ## Get kcp and Kubernetes, unless KCP_BINARY and KUBEBUILDER
 test: test-unit test-rest ## Run all tests, unit and end to end
 
 test-unit: ## Run the tests that need no server; RACE=1 adds the race detector, which needs a C compiler
-	GOGC=400 $(if $(RACE),CGO_ENABLED=1) go test $(if $(RACE),-race) -count=1 $(ARGS) $(filter-out $(shell go list $(NOT_UNIT)),$(shell go list ./...))
+	@GOGC=400 $(if $(RACE),CGO_ENABLED=1) go test $(if $(RACE),-race) $(ARGS) $(filter-out $(shell go list $(NOT_UNIT)),$(shell go list ./...))
 
 # The linker, kubectl and the plugin run briefly and often, and would spend much of that time collecting garbage.
 test-rest: build $(SANDBOX) ## Run the other tests, on real servers

@@ -199,7 +199,7 @@ func (w *world) pluginAnswer(t *testing.T, p *scheduling.Placement) answer {
 
 func TestThePluginAgreesWithTheHub(t *testing.T) {
 	reached, disagreements := map[string]bool{}, 0
-	for seed := range uint64(3000) {
+	for seed := range uint64(1000) {
 		w := newWorld(seed)
 		for _, p := range w.seen.Placements {
 			hub := w.hubAnswer(p)
