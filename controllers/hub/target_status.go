@@ -33,14 +33,15 @@ func targetStatus(stored *workload.SyncTarget, t *target, heard contact, usage *
 	fine := metav1.Condition{Status: metav1.ConditionTrue, Reason: scheduling.ReasonAsExpected}
 	syncer, heartbeat := fine, fine
 	status.SilentSince = nil
-	if status.LastSyncerHeartbeatTime == nil {
+	switch {
+	case status.LastSyncerHeartbeatTime == nil:
 		heartbeat = metav1.Condition{Status: metav1.ConditionFalse, Reason: reasonNoHeartbeat, Message: "Its syncer has not reported yet"}
 		syncer = heartbeat
-	} else if !heard.alive {
+	case !heard.alive:
 		status.SilentSince = status.LastSyncerHeartbeatTime
 		heartbeat = metav1.Condition{Status: metav1.ConditionFalse, Reason: scheduling.ReasonTargetSilent,
 			Message: "Silent since " + status.SilentSince.UTC().Format(time.RFC3339) + ": its syncer is down, or cannot reach its cluster or kcp"}
-	} else if heard.cutOff {
+	case heard.cutOff:
 		syncer = metav1.Condition{Status: metav1.ConditionFalse, Reason: provider.ReasonCutOff,
 			Message: "Its syncer cannot read some workspaces from kcp: see status.unreachableShards and status.unseenWorkspaces"}
 	}

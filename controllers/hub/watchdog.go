@@ -39,7 +39,7 @@ type watchdog struct {
 	placementWrites outage.Failures[logicalcluster.Name]
 	targetWrites    outage.Failures[string]
 
-	problems outage.Tracker[string]
+	problems, lostShards outage.Tracker[string]
 	// frozen holds the shards whose Placements are not reconciled, and frozenTargets if SyncTargets are not.
 	frozen outage.Tracker[string]
 	// answeringSince is when kcp last failed to answer. Watches get a new grace period after that.
@@ -56,22 +56,31 @@ func (w *watchdog) check(ctx context.Context) {
 	now := time.Now()
 	// A problem can be a whole check old when it is first seen, and is judged only at a check.
 	patience := w.grace - 2*w.grace/checksPerGrace
-	w.reportProblems(ctx, patience, now)
+	w.reportReadiness(ctx, patience, now)
 	w.markFrozenUnknown(ctx, patience, now)
 }
 
-func (w *watchdog) reportProblems(ctx context.Context, patience time.Duration, now time.Time) {
-	problems := w.failingWatches()
+// reportReadiness tells /readyz and the metrics. While the hub serves some shard,
+// the loss of another must not hold up its rollout.
+func (w *watchdog) reportReadiness(ctx context.Context, patience time.Duration, now time.Time) {
+	problems := w.providerProblems()
 	if len(w.placementWrites.Keys())+len(w.targetWrites.Keys()) > 0 {
 		problems = append(problems, "cannot write status")
 	}
 	w.problems.Update(problems, now)
-	var problem error
-	if lasting := w.problems.Lasting(patience, time.Time{}, now); len(lasting) > 0 {
-		problem = errors.New(strings.Join(lasting, "; "))
+	w.lostShards.Update(w.failingShards(), now)
+	problems, lost := w.problems.Lasting(patience, time.Time{}, now), w.lostShards.Lasting(patience, time.Time{}, now)
+
+	impaired := len(problems)+len(lost) > 0
+	if wasImpaired := w.impaired.Swap(impaired); impaired && !wasImpaired {
+		log.FromContext(ctx).Info("Cannot do all of the hub's work", "problems", problems, "lostShards", lost)
 	}
-	if wasImpaired := w.impaired.Swap(problem != nil); problem != nil && !wasImpaired {
-		log.FromContext(ctx).Info("Cannot do all of the hub's work", "error", problem.Error())
+	if len(lost) > 0 && len(lost) >= len(w.caches.shards.All()) {
+		problems = append(problems, "cannot watch the shards "+strings.Join(lost, ", "))
+	}
+	var problem error
+	if len(problems) > 0 {
+		problem = errors.New(strings.Join(problems, "; "))
 	}
 	daemon.ReportProblem(ctx, problem)
 }
@@ -117,8 +126,8 @@ func (w *watchdog) placementsAreFrozen(s *shard) bool {
 	return state.Current && w.caches.fleet() == nil || s.fails(provider.Placements, state)
 }
 
-// failingWatches says what the hub cannot read now.
-func (w *watchdog) failingWatches() []string {
+// providerProblems says what the hub cannot read of the provider workspace now.
+func (w *watchdog) providerProblems() []string {
 	var problems []string
 	if err := w.caches.follower.Err(); err != nil {
 		problems = strings.Split(err.Error(), "\n")
@@ -126,18 +135,21 @@ func (w *watchdog) failingWatches() []string {
 	if w.targetsAreFrozen() || !w.caches.exports.State().Current {
 		problems = append(problems, "cannot read the SyncTargets, their exports or the Locations")
 	}
+	return problems
+}
+
+// failingShards returns the shards on which a watch fails now.
+func (w *watchdog) failingShards() (names []string) {
 	for name, s := range w.caches.shards.All() {
-		if state := s.locations.State(); !state.Current && (!apierrors.IsNotFound(state.Err) || len(s.locations.All()) > 0) {
-			problems = append(problems, "cannot watch the Locations of the shard "+name)
-		}
+		fails := watchFails(s.locations.State(), func() bool { return len(s.locations.All()) > 0 })
 		for resource, state := range s.states() {
-			if s.fails(resource, state) {
-				problems = append(problems, "cannot watch the tenants of the shard "+name)
-				break
-			}
+			fails = fails || s.fails(resource, state)
+		}
+		if fails {
+			names = append(names, name)
 		}
 	}
-	return problems
+	return names
 }
 
 const targetUnknownMessage = "The hub cannot read all that it needs from kcp"
