@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -18,6 +19,8 @@ import (
 
 // server serves one object a page.
 type server struct {
+	// mu orders the end of an outage before the next list, which only a timer starts.
+	mu      sync.Mutex
 	objects []metav1.PartialObjectMetadata
 	version string
 	down    error
@@ -25,6 +28,8 @@ type server struct {
 }
 
 func (s *server) List(_ context.Context, options metav1.ListOptions) (*metav1.PartialObjectMetadataList, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	page := &metav1.PartialObjectMetadataList{ListMeta: metav1.ListMeta{ResourceVersion: s.version}}
 	at := len(options.Continue)
 	page.Items = s.objects[min(at, len(s.objects)):min(at+1, len(s.objects))]
@@ -95,7 +100,9 @@ func TestMirror(t *testing.T) {
 			t.Fatalf("the state is %+v, with %v", m.State(), m.All())
 		}
 
+		s.mu.Lock()
 		s.down, s.objects, s.version = nil, s.objects[:1], "1"
+		s.mu.Unlock()
 		expect("a restore from a backup", true, "1", "a: none to 1", "b: 2 to none")
 	})
 }
