@@ -9,6 +9,7 @@ import (
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/progress"
 )
 
 // drain lets each Draining target remove its copies once nothing holds it.
@@ -20,7 +21,7 @@ func (pl *planner) drain() {
 		}
 		hold := pl.volumesHeld(old)
 		if hold == nil && pl.fleet.Target(old.UID) != nil {
-			hold = pl.replacementLacking(old)
+			hold = pl.replacementNotReady(old)
 		}
 		if hold == nil {
 			old.Role = scheduling.RoleRemoving
@@ -29,13 +30,13 @@ func (pl *planner) drain() {
 	}
 }
 
-// replacementLacking says what the Active target lacks before it can stand in for old, if anything.
-func (pl *planner) replacementLacking(old *scheduling.TargetStatus) *verdict {
-	hold := func(reason, until string) *verdict {
-		return new(no(reason, fmt.Sprintf("%s keeps its copies until %s", old.Name, until)))
+// replacementNotReady says what the Active target lacks before it can stand in for old, if anything.
+func (pl *planner) replacementNotReady(old *scheduling.TargetStatus) *condition {
+	hold := func(reason, until string) *condition {
+		return new(conditionFalse(reason, fmt.Sprintf("%s keeps its copies until %s", old.Name, until)))
 	}
 	active := pl.active()
-	if active == nil || !pl.scheduled.holds() {
+	if active == nil || !pl.scheduled.isTrue() {
 		return hold(scheduling.ReasonNewTargetPending, "another target is chosen")
 	}
 	s := pl.summarize(active.UID)
@@ -56,24 +57,24 @@ func (pl *planner) replacementLacking(old *scheduling.TargetStatus) *verdict {
 // firstRegression finds an object that has run on one target and does not on the
 // other. Its health on the first right now does not count: one restarting pod would
 // then release the only copy that works.
-func (pl *planner) firstRegression(from, to types.UID) *finding {
-	var first *finding
+func (pl *planner) firstRegression(from, to types.UID) *rankedRecord {
+	var first *rankedRecord
 	for _, b := range pl.selected() {
 		before, after := b.tallies[from], b.tallies[to]
 		if before == nil || after == nil {
 			continue
 		}
 		for c, g := range after.classes {
-			if c.health < progressing {
+			if c.Health < progress.Progressing {
 				continue
 			}
 			at := slices.IndexFunc(g.members, func(r ranked) bool {
-				record := before.records[r.member]
-				return record != nil && (record.HasRun || healthClassOf(record.Health) == running) &&
-					after.records[r.member].Health.Reason != workload.HealthReasonFinished
+				record := before.records[r.objectKey]
+				return record != nil && (record.HasRun || progress.HealthOf(record.State, record.Health) == progress.Running) &&
+					after.records[r.objectKey].Health.Reason != workload.HealthReasonFinished
 			})
 			if at >= 0 {
-				keepFirst(&first, b.finding(after, g.members[at]))
+				keepFirst(&first, b.rankedRecord(after, g.members[at]))
 			}
 		}
 	}
@@ -81,7 +82,7 @@ func (pl *planner) firstRegression(from, to types.UID) *finding {
 }
 
 // dropRemoved forgets each Removing target that has finished, or that cannot
-// finish now. The hub leaves word for the latter.
+// finish now. The hub creates a departure ConfigMap for the latter.
 func (pl *planner) dropRemoved() {
 	for _, entry := range slices.Clone(pl.status.Targets) {
 		if entry.Role == scheduling.RoleRemoving && pl.doneWaitingFor(entry.UID) {

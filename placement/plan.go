@@ -1,21 +1,18 @@
 package placement
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	"github.com/landfall-project/landfall/internal/selection"
 )
 
 const (
-	maxSelectorBytes = 4096
-	maxPlacements    = 64
+	maxPlacements = 64
 	// maxTargets bounds a Placement whose selector changes faster than it can move.
 	maxTargets = 4
 )
@@ -39,12 +36,12 @@ func Plan(p *scheduling.Placement, workspace Workspace, fleet Fleet, now time.Ti
 		for i := range pl.status.Targets {
 			pl.status.Targets[i].Role = scheduling.RoleRemoving
 		}
-		pl.scheduled = no(scheduling.ReasonDeleting, "The Placement is being deleted")
+		pl.scheduled = conditionFalse(scheduling.ReasonDeleting, "The Placement is being deleted")
 	case pl.Obstacle != nil:
-		pl.scheduled = pl.standStill()
+		pl.scheduled = pl.keepScheduled()
 	default:
 		pl.scheduled = pl.adoptSelector()
-		if pl.scheduled.holds() {
+		if pl.scheduled.isTrue() {
 			pl.scheduled = pl.schedule()
 			pl.drain()
 		}
@@ -64,52 +61,42 @@ type planner struct {
 	next   *scheduling.Placement
 	status *scheduling.PlacementStatus // next's
 
-	scheduled verdict
+	scheduled condition
 	// migrating is what a move waits for, if one is due or under way.
-	migrating *verdict
+	migrating *condition
 }
 
 func (pl *planner) deleting() bool { return pl.Deleted || pl.stored.DeletionTimestamp != nil }
 
-// standStill keeps what was decided, as long as it answers the current spec.
-func (pl *planner) standStill() verdict {
-	if old, found := storedVerdict(pl.stored.Status.Conditions, scheduling.ConditionScheduled); found &&
-		old.holds() && pl.stored.Status.ObservedGeneration == pl.stored.Generation {
+// keepScheduled keeps what was decided, as long as it answers the current spec.
+func (pl *planner) keepScheduled() condition {
+	if old, found := storedCondition(pl.stored.Status.Conditions, scheduling.ConditionScheduled); found &&
+		old.isTrue() && pl.stored.Status.ObservedGeneration == pl.stored.Generation {
 		return old
 	}
-	return unknown(pl.Obstacle.Reason, pl.Obstacle.Message)
+	return conditionUnknown(pl.Obstacle.Reason, pl.Obstacle.Message)
 }
 
 // adoptSelector puts the spec's namespace selector in force, if it is valid.
-func (pl *planner) adoptSelector() verdict {
-	selector := pl.stored.Spec.NamespaceSelector
-	if selector.Size() == 0 {
-		// Newer releases of kcp put this namespace of their own in every workspace.
-		selector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
-			{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{metav1.NamespaceSystem}},
-		}}
-	}
-	_, err := metav1.LabelSelectorAsSelector(selector)
-	if size := selector.Size(); size > maxSelectorBytes {
-		err = fmt.Errorf("it has %d bytes, and the limit is %d", size, maxSelectorBytes)
-	}
+func (pl *planner) adoptSelector() condition {
+	selector, err := selection.Namespaces(&pl.stored.Spec)
 	if err != nil {
-		return no(scheduling.ReasonNamespaceSelectorInvalid, "spec.namespaceSelector is invalid: "+err.Error())
+		return conditionFalse(scheduling.ReasonNamespaceSelectorInvalid, "spec.namespaceSelector is invalid: "+err.Error())
 	}
 	pl.status.NamespaceSelector = selector
-	return yes("")
+	return conditionTrue("")
 }
 
 // selected returns the namespaces that the selector in force selects, in no order.
-func (pl *planner) selected() []*book {
-	var books []*book
-	selector := selectorInForce(pl.status)
-	for _, b := range pl.Ledger.books {
+func (pl *planner) selected() []*namespaceLedger {
+	var namespaces []*namespaceLedger
+	selector := selection.Parse(pl.status.NamespaceSelector)
+	for _, b := range pl.Ledger.namespaces {
 		if b.namespace != nil && selector.Matches(labels.Set(b.namespace.Labels)) {
-			books = append(books, b)
+			namespaces = append(namespaces, b)
 		}
 	}
-	return books
+	return namespaces
 }
 
 func (pl *planner) active() *scheduling.TargetStatus {
@@ -134,27 +121,25 @@ func entryOf(status *scheduling.PlacementStatus, target types.UID) *scheduling.T
 	return nil
 }
 
-// routes returns the workspace's routes as they will be once this status is stored.
-func (pl *planner) routes() Routes {
-	placements := slices.DeleteFunc(slices.Clone(pl.Placements), func(p *scheduling.Placement) bool {
-		return p.Name == pl.stored.Name
-	})
-	return NewRoutes(append(placements, pl.next))
+// nextPlacements returns the workspace's Placements as they will be once this status is stored.
+func (pl *planner) nextPlacements() []*scheduling.Placement {
+	others := slices.DeleteFunc(slices.Clone(pl.Placements), func(p *scheduling.Placement) bool { return p.Name == pl.stored.Name })
+	return append(others, pl.next)
 }
 
-// answersFor picks the namespaces on one of its targets that this Placement reports on.
-func (pl *planner) answersFor(target types.UID) namespaceFilter {
-	return func(routes Routes, assignment Assignment, formerPlacements []string) bool {
-		if assignment.Placed() {
-			return slices.Contains(assignment.Placements, pl.stored.Name)
+// visit calls each for the namespaces that this Placement reports on, on one of its targets.
+func (pl *planner) visit(target types.UID, each func(*namespaceLedger, *tally, Assignment)) {
+	all := pl.nextPlacements()
+	pl.Ledger.visit(NewRoutes(all), target, func(b *namespaceLedger, t *tally, assignment Assignment) {
+		if selection.ReportsOn(pl.stored.Name, target, assignment.Placements, t.formerPlacements(b.name), all) {
+			each(b, t, assignment)
 		}
-		return routes.answersFor(pl.stored.Name, target, formerPlacements)
-	}
+	})
 }
 
 // summarize adds up this Placement's namespaces on one of its targets.
 func (pl *planner) summarize(target types.UID) *summary {
-	s := &summary{trusted: pl.Obstacle == nil && pl.reachable(target).holds()}
-	pl.Ledger.visit(pl.routes(), target, pl.answersFor(target), s.add)
+	s := &summary{trusted: pl.Obstacle == nil && pl.reachable(target).isTrue()}
+	pl.visit(target, s.add)
 	return s
 }

@@ -1,29 +1,39 @@
 // Package hub schedules Placements, gives each target access to the workspaces
 // placed on it, judges targets' health, and folds records into status. The
 // decisions are made in the package placement; this one reads and writes.
+//
+// Watches fill the caches and queue work. Each file named *_reconciler.go holds one
+// reconciler: start at its Reconcile method.
 package hub
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"reflect"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
 	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/fairqueue"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/roster"
+	"github.com/landfall-project/landfall/internal/shards"
 	"github.com/landfall-project/landfall/internal/workers"
+	"github.com/landfall-project/landfall/placement"
 )
 
 // Options configures the hub. A zero field has its default.
@@ -44,40 +54,6 @@ type Options struct {
 	OnReady func()
 }
 
-type hub struct {
-	options  Options
-	started  time.Time
-	provider *kcp.Client
-	// home is the provider workspace.
-	home     logicalcluster.Name
-	homePath logicalcluster.Path
-
-	targets   *mirror.Mirror[workload.SyncTarget]
-	exports   *mirror.Mirror[kcp.Export]
-	locations roster.Roster[string, *locationShard]
-	shards    roster.Roster[string, *shard]
-	followers []*kcp.ExportFollower
-	// topology is nil until some shard is known.
-	topology atomic.Pointer[topology]
-
-	fleets    fleetCache
-	census    census
-	liveness  liveness
-	summaries summaries
-	// scheduling is held from choosing a target until the census knows of the choice.
-	scheduling sync.Mutex
-	watchdog   *watchdog
-
-	queue        *fairqueue.Queue[logicalcluster.Name]
-	workspaces   *workers.Pool[logicalcluster.Name]
-	targetPool   *workers.Pool[string]
-	locationPool *workers.Pool[mirror.Key]
-	silencePool  *workers.Pool[types.UID]
-	volumePool   *workers.Pool[mirror.Key]
-	silenceRate  *rate.Limiter
-	countsRate   *rate.Limiter
-}
-
 // Run works until ctx ends. config points at the provider workspace. It returns an
 // error only if it cannot start. It outlasts an upgrade of kcp.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
@@ -93,43 +69,166 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		if err != nil {
 			return nil, err
 		}
-		return func(ctx context.Context) error { return run(ctx, providerClient, export, options) }, nil
+		return func(ctx context.Context) error {
+			return newHub(options, &providerWorkspace{providerClient, export.Cluster, export.Path}).run(ctx)
+		}, nil
 	})
 }
 
-func run(ctx context.Context, providerClient *kcp.Client, export *kcp.Export, options Options) error {
-	h := newHub(options, export.Cluster, export.Path)
-	h.provider = providerClient
-	h.targets = mirror.New(mirror.Config[workload.SyncTarget]{
-		Name: "synctargets", Convert: compact[*workload.SyncTarget], OnChange: h.targetChanged, OnState: h.fleetChanged,
-		Source: mirror.FromClient(providerClient, &workload.SyncTargetList{}, ""),
-	})
-	h.exports = mirror.New(mirror.Config[kcp.Export]{
-		Name: "apiexports", Convert: kcp.ExportFrom, OnState: h.fleetChanged,
-		Source:   mirror.FromResource(providerClient.Exports()),
-		OnChange: func(mirror.Key, *kcp.Export, *kcp.Export) { h.fleetChanged() },
-	})
+// hub connects the caches to the reconcilers' queues.
+type hub struct {
+	caches     *caches
+	usage      *usageTracker
+	heartbeats *heartbeats
+	watchdog   *watchdog
 
-	if err := metrics.Registry.Register(collector{h}); err != nil {
+	workspaceQueue *fairqueue.Queue[logicalcluster.Name]
+	workspaces     *workers.Pool[logicalcluster.Name]
+	targets        *workers.Pool[string]
+	locations      *workers.Pool[mirror.Key]
+	silence        *workers.Pool[string]
+	volumeClaims   *workers.Pool[mirror.Key]
+	// resync has one key, so a burst of changes to the fleet queues everything once.
+	resync *workers.Pool[struct{}]
+}
+
+func newHub(options Options, home *providerWorkspace) *hub {
+	h := &hub{usage: newUsageTracker(), heartbeats: newHeartbeats(options, time.Now())}
+	h.caches = h.newCaches(home, options.OnReady)
+	h.watchdog = &watchdog{caches: h.caches, grace: options.GracePeriod}
+	h.workspaceQueue = fairqueue.New(options.Workers, func(workspace logicalcluster.Name) fairqueue.Flow {
+		return fairqueue.Flow{Tenant: workspace.String()}
+	})
+	h.workspaces = workers.New("workspaces", options.Workers, h.workspaceQueue, h.newWorkspaceReconciler(options).Reconcile)
+	h.silence = workers.New("silence", 2, nil, (&silenceReconciler{
+		caches: h.caches, usage: h.usage, heartbeats: h.heartbeats, limiter: rate.NewLimiter(unknownPerSecond, 1),
+	}).Reconcile)
+	h.targets = workers.New("targets", 4, nil, (&targetReconciler{
+		caches: h.caches, usage: h.usage, heartbeats: h.heartbeats, failures: &h.watchdog.targetWrites, enqueueSilent: h.silence.AddAfter,
+	}).Reconcile)
+	h.locations = workers.New("locations", 2, nil, (&locationReconciler{h.caches}).Reconcile)
+	h.volumeClaims = workers.New("volumes", 2, nil, (&volumeClaimReconciler{h.caches}).Reconcile)
+	h.resync = workers.New("resync", 1, nil, h.enqueueAll)
+	return h
+}
+
+func (h *hub) newWorkspaceReconciler(options Options) *workspaceReconciler {
+	return &workspaceReconciler{
+		caches: h.caches, grace: options.GracePeriod, failures: &h.watchdog.placementWrites, recordUsage: h.recordUsage,
+		bindings: bindingReconciler{h.caches.home},
+		placements: &placementReconciler{
+			home: h.caches.home, usage: h.usage, maxMigrations: options.MaxMigrations, countsLimiter: rate.NewLimiter(countsPerSecond, countsBurst),
+			recordUsage: h.recordUsage, enqueue: h.workspaceQueue.AddUrgent,
+		},
+	}
+}
+
+func (h *hub) run(ctx context.Context) error {
+	gauges := &collector{h.caches, h.usage, h.heartbeats, h.watchdog}
+	if err := metrics.Registry.Register(gauges); err != nil {
 		return fmt.Errorf("registering metrics: %w", err)
 	}
-	defer metrics.Registry.Unregister(collector{h})
-	followTopology := h.watchTopology(ctx)
-	roster.RunAll(ctx, h.targets, h.exports, followTopology, h.watchdog, h.workspaces, h.targetPool, h.locationPool, h.silencePool, h.volumePool)
+	defer metrics.Registry.Unregister(gauges)
+	roster.RunAll(ctx, h.caches.targets, h.caches.exports, h.caches.follower, h.watchdog,
+		h.workspaces, h.targets, h.locations, h.silence, h.volumeClaims, h.resync)
+	h.setShards(ctx, shards.Topology{}, nil)
 	return nil
 }
 
-func newHub(options Options, home logicalcluster.Name, homePath logicalcluster.Path) *hub {
-	h := &hub{options: options, started: time.Now(), home: home, homePath: homePath, silenceRate: rate.NewLimiter(unknownPerSecond, 1)}
-	h.countsRate = rate.NewLimiter(countsPerSecond, countsBurst)
-	h.watchdog = &watchdog{hub: h}
-	h.queue = fairqueue.New(options.Workers, func(workspace logicalcluster.Name) fairqueue.Flow {
-		return fairqueue.Flow{Tenant: "/" + workspace.String(), Kind: "Placement"}
-	})
-	h.workspaces = workers.New("workspaces", options.Workers, h.queue, h.reconcileWorkspace)
-	h.targetPool = workers.New("targets", 4, nil, h.reconcileTarget)
-	h.locationPool = workers.New("locations", 2, nil, h.reconcileLocation)
-	h.silencePool = workers.New("silence", 2, nil, h.markSilent)
-	h.volumePool = workers.New("volumes", 2, nil, h.confirmClaimDeleted)
-	return h
+var followedExports = []string{provider.PlacementExport, provider.WorkloadExport, provider.OperatorExport}
+
+func (h *hub) newCaches(home *providerWorkspace, onReady func()) *caches {
+	return &caches{
+		home: home, heartbeats: h.heartbeats, onReady: onReady,
+		follower: shards.NewFollower(home.client, followedExports, h.topologyChanged),
+		targets: mirror.New(mirror.Config[workload.SyncTarget]{
+			Name: "synctargets", Convert: compact[*workload.SyncTarget], OnChange: h.targetChanged, OnState: h.fleetChanged,
+			Source: mirror.FromClient(home.client, &workload.SyncTargetList{}, ""),
+		}),
+		exports: mirror.New(mirror.Config[kcp.Export]{
+			Name: "apiexports", Convert: kcp.ExportFrom, OnState: h.fleetChanged,
+			Source:   mirror.FromResource(home.client.Exports()),
+			OnChange: func(mirror.Key, *kcp.Export, *kcp.Export) { h.fleetChanged() },
+		}),
+	}
+}
+
+func (h *hub) topologyChanged(ctx context.Context, topology shards.Topology) {
+	// The provider workspace itself is on some shard, so an empty list is never true.
+	if len(topology.Names) == 0 {
+		return
+	}
+	imported, err := provider.ImportedKinds(topology.Exports[provider.WorkloadExport].Annotations)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Cannot read the workload kinds; run landfall join again")
+	}
+	h.setShards(ctx, topology, imported)
+	if err == nil && len(topology.Exports) == len(followedExports) {
+		h.caches.imported.Store(&imported)
+	} else {
+		h.caches.imported.Store(nil)
+	}
+	h.fleetChanged()
+}
+
+// setShards starts and stops mirrors as shards and kinds come and go.
+func (h *hub) setShards(ctx context.Context, topology shards.Topology, imported []provider.Kind) {
+	for _, stopped := range h.caches.shards.Set(ctx, topology.Names, func(name string) *shard {
+		return h.newShard(name, func(export string) *kcp.Client { return topology.Client(name, export) })
+	}) {
+		stopped.objects.Stop()
+		stopped.enqueueAll()
+	}
+	for _, s := range h.caches.shards.All() {
+		s.followKinds(ctx, imported)
+	}
+}
+
+func (h *hub) targetChanged(key mirror.Key, before, after *workload.SyncTarget) {
+	h.heartbeats.observe(before, after, h.caches.targets.State().Current, time.Now())
+	if before == nil || after == nil || !slices.Equal(before.Finalizers, after.Finalizers) ||
+		!reflect.DeepEqual(newTarget(before, h.heartbeats), newTarget(after, h.heartbeats)) {
+		h.fleetChanged()
+	}
+	h.targets.Add(key.Name)
+}
+
+func (h *hub) locationChanged(key mirror.Key, before, after *scheduling.Location) {
+	if before == nil || after == nil || !maps.Equal(before.Labels, after.Labels) || !equality.Semantic.DeepEqual(before.Spec, after.Spec) {
+		h.fleetChanged()
+	}
+	h.locations.Add(key)
+}
+
+func (h *hub) fleetChanged() {
+	h.caches.fleetChanges.Add(1)
+	h.resync.Add(struct{}{})
+}
+
+// enqueueAll queues all that depends on the fleet, once there is one.
+func (h *hub) enqueueAll(context.Context, struct{}) (time.Duration, error) {
+	if h.caches.fleet() == nil {
+		return 0, nil
+	}
+	for key := range h.caches.targets.All() {
+		h.targets.Add(key.Name)
+	}
+	for _, s := range h.caches.shards.All() {
+		for key := range s.locations.All() {
+			h.locations.Add(key)
+		}
+		s.enqueueAll()
+	}
+	return 0, nil
+}
+
+// recordUsage enters a workspace's Placements and, unless nil, its totals.
+func (h *hub) recordUsage(workspace logicalcluster.Name, placements []*scheduling.Placement, totals map[types.UID]placement.Totals) {
+	changed, unblocked := h.usage.update(workspace, placements, totals, time.Now())
+	for _, name := range changed {
+		h.targets.AddAfter(name, summaryDelay)
+	}
+	for _, waiting := range unblocked {
+		h.workspaces.Add(waiting)
+	}
 }

@@ -3,18 +3,21 @@ package hub
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/daemon"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
@@ -24,10 +27,11 @@ import (
 
 const checksPerGrace = 20
 
-// watchdog speaks for the hub while its reconcilers lack the watches to run. After
+// watchdog reports for the hub while its reconcilers lack the watches to run. After
 // the grace period it fails /readyz, and takes back each Ready that it still can.
 type watchdog struct {
-	hub *hub
+	caches *caches
+	grace  time.Duration
 	// impaired is true once a problem has lasted for the grace period.
 	impaired atomic.Bool
 
@@ -45,62 +49,33 @@ type watchdog struct {
 const frozenTargets = "synctargets"
 
 func (w *watchdog) Run(ctx context.Context) {
-	wait.UntilWithContext(ctx, w.check, w.hub.options.GracePeriod/checksPerGrace)
+	wait.UntilWithContext(ctx, w.check, w.grace/checksPerGrace)
 }
 
 func (w *watchdog) check(ctx context.Context) {
-	h, now := w.hub, time.Now()
+	now := time.Now()
 	// A problem can be a whole check old when it is first seen, and is judged only at a check.
-	patience := h.options.GracePeriod - 2*h.options.GracePeriod/checksPerGrace
+	patience := w.grace - 2*w.grace/checksPerGrace
 	w.reportReadiness(ctx, patience, now)
-
-	var frozen []string
-	if h.targetsAreFrozen() {
-		frozen = append(frozen, frozenTargets)
-	}
-	shards := h.shards.All()
-	for name, s := range shards {
-		if h.placementsAreFrozen(s) {
-			frozen = append(frozen, name)
-		}
-	}
-	if w.frozen.Update(frozen, now); len(frozen) == 0 {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, h.options.GracePeriod)
-	defer cancel()
-	if _, err := h.provider.DiscoverFeatures(ctx); err != nil && !apierrors.IsForbidden(err) && !apierrors.IsUnauthorized(err) {
-		w.answeringSince = time.Now()
-	}
-	for _, name := range w.frozen.Lasting(patience, w.answeringSince, now) {
-		var err error
-		if name == frozenTargets {
-			err = h.markTargetsUnknown(ctx)
-		} else {
-			err = h.markPlacementsUnknown(ctx, shards[name])
-		}
-		if err != nil {
-			log.FromContext(ctx).V(1).Info("Cannot set status to Unknown", "of", name, "error", err.Error())
-		}
-	}
+	w.markFrozenUnknown(ctx, patience, now)
 }
 
 // reportReadiness tells /readyz and the metrics. While the hub serves some shard,
 // the loss of another must not hold up its rollout.
 func (w *watchdog) reportReadiness(ctx context.Context, patience time.Duration, now time.Time) {
-	problems := w.hub.problems()
+	problems := w.providerProblems()
 	if len(w.placementWrites.Keys())+len(w.targetWrites.Keys()) > 0 {
 		problems = append(problems, "cannot write status")
 	}
 	w.problems.Update(problems, now)
-	w.lostShards.Update(w.hub.lostShards(), now)
+	w.lostShards.Update(w.failingShards(), now)
 	problems, lost := w.problems.Lasting(patience, time.Time{}, now), w.lostShards.Lasting(patience, time.Time{}, now)
 
 	impaired := len(problems)+len(lost) > 0
 	if wasImpaired := w.impaired.Swap(impaired); impaired && !wasImpaired {
 		log.FromContext(ctx).Info("Cannot do all of the hub's work", "problems", problems, "lostShards", lost)
 	}
-	if len(lost) > 0 && len(lost) >= len(w.hub.shards.All()) {
+	if len(lost) > 0 && len(lost) >= len(w.caches.shards.All()) {
 		problems = append(problems, "cannot watch the shards "+strings.Join(lost, ", "))
 	}
 	var problem error
@@ -110,74 +85,156 @@ func (w *watchdog) reportReadiness(ctx context.Context, patience time.Duration, 
 	daemon.ReportProblem(ctx, problem)
 }
 
-func (h *hub) targetsAreFrozen() bool { return h.fleet() == nil || !h.targets.State().Current }
-
-func (h *hub) placementsAreFrozen(s *shard) bool {
-	state := s.placements.State()
-	return state.Current && h.fleet() == nil || s.fails(provider.Placements, state)
-}
-
-// problems says what the hub cannot read of the provider workspace now.
-func (h *hub) problems() []string {
-	var problems []string
-	for _, follower := range h.followers {
-		if err := follower.Err(); err != nil {
-			problems = append(problems, err.Error())
+func (w *watchdog) markFrozenUnknown(ctx context.Context, patience time.Duration, now time.Time) {
+	var frozen []string
+	if w.targetsAreFrozen() {
+		frozen = append(frozen, frozenTargets)
+	}
+	shards := w.caches.shards.All()
+	for name, s := range shards {
+		if w.placementsAreFrozen(s) {
+			frozen = append(frozen, name)
 		}
 	}
-	if h.targetsAreFrozen() || !h.exports.State().Current {
+	if w.frozen.Update(frozen, now); len(frozen) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, w.grace)
+	defer cancel()
+	if _, err := w.caches.home.client.DiscoverFeatures(ctx); err != nil && !apierrors.IsForbidden(err) && !apierrors.IsUnauthorized(err) {
+		w.answeringSince = time.Now()
+	}
+	for _, name := range w.frozen.Lasting(patience, w.answeringSince, now) {
+		var err error
+		if name == frozenTargets {
+			err = w.markTargetsUnknown(ctx)
+		} else {
+			err = w.markPlacementsUnknown(ctx, shards[name])
+		}
+		if err != nil {
+			log.FromContext(ctx).V(1).Info("Cannot set status to Unknown", "of", name, "error", err.Error())
+		}
+	}
+}
+
+func (w *watchdog) targetsAreFrozen() bool {
+	return w.caches.fleet() == nil || !w.caches.targets.State().Current
+}
+
+func (w *watchdog) placementsAreFrozen(s *shard) bool {
+	state := s.placements.State()
+	return state.Current && w.caches.fleet() == nil || s.fails(provider.Placements, state)
+}
+
+// providerProblems says what the hub cannot read of the provider workspace now.
+func (w *watchdog) providerProblems() []string {
+	var problems []string
+	if err := w.caches.follower.Err(); err != nil {
+		problems = strings.Split(err.Error(), "\n")
+	}
+	if w.targetsAreFrozen() || !w.caches.exports.State().Current {
 		problems = append(problems, "cannot read the SyncTargets, their exports or the Locations")
 	}
 	return problems
 }
 
-// lostShards returns the shards on which a watch fails now. A name can come twice.
-func (h *hub) lostShards() []string {
-	var lost []string
-	for name, s := range h.locations.All() {
-		if state := s.locations.State(); !state.Current && (!apierrors.IsNotFound(state.Err) || len(s.locations.All()) > 0) {
-			lost = append(lost, name)
-		}
-	}
-	for name, s := range h.shards.All() {
+// failingShards returns the shards on which a watch fails now.
+func (w *watchdog) failingShards() (names []string) {
+	for name, s := range w.caches.shards.All() {
+		fails := watchFails(s.locations.State(), func() bool { return len(s.locations.All()) > 0 })
 		for resource, state := range s.states() {
-			if s.fails(resource, state) {
-				lost = append(lost, name)
-				break
+			fails = fails || s.fails(resource, state)
+		}
+		if fails {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+const targetUnknownMessage = "The hub cannot read all that it needs from kcp"
+
+// markTargetsUnknown takes Ready back from each SyncTarget. It leaves the condition
+// HeartbeatHealthy, which failover goes by.
+func (w *watchdog) markTargetsUnknown(ctx context.Context) error {
+	var live workload.SyncTargetList
+	if err := w.caches.home.client.ListServed(ctx, &live); err != nil {
+		for _, stored := range w.caches.targets.All() {
+			live.Items = append(live.Items, *stored)
+		}
+	}
+	var errs []error
+	for i := range live.Items {
+		stored := &live.Items[i]
+		next := stored.DeepCopy()
+		if !setUnknown(next.Status.Conditions, targetUnknownMessage, time.Now(), workload.SyncTargetReady) || !w.targetsAreFrozen() {
+			continue
+		}
+		next.Status.Message = targetUnknownMessage
+		if err := w.caches.home.client.Status().Patch(ctx, next, client.MergeFrom(stored)); err != nil {
+			errs = append(errs, client.IgnoreNotFound(err))
+		} else if w.caches.targets.Get(mirror.Key{Name: next.Name}) != nil {
+			w.caches.targets.Observe(next)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// markPlacementsUnknown takes Ready back from each of a shard's Placements. It
+// leaves their roles, which syncers go by.
+func (w *watchdog) markPlacementsUnknown(ctx context.Context, s *shard) error {
+	var live scheduling.PlacementList
+	listErr := s.client.ListServed(kcp.Everywhere(ctx), &live)
+	if listErr != nil {
+		for _, stored := range s.placements.All() {
+			live.Items = append(live.Items, *stored)
+		}
+	}
+	var errs []error
+	for i := range live.Items {
+		next := live.Items[i].DeepCopy()
+		if !setPlacementUnknown(&next.Status, time.Now()) || !w.placementsAreFrozen(s) {
+			continue
+		}
+		key := mirror.Key{Cluster: logicalcluster.From(next), Name: next.Name}
+		if listErr != nil {
+			// The mirror is behind, and the write needs the current version.
+			next = &scheduling.Placement{}
+			if err := s.client.Get(kcp.In(ctx, key.Cluster), client.ObjectKey{Name: key.Name}, next); err != nil {
+				errs = append(errs, client.IgnoreNotFound(err))
+				continue
 			}
+			setPlacementUnknown(&next.Status, time.Now())
+		}
+		if err := s.client.Status().Update(kcp.In(ctx, key.Cluster), next); err != nil {
+			errs = append(errs, fmt.Errorf("writing the status of the Placement %s: %w", key.Name, err))
+			continue
+		}
+		statusWrites.Inc()
+		if s.placements.Get(key) != nil {
+			s.placements.Observe(next)
 		}
 	}
-	return lost
+	return errors.Join(errs...)
 }
 
-func (s *shard) states() map[schema.GroupResource]mirror.State {
-	states := map[schema.GroupResource]mirror.State{
-		provider.APIBindings:        s.bindings.State(),
-		provider.Placements:         s.placements.State(),
-		provider.Namespaces:         s.namespaces.State(),
-		provider.SyncRecords:        s.records.State(),
-		provider.ClusterSyncRecords: s.namespaceRecords.State(),
+// setPlacementUnknown reports whether it has changed the status.
+func setPlacementUnknown(status *scheduling.PlacementStatus, now time.Time) bool {
+	types := []string{scheduling.ConditionReady, scheduling.ConditionSynced, scheduling.ConditionHealthy}
+	changed := setUnknown(status.Conditions, viewIncomplete.Message, now, types...)
+	for _, entry := range status.Targets {
+		changed = setUnknown(entry.Conditions, viewIncomplete.Message, now, types...) || changed
 	}
-	for kind, objects := range s.objects.All() {
-		states[kind.resource.GroupResource()] = objects.State()
-	}
-	return states
+	return changed
 }
 
-func (s *shard) fails(resource schema.GroupResource, state mirror.State) bool {
-	return watchFails(state, func() bool {
-		if resource.Group == provider.APIBindings.Group || resource == provider.Namespaces || !s.bindings.State().Current ||
-			slices.ContainsFunc(provider.NativeKinds(), func(kind provider.Kind) bool { return kind.GroupResource() == resource }) {
-			return true // kcp's own resources are always served.
+// setUnknown changes those conditions of these types that are True, and reports whether there was one.
+func setUnknown(conditions []metav1.Condition, message string, now time.Time, types ...string) (changed bool) {
+	for _, conditionType := range types {
+		if c := meta.FindStatusCondition(conditions, conditionType); c != nil && c.Status == metav1.ConditionTrue {
+			c.Status, c.Reason, c.Message = metav1.ConditionUnknown, scheduling.ReasonViewIncomplete, message
+			c.LastTransitionTime, changed = metav1.NewTime(now).Rfc3339Copy(), true
 		}
-		return slices.ContainsFunc(slices.Collect(maps.Values(s.bindings.All())), func(binding *kcp.Binding) bool {
-			return binding.ExportCluster == s.home && !binding.Deleting && slices.Contains(binding.Resources, resource)
-		})
-	})
-}
-
-// watchFails judges one watch. kcp serves an export's resource on a shard only once
-// a workspace there has bound it, so until then a 404 is no failure.
-func watchFails(state mirror.State, isBound func() bool) bool {
-	return !state.Current && (!apierrors.IsNotFound(state.Err) || isBound())
+	}
+	return changed
 }

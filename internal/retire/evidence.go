@@ -46,10 +46,11 @@ type workspaceEvidence struct {
 	labels map[string]map[string]string
 }
 
-// orphaned returns nothing for a namespace that belongs on the target.
+// orphaned returns nothing for a namespace that a Placement accounts for. As in the
+// syncer's count, one that keeps the target also accounts for what is retained there.
 func (e evidence) orphaned(origin copies.Origin) Reason {
 	workspace, visible := e.workspaces[origin.Workspace]
-	labels, exists := workspace.labels[origin.Namespace]
+	_, exists := workspace.labels[origin.Namespace]
 	switch {
 	case e.target == "":
 		return targetGone
@@ -59,7 +60,7 @@ func (e evidence) orphaned(origin copies.Origin) Reason {
 		return noAccess
 	case !exists:
 		return namespaceGone
-	case !workspace.routes.Assign(e.target, labels).Placed():
+	case !workspace.routes.Keeps(e.target):
 		return notPlaced
 	}
 	return ""
@@ -130,7 +131,7 @@ func gatherEvidence(ctx context.Context, w *setup.Workspace, target *workload.Sy
 // alike for one that is gone and for an operator with no rights there, so only a yes counts.
 func listsTarget(ctx context.Context, w *setup.Workspace, workspace logicalcluster.Name, target types.UID) bool {
 	var list scheduling.PlacementList
-	c, err := w.Client.Workspace(workspace.Path())
+	c, err := w.Workspace(workspace.Path())
 	return err == nil && c.List(ctx, &list) == nil && slices.ContainsFunc(list.Items, func(p scheduling.Placement) bool {
 		return slices.ContainsFunc(p.Status.Targets, func(entry scheduling.TargetStatus) bool { return entry.UID == target })
 	})

@@ -9,7 +9,8 @@ import (
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
-	"github.com/landfall-project/landfall/placement"
+	"github.com/landfall-project/landfall/internal/progress"
+	"github.com/landfall-project/landfall/internal/selection"
 )
 
 // Status is what became of the objects of a workspace.
@@ -51,7 +52,7 @@ type Target struct {
 func StatusOf(s *snapshot.Snapshot, subject snapshot.Ref) (Status, error) {
 	v := newView(s)
 	status := Status{Namespace: s.Namespace, RecordsOnly: s.RecordsOnly, Forbidden: s.Forbidden, Behind: s.Behind}
-	refs, plans := v.covered(), v.plans
+	refs, placements := v.covered(), v.placements
 	single := subject != snapshot.Ref{} && subject.GroupKind != snapshot.PlacementKind
 	switch {
 	case single:
@@ -60,17 +61,17 @@ func StatusOf(s *snapshot.Snapshot, subject snapshot.Ref) (Status, error) {
 		}
 		refs, status.Single = []snapshot.Ref{subject}, true
 		if _, excluded := v.excluded(subject); excluded && v.records[subject] == nil {
-			plans = nil
+			placements = nil
 		}
 	case subject.Name != "" && !v.RecordsOnly:
-		p, found := v.plan(subject.Name)
+		p, found := v.placementNamed(subject.Name)
 		if !found {
 			return status, fmt.Errorf("%s does not exist", subject)
 		}
-		plans = []plan{p}
+		placements = []parsedPlacement{p}
 		refs = slices.DeleteFunc(refs, func(ref snapshot.Ref) bool { return !v.concerns(p, ref) })
 	}
-	for _, p := range plans {
+	for _, p := range placements {
 		narrowed := single || s.Namespace != ""
 		if !narrowed || p.Name == subject.Name && !single || slices.ContainsFunc(refs, func(ref snapshot.Ref) bool { return v.concerns(p, ref) }) {
 			status.Placements = append(status.Placements, v.placementStatus(p, refs))
@@ -96,7 +97,7 @@ func (v *view) findable(ref snapshot.Ref) error {
 }
 
 // concerns reports whether a Placement selects an object's namespace, or is still removing the object.
-func (v *view) concerns(p plan, ref snapshot.Ref) bool {
+func (v *view) concerns(p parsedPlacement, ref snapshot.Ref) bool {
 	if labels, live := v.namespace(ref.Home()); live && p.selects(labels) {
 		return true
 	}
@@ -106,7 +107,7 @@ func (v *view) concerns(p plan, ref snapshot.Ref) bool {
 	})
 }
 
-func (v *view) placementStatus(p plan, refs []snapshot.Ref) Placement {
+func (v *view) placementStatus(p parsedPlacement, refs []snapshot.Ref) Placement {
 	result := Placement{Name: p.Name, Notes: p.notes()}
 	var active []Item
 	for i := range p.Status.Targets {
@@ -122,24 +123,22 @@ func (v *view) placementStatus(p plan, refs []snapshot.Ref) Placement {
 		}
 		result.Targets = append(result.Targets, target)
 	}
-	cause, definite := p.obstacle()
-	if cause == nil && !v.selectsAny(p) {
-		cause, definite = &Cause{scheduling.ReasonNamespaceNoMatch, v.noNamespace()}, true
+	cause, scheduled := p.obstacle()
+	synced := progress.Synced(Count(active))
+	// The targets of an unanswered spec are those of an earlier one, and so are their failures.
+	if !p.current() || synced == metav1.ConditionTrue && (cause != nil || v.Behind != "") {
+		synced = metav1.ConditionUnknown
 	}
-	result.Cause = cause
-	switch counts := Count(active); {
-	case definite, cause == nil && counts.Failed > 0:
-		result.Ready = metav1.ConditionFalse
-	case cause != nil, counts.Pending > 0, v.Behind != "":
-		result.Ready = metav1.ConditionUnknown
-	default:
-		result.Ready = metav1.ConditionTrue
+	ready, stage := progress.Ready(scheduled, synced, v.selectsAny(p))
+	if stage == progress.Selecting {
+		cause = &Cause{scheduling.ReasonNamespaceNoMatch, v.noNamespace()}
 	}
+	result.Ready, result.Cause = ready, cause
 	return result
 }
 
 // selectsAny reports whether a Placement selects one of the namespaces that the snapshot covers.
-func (v *view) selectsAny(p plan) bool {
+func (v *view) selectsAny(p parsedPlacement) bool {
 	for ref, object := range v.Objects {
 		if ref.GroupKind == snapshot.NamespaceKind && v.Covers(ref.Name) && !object.Terminating && p.selects(object.Labels) {
 			return true
@@ -164,9 +163,9 @@ func (v *view) recordedTargets(refs []snapshot.Ref) []Target {
 			continue
 		}
 		for _, record := range v.records[ref] {
-			if !slices.ContainsFunc(v.plans, func(p plan) bool { return p.lists(record.Target.UID) }) {
+			if !slices.ContainsFunc(v.placements, func(p parsedPlacement) bool { return selection.Lists(p.Placement, record.Target.UID) }) {
 				// No Placement vouches for this target, so its record is only the last known.
-				items = append(items, judge(ref, record.Target.Name, placement.Attempt{}, &record.Status, false))
+				items = append(items, judge(ref, record.Target.Name, "", &record.Status, progress.Target{}))
 			}
 		}
 	}
