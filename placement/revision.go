@@ -2,7 +2,6 @@ package placement
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,20 +9,20 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/digest"
+	"github.com/landfall-project/landfall/internal/revision"
 )
 
 // RevisionOf returns the revision of an object in a workspace. It reads metadata
 // only, so hub, syncer and plugin all get the same one.
 func RevisionOf(object metav1.Object) workload.Revision {
-	prefix := "v1:" + string(object.GetUID())
 	if object.GetGeneration() == 0 {
-		return workload.Revision(prefix + ":r" + object.GetResourceVersion())
+		return revision.OfVersion(object.GetUID(), object.GetResourceVersion())
 	}
 	// An edit of labels or annotations leaves the generation as it is.
 	parts := appendPairs(nil, object.GetLabels())
 	parts = append(parts, "")
 	parts = appendPairs(parts, object.GetAnnotations())
-	return workload.Revision(prefix + ":g" + strconv.FormatInt(object.GetGeneration(), 10) + "-" + digest.Of(13, parts...))
+	return revision.OfGeneration(object.GetUID(), object.GetGeneration(), digest.Of(13, parts...))
 }
 
 func appendPairs(parts []string, pairs map[string]string) []string {

@@ -7,6 +7,7 @@ import (
 	"github.com/kcp-dev/logicalcluster/v3"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -25,8 +26,8 @@ const (
 // eventSender writes Events in the background, at best effort: the record is the
 // report, and an Event only repeats it where "kubectl describe" looks.
 type eventSender struct {
-	allowance *allowance
-	backlog   chan queuedEvent
+	limiter *workspaceRateLimiter
+	backlog chan queuedEvent
 }
 
 type queuedEvent struct {
@@ -36,7 +37,7 @@ type queuedEvent struct {
 }
 
 func newEventSender() *eventSender {
-	return &eventSender{allowance: newAllowance(1, 50), backlog: make(chan queuedEvent, eventBacklog)}
+	return &eventSender{limiter: newWorkspaceRateLimiter(1, 50), backlog: make(chan queuedEvent, eventBacklog)}
 }
 
 func (e *eventSender) Run(ctx context.Context) {
@@ -56,8 +57,8 @@ func (e *eventSender) Run(ctx context.Context) {
 }
 
 // announce sends an Event if an object has started to fail, or has recovered.
-func (p *pass) announce(previous, next *workload.RecordStatus) {
-	kind, known := p.settings.kind(p.task.kind)
+func (e *eventSender) announce(s subject, target workload.TargetReference, uid types.UID, previous, next *workload.RecordStatus) {
+	kind, known := s.settings.kind(s.kind)
 	failed := previous.Error != nil && previous.State != workload.StatePending
 	now := metav1.Now()
 	event := &corev1.Event{FirstTimestamp: now, LastTimestamp: now, Count: 1}
@@ -65,20 +66,20 @@ func (p *pass) announce(previous, next *workload.RecordStatus) {
 	case !known:
 		return
 	case next.State == workload.StateFailed && (!failed || previous.Error.Reason != next.Error.Reason):
-		event.Type, event.Reason, event.Message = corev1.EventTypeWarning, string(next.Error.Reason), copies.Explain(p.target.Name, next.Error)
+		event.Type, event.Reason, event.Message = corev1.EventTypeWarning, string(next.Error.Reason), copies.Explain(target.Name, next.Error)
 	case next.State == workload.StateSynced && failed:
-		event.Type, event.Reason, event.Message = corev1.EventTypeNormal, string(workload.StateSynced), "Synced on "+p.target.Name
+		event.Type, event.Reason, event.Message = corev1.EventTypeNormal, string(workload.StateSynced), "Synced on "+target.Name
 	default:
 		return
 	}
-	event.Namespace, event.GenerateName = p.task.namespace, report.RecordName(p.task.reference(""), p.target)+"-"
+	event.Namespace, event.GenerateName = s.namespace, report.RecordName(s.reference(""), target)+"-"
 	event.Source.Component = "landfall-syncer"
 	event.InvolvedObject = corev1.ObjectReference{
-		APIVersion: kind.GroupVersionKind().GroupVersion().String(), Kind: kind.Kind, Namespace: p.task.namespace, Name: p.task.name, UID: p.uid,
+		APIVersion: kind.GroupVersionKind().GroupVersion().String(), Kind: kind.Kind, Namespace: s.namespace, Name: s.name, UID: uid,
 	}
-	if p.events.allowance.allow(p.task.workspace, now.Time) {
+	if e.limiter.allow(s.workspace, now.Time) {
 		select {
-		case p.events.backlog <- queuedEvent{p.view.client, p.task.workspace, event}:
+		case e.backlog <- queuedEvent{s.home.Client, s.workspace, event}:
 		default:
 		}
 	}

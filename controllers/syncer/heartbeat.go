@@ -16,16 +16,29 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/controllers/syncer/internal/cluster"
+	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
+	"github.com/landfall-project/landfall/internal/daemon"
+	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
+	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/report"
 )
 
-// beat sends heartbeats while the cluster can be reached.
-func (s *syncer) beat(ctx context.Context) {
-	interval := s.options.HeartbeatInterval
-	s.probe(ctx)
-	// A heartbeat from before the mirrors have had their first try would carry wrong counts.
-	_ = wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, interval, true, func(context.Context) (bool, error) { return s.started(), nil })
+// heartbeat reports on the SyncTarget while the cluster can be reached.
+type heartbeat struct {
+	options  Options
+	caches   *caches
+	queue    *queue
+	provider *kcp.Client
+	outages  *outages
+}
+
+func (h *heartbeat) Run(ctx context.Context) {
+	interval := h.options.HeartbeatInterval
+	h.probe(ctx)
+	// A heartbeat from before the caches have had their first try would carry wrong counts.
+	_ = wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, interval, true, func(context.Context) (bool, error) { return h.started(), nil })
 
 	var (
 		// While heartbeats fail the outage is the hub's to judge, and watches get a new hold after it.
@@ -34,85 +47,78 @@ func (s *syncer) beat(ctx context.Context) {
 	)
 	defer connected.Set(0)
 	for ctx.Err() == nil {
-		settings := s.settings.Load()
-		s.findOutages(settings)
-		shards, workspaces := s.outages.lasting(s.options.Policy.Hold, connectedSince)
-		if !time.Now().Before(due) || !s.outages.areReported(shards, workspaces) {
+		settings := h.caches.settings.Load()
+		h.outages.find(settings)
+		shards, workspaces := h.outages.lasting(h.options.Policy.Hold, connectedSince)
+		if !time.Now().Before(due) || !h.outages.areReported(shards, workspaces) {
 			next := min(interval, time.Second)
-			if s.tryHeartbeat(ctx, settings, shards, workspaces) {
+			if h.tryHeartbeat(ctx, settings, shards, workspaces) {
 				next, lastSent = interval, time.Now()
 			} else {
 				connectedSince = time.Now()
 			}
 			due = time.Now().Add(next)
 		}
-		s.reportReadiness(ctx, time.Since(lastSent))
+		h.reportReadiness(ctx, time.Since(lastSent))
 		select {
 		case <-ctx.Done():
-		case <-time.After(min(time.Until(due), max(s.options.Policy.Hold/outageChecksPerHold, time.Second))):
-		case <-s.beatNow:
+		case <-time.After(min(time.Until(due), max(h.options.Policy.Hold/outageChecksPerHold, time.Second))):
+		case <-h.queue.heartbeat:
 			time.Sleep(min(interval, 200*time.Millisecond)) // Changes come in bursts.
 			due = time.Time{}
 		}
 	}
 }
 
-func (s *syncer) tryHeartbeat(ctx context.Context, settings *settings, shards, workspaces []string) (sent bool) {
-	if settings == nil || !s.probe(ctx) {
+func (h *heartbeat) tryHeartbeat(ctx context.Context, settings *settings, shards, workspaces []string) (sent bool) {
+	if settings == nil || !h.probe(ctx) {
 		return false
 	}
-	if err := s.sendHeartbeat(ctx, settings, shards, workspaces); err != nil {
+	if err := h.sendHeartbeat(ctx, settings, shards, workspaces); err != nil {
 		log.FromContext(ctx).Info("Cannot send a heartbeat", "error", err.Error())
 		return false
 	}
-	s.outages.reported(shards, workspaces)
-	if s.options.OnReady != nil {
-		s.options.OnReady()
+	h.outages.reported(shards, workspaces)
+	if h.options.OnReady != nil {
+		h.options.OnReady()
 	}
 	return true
 }
 
-func (s *syncer) askForHeartbeat() {
-	select {
-	case s.beatNow <- struct{}{}:
-	default:
-	}
-}
-
-func (s *syncer) started() bool {
-	states := []mirror.State{s.cluster.namespaces.State(), s.departures.State()}
-	for _, shard := range s.shards.All() {
+func (h *heartbeat) started() bool {
+	states := []mirror.State{h.caches.cluster.namespaces.State(), h.caches.departures.State()}
+	for _, shard := range h.caches.shards.All() {
 		states = append(states, shard.states()...)
 	}
-	for _, inventory := range s.cluster.copies.All() {
-		states = append(states, inventory.State())
+	for _, cache := range h.caches.cluster.copies.All() {
+		states = append(states, cache.State())
 	}
-	return s.settings.Load() != nil && !slices.ContainsFunc(states, func(state mirror.State) bool { return !state.Current && state.Err == nil })
+	return h.caches.settings.Load() != nil && !slices.ContainsFunc(states, func(state mirror.State) bool { return !state.Current && state.Err == nil })
 }
 
 // probe reports whether the cluster answers. A refusal is an answer: objects then
 // report it, which tells more than silence would.
-func (s *syncer) probe(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, max(s.options.HeartbeatInterval, 5*time.Second))
+func (h *heartbeat) probe(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, max(h.options.HeartbeatInterval, 5*time.Second))
 	defer cancel()
-	_, err := s.cluster.metadata.Resource(namespacesResource).List(ctx, metav1.ListOptions{Limit: 1})
+	_, err := h.caches.cluster.client.Metadata.Resource(cluster.NamespaceKind.GroupVersionResource()).List(ctx, metav1.ListOptions{Limit: 1})
 	if failure := (report.Redactor{}).Describe(workload.OperationUpdate, err); failure != nil && failure.Reason == workload.ReasonTargetUnavailable {
-		if s.cluster.reachableSince.Swap(nil) != nil {
+		if h.caches.cluster.reachableSince.Swap(nil) != nil {
 			log.FromContext(ctx).Info("Cannot reach the cluster; no heartbeat until it is back", "error", err.Error())
 		}
 		return false
 	}
-	if s.cluster.identity.Load() == nil {
-		s.learnIdentity(ctx)
+	if h.caches.cluster.identity.Load() == nil {
+		h.learnIdentity(ctx)
 	}
-	if s.cluster.reachableSince.CompareAndSwap(nil, new(time.Now())) {
-		s.lookAgain()
+	if h.caches.cluster.reachableSince.CompareAndSwap(nil, new(time.Now())) {
+		h.queue.enqueueAll()
 	}
 	return true
 }
 
-func (s *syncer) learnIdentity(ctx context.Context) {
-	review, err := s.cluster.authentication.SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+func (h *heartbeat) learnIdentity(ctx context.Context) {
+	review, err := h.caches.cluster.client.Authentication.SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
 	if err != nil {
 		return // A service account's name is recognised by its form all the same.
 	}
@@ -121,13 +127,13 @@ func (s *syncer) learnIdentity(ctx context.Context) {
 		namespace, _, _ := strings.Cut(account, ":")
 		names = append(names, namespace)
 	}
-	s.cluster.identity.Store(&names)
+	h.caches.cluster.identity.Store(&names)
 }
 
-func (s *syncer) sendHeartbeat(ctx context.Context, settings *settings, shards, workspaces []string) error {
-	ctx, cancel := context.WithTimeout(ctx, max(s.options.HeartbeatInterval, 5*time.Second))
+func (h *heartbeat) sendHeartbeat(ctx context.Context, settings *settings, shards, workspaces []string) error {
+	ctx, cancel := context.WithTimeout(ctx, max(h.options.HeartbeatInterval, 5*time.Second))
 	defer cancel()
-	var heartbeat struct {
+	var beat struct {
 		Status struct {
 			Time      metav1.Time               `json:"lastSyncerHeartbeatTime"`
 			Resources []workload.SyncedResource `json:"syncedResources"`
@@ -136,25 +142,25 @@ func (s *syncer) sendHeartbeat(ctx context.Context, settings *settings, shards, 
 			Orphans   int32                     `json:"orphanedNamespaces"`
 		} `json:"status"`
 	}
-	heartbeat.Status.Time = metav1.Now()
-	heartbeat.Status.Resources = s.syncedResources(settings)
-	heartbeat.Status.Shards, heartbeat.Status.Unseen = shards, workspaces
-	heartbeat.Status.Orphans = s.countOrphans(settings)
-	patch, err := json.Marshal(heartbeat)
+	beat.Status.Time = metav1.Now()
+	beat.Status.Resources = h.syncedResources(settings)
+	beat.Status.Shards, beat.Status.Unseen = slices.Concat(shards), slices.Concat(workspaces) // An empty list is null, and so removed.
+	beat.Status.Orphans = h.countOrphans(settings)
+	patch, err := json.Marshal(beat)
 	if err != nil {
 		return fmt.Errorf("encoding a heartbeat: %w", err)
 	}
-	target := &workload.SyncTarget{ObjectMeta: metav1.ObjectMeta{Name: s.target.Name}}
-	return s.provider.Status().Patch(ctx, target, client.RawPatch(types.MergePatchType, patch))
+	target := &workload.SyncTarget{ObjectMeta: metav1.ObjectMeta{Name: h.caches.target.Name}}
+	return h.provider.Status().Patch(ctx, target, client.RawPatch(types.MergePatchType, patch))
 }
 
-func (s *syncer) syncedResources(settings *settings) []workload.SyncedResource {
+func (h *heartbeat) syncedResources(settings *settings) []workload.SyncedResource {
 	resources := make([]workload.SyncedResource, len(settings.resources))
 	for i, resource := range settings.resources {
 		resources[i] = workload.SyncedResource{GroupResource: resource, State: workload.ResourcePending}
 		for _, kind := range settings.listed {
-			if inventory, found := s.cluster.copies.Get(kind); found && workload.GroupResource(kind.GroupResource()) == resource {
-				resources[i].Versions, resources[i].State = []string{kind.Version}, resourceState(inventory.State())
+			if cache, found := h.caches.cluster.copies.Get(kind); found && workload.GroupResource(kind.GroupResource()) == resource {
+				resources[i].Versions, resources[i].State = []string{kind.Version}, resourceState(cache.State())
 			}
 		}
 	}
@@ -164,7 +170,7 @@ func (s *syncer) syncedResources(settings *settings) []workload.SyncedResource {
 func resourceState(watch mirror.State) workload.ResourceState {
 	failure := report.Redactor{}.Describe(workload.OperationUpdate, watch.Err)
 	switch {
-	case failure != nil && failure.Reason == workload.ReasonAPINotServed:
+	case decide.NotServed(watch):
 		return workload.ResourceIncompatible
 	case watch.Listed && (failure == nil || failure.Reason == workload.ReasonTargetUnavailable):
 		return workload.ResourceAccepted
@@ -174,16 +180,39 @@ func resourceState(watch mirror.State) workload.ResourceState {
 }
 
 // countOrphans counts the namespaces that stay on the cluster with no Placement to account for them.
-func (s *syncer) countOrphans(settings *settings) int32 {
+func (h *heartbeat) countOrphans(settings *settings) int32 {
 	var orphans int32
-	for _, namespace := range s.cluster.namespaces.List("", "") {
-		origin := namespace.stamp.Origin
-		switch v := s.viewOf(origin.Workspace, settings); {
-		case namespace.deleting:
-		case v == nil && s.departureOf(origin.Workspace) == nil,
-			s.standings.get(origin).retained && (v == nil || !v.routes().Keeps(s.target.UID)):
+	for _, namespace := range h.caches.cluster.namespaces.List("", "") {
+		origin := namespace.Stamp.Origin
+		switch home := h.caches.workspace(origin.Workspace, settings); {
+		case namespace.Deletion != nil:
+		case home == nil && h.caches.departureOf(origin.Workspace) == nil,
+			h.caches.namespaces.get(namespaceKey(origin)).Retained && (home == nil || !home.routes().Keeps(h.caches.target.UID)):
 			orphans++
 		}
 	}
 	return orphans
+}
+
+// reportReadiness tells /readyz and the metrics whether the syncer can do its work.
+// While it serves some shard, the loss of another must not hold up its rollout.
+func (h *heartbeat) reportReadiness(ctx context.Context, sinceHeartbeat time.Duration) {
+	shards, _ := h.outages.lasting(h.options.Policy.Hold, time.Time{})
+	stored := h.outages.settings.targets.Get(mirror.Key{Name: h.caches.target.Name})
+	var problem error
+	switch {
+	case sinceHeartbeat > h.options.HeartbeatInterval+h.options.Policy.Hold:
+		problem = fmt.Errorf("no heartbeat for %s", sinceHeartbeat.Round(time.Second))
+	case len(shards) > 0 && len(shards) >= len(h.caches.shards.All()):
+		problem = fmt.Errorf("cannot watch the shards %v", shards)
+	case len(shards) == 0 && stored != nil && provider.IsCutOff(stored):
+		// Only the hub can tell an unseen workspace that is placed here from an orphan's.
+		problem = fmt.Errorf("cannot read workspaces that are placed on %s", h.caches.target.Name)
+	}
+	daemon.ReportProblem(ctx, problem)
+	if problem == nil && len(shards) == 0 {
+		connected.Set(1)
+	} else {
+		connected.Set(0)
+	}
 }

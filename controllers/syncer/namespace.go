@@ -3,165 +3,161 @@ package syncer
 import (
 	"context"
 	"fmt"
+	"strings"
+	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/controllers/syncer/internal/cluster"
+	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
+	"github.com/landfall-project/landfall/internal/cached"
 	"github.com/landfall-project/landfall/internal/copies"
-	"github.com/landfall-project/landfall/internal/mirror"
-	"github.com/landfall-project/landfall/placement"
-	"github.com/landfall-project/landfall/report"
+	"github.com/landfall-project/landfall/internal/evidence"
+	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/provider"
 )
 
-func (p *pass) reconcileNamespace(ctx context.Context) error {
-	origin, old := p.task.origin(), p.standings.get(p.task.origin())
-	next := standing{epoch: p.epoch.Load()}
-	p.loadCopy(p.cluster.namespaces, mirror.Key{Name: p.namespace})
-	p.volumes = int32(p.cluster.claims.Count("", p.namespace))
-
-	var (
-		source     *metav1.PartialObjectMetadata
-		assignment placement.Assignment
-		err        error
-	)
-	if p.view != nil {
-		next.binding = p.view.binding
-		source, assignment = p.view.assign(p.target, origin.Namespace)
-	}
-	word := p.departureOf(origin.Workspace)
-	if assignment.Placed() && (word == nil || !word.WorkspaceDeleted) {
-		next.phase, next.active, next.writesStatus, next.retryToken = placed, assignment.Active, assignment.WritesStatus, assignment.RetryToken
-		p.placements = assignment.Placements
-		err = p.keepNamespace(ctx, source, &next)
-	} else if next.phase, err = p.ground(ctx, old.phase, source != nil, word); err == nil {
-		err = p.leaveNamespace(ctx, &next)
-	}
-
-	if p.standings.set(origin, next) {
-		if next.phase != hidden && old.phase == hidden && p.outages.workspaces.Failing(origin.Workspace.String()) {
-			p.askForHeartbeat()
-		}
-		p.wakeObjects(next.phase)
-	}
-	if next.phase != placed && p.copy == nil && (p.view == nil || p.view.records.Count(origin.Workspace, origin.Namespace) == 0) {
-		p.standings.forget(origin)
-	}
-	return err
+// namespaceReconciler keeps or removes the copy of one namespace, and tells its objects where it stands.
+type namespaceReconciler struct {
+	caches   *caches
+	queue    *queue
+	provider *kcp.Client
+	cluster  *cluster.Client
+	attempts *attempter
+	records  *recordWriter
+	outages  *outages
+	retries  states[decide.Retry]
+	// capped is held while a namespace is created under a cap.
+	capped sync.Mutex
 }
 
-// assign returns a namespace, or nil if it is terminating or gone, and what the target must do with it.
-func (v *view) assign(target workload.TargetReference, name string) (*metav1.PartialObjectMetadata, placement.Assignment) {
-	namespace := v.namespaces.Get(mirror.Key{Cluster: v.workspace, Name: name})
-	if namespace == nil || namespace.DeletionTimestamp != nil {
-		return nil, placement.Assignment{}
+func (r *namespaceReconciler) Reconcile(ctx context.Context, k key) (_ time.Duration, err error) {
+	epoch, s, retry := r.queue.epoch.Load(), r.caches.subject(k), r.retries.get(k)
+	in := r.observe(s)
+	d := decide.Namespace(in, retry, time.Now())
+	if d.Action == decide.Confirm || d.Action == decide.ConfirmDeparture {
+		in.Verdict = new(evidence.Verdict)
+		*in.Verdict, err = r.confirm(ctx, s, d.Action, in.Departure != nil)
+		d = decide.Namespace(in, retry, time.Now())
 	}
-	return namespace, v.routes().Assign(target.UID, namespace.Labels)
-}
-
-func (p *pass) wakeObjects(phase phase) {
-	t := p.task
-	for kind, inventory := range p.cluster.copies.All() {
-		for name := range inventory.List("", p.namespace) {
-			p.wake(task{t.workspace, t.namespace, kind.GroupKind(), name})
-		}
-	}
-	if p.view == nil {
-		return
-	}
-	for _, record := range p.view.records.List(t.workspace, t.namespace) {
-		p.wake(taskFor(t.workspace, record.Object))
-	}
-	if phase != placed {
-		return
-	}
-	for kind, sources := range p.view.sources.All() {
-		for name := range sources.List(t.workspace, t.namespace) {
-			p.wake(task{t.workspace, t.namespace, kind.GroupKind(), name})
-		}
-	}
-}
-
-// keepNamespace puts a placed namespace and its guardrails on the cluster.
-func (p *pass) keepNamespace(ctx context.Context, source *metav1.PartialObjectMetadata, next *standing) error {
-	stamp := copies.StampFor(p.task.origin(), source)
-	p.uid, p.result.Revision, p.result.RetryToken = stamp.UID, stamp.Revision, next.retryToken
-	previous, state, settled := p.previous(), workload.StateSynced, true
-
-	switch watch, broken := p.cluster.brokenNamespaceWatch(p.settings); {
-	case broken:
-		// Objects find out for themselves whether their own kind can be watched.
-		p.volumes, p.digest, p.result.Health = previous.Volumes, previous.AppliedDigest, previous.Health
-		settled = p.blockOnWatch(ctx, p.operation(), watch)
-	case p.copy != nil && p.copy.deleting:
-		p.block(report.NewError(workload.OperationCreate, workload.ReasonNamespaceUnavailable, "the namespace is terminating on the cluster"))
-	case p.copy != nil && p.copy.stamp == stamp && previous.Error == nil && previous.AppliedDigest == p.namespaceDigest(p.watchedGuardrails()):
-		next.ready, p.digest, p.result.Warnings = true, previous.AppliedDigest, previous.Warnings
-	case p.settings.paused:
-		state = workload.StatePending
-	case p.copy != nil && p.copy.stamp.UID != stamp.UID && p.volumes == 0:
-		// With volumes it is kept and stamped anew: a restore of kcp also changes UIDs.
-		state = workload.StatePending
-		settled = p.try(ctx, workload.OperationDelete, p.deleteNamespace)
-	default:
-		settled = p.try(ctx, p.operation(), func(ctx context.Context) error { return p.applyNamespace(ctx, stamp) })
-		next.ready = settled && p.result.Error == nil
-	}
-	if next.ready {
-		p.result.Health = healthy
-	}
-	if failure := p.result.Error; failure != nil {
-		next.trouble = trouble{failure.Reason, failure.Message}
-		if failure.Operation == workload.OperationDelete {
-			next.trouble.reason = workload.ReasonNamespaceUnavailable
-		}
-		// A retry's fresh request id must not wake every object.
-		if old := p.standings.get(p.task.origin()).trouble; old.reason == next.trouble.reason {
-			next.trouble = old
-		}
-	}
-	if !settled {
-		return nil
-	}
-	return p.conclude(ctx, state)
-}
-
-// brokenNamespaceWatch returns the state of a watch that namespaces need and that is not current.
-func (c *cluster) brokenNamespaceWatch(settings *settings) (mirror.State, bool) {
-	states := []mirror.State{c.namespaces.State(), c.claims.State()}
-	for _, guardrails := range c.guardrails {
-		if state := guardrails.State(); len(settings.policy.Objects) > 0 || state.Err == nil {
-			states = append(states, state)
-		}
-	}
-	for _, state := range states {
-		if !state.Current {
-			return state, true
-		}
-	}
-	return mirror.State{}, false
-}
-
-func (p *pass) applyNamespace(ctx context.Context, stamp copies.Stamp) error {
-	if limit := int(p.settings.policy.MaxPerWorkspace); p.copy == nil && limit > 0 {
-		p.capped.Lock()
-		defer p.capped.Unlock()
-		if len(p.namespacesOf(p.task.workspace)) >= limit {
-			return refusal{workload.ReasonQuotaExceeded, fmt.Sprintf("the target takes at most %d namespaces of a workspace", limit)}
-		}
-	}
-	desired := p.owner.CopyNamespace(stamp, p.settings.policy.Labels)
-	if _, err := p.apply(ctx, p.cluster.dynamic.Resource(namespacesResource), p.cluster.namespaces, desired); err != nil {
-		return err
-	}
-	guardrails, err := p.applyGuardrails(ctx)
 	if err == nil {
-		p.digest = p.namespaceDigest(guardrails)
+		d, err = r.act(ctx, s, in, d)
 	}
-	return err
+	if err == nil {
+		d, err = r.records.update(ctx, s, d)
+	}
+	r.retries.set(k, d.Retry, err != nil || d.Result.Error != nil || !d.Retry.Idle())
+	r.publish(s, namespaceState{NamespaceState: decide.StateOf(in, d), epoch: epoch}, d.Copy != nil)
+	return d.RequeueAfter, r.records.noteResult(k, d, err)
 }
 
-func (p *pass) deleteNamespace(ctx context.Context) error {
-	p.again(2 * time.Second) // In case the watch does not see this copy.
-	return p.remove(ctx, p.cluster.dynamic.Resource(namespacesResource), p.namespace)
+func (r *namespaceReconciler) observe(s subject) decide.NamespaceInput {
+	in := r.caches.cluster.readNamespace(s.clusterNamespace, s.settings)
+	in.Target, in.Record = r.caches.readTarget(s)
+	in.Last, in.HasCopies = r.caches.namespaces.get(s.key).NamespaceState, r.caches.cluster.hasCopies(s.clusterNamespace)
+	if departure := r.caches.departureOf(s.workspace); departure != nil {
+		in.Departure = &departure.Departure
+	}
+	if s.home != nil {
+		in.Source = cached.Map(s.home.namespace(s.name), func(namespace *metav1.PartialObjectMetadata) *decide.NamespaceSource {
+			if namespace == nil {
+				return nil
+			}
+			return &decide.NamespaceSource{Stamp: copies.StampFor(s.origin(), namespace), Assignment: s.home.routes().Assign(r.caches.target.UID, namespace.Labels)}
+		})
+	}
+	if copied, _ := in.Copy.Get(); copied != nil && copied.Deletion != nil {
+		message := copied.NamespaceCondition(corev1.NamespaceDeletionContentFailure, corev1.NamespaceDeletionDiscoveryFailure)
+		if _, cause, found := strings.Cut(message, " remaining: "); found {
+			message = cause
+		}
+		if message != "" {
+			in.ContentRefusal = r.attempts.redactors.full(s).describe(workload.OperationDelete, &apierrors.StatusError{ErrStatus: metav1.Status{Message: message}})
+		}
+	}
+	return in
+}
+
+// confirm reads live whether the namespace may go.
+func (r *namespaceReconciler) confirm(ctx context.Context, s subject, action decide.Action, departed bool) (evidence.Verdict, error) {
+	if action == decide.Confirm {
+		return s.home.Namespace(ctx, r.caches.target.UID, s.name, departed)
+	}
+	stored := &corev1.ConfigMap{}
+	if err := r.provider.Get(ctx, client.ObjectKey{Namespace: r.caches.export, Name: provider.DepartureName(s.workspace)}, stored); err != nil {
+		return evidence.Unknown, client.IgnoreNotFound(err)
+	}
+	if departure, _ := provider.DepartureFrom(stored); departure.WorkspaceDeleted {
+		return evidence.Deleted, nil
+	}
+	return evidence.Unplaced, nil
+}
+
+func (r *namespaceReconciler) act(ctx context.Context, s subject, in decide.NamespaceInput, d decide.Decision) (decide.Decision, error) {
+	d, err := r.records.writeFirst(ctx, s, r.attempts.throttle(s, d))
+	if err != nil || d.Action == "" {
+		return d, err
+	}
+	return r.attempts.try(ctx, s, d, func(ctx context.Context) (decide.Outcome, error) {
+		if source, _ := in.Source.Get(); d.Action == decide.Apply {
+			return r.apply(ctx, s, d, source.Stamp)
+		}
+		return r.cluster.Namespace(s.origin()).Delete(ctx, d)
+	}), nil
+}
+
+func (r *namespaceReconciler) apply(ctx context.Context, s subject, d decide.Decision, stamp copies.Stamp) (decide.Outcome, error) {
+	if limit := int(s.settings.policy.MaxPerWorkspace); d.Copy == nil && limit > 0 {
+		r.capped.Lock()
+		defer r.capped.Unlock()
+		if present, _ := r.caches.cluster.namespacesOf(s.workspace).LastKnown(); len(present) >= limit {
+			return decide.Outcome{}, cluster.Refusal{Reason: workload.ReasonQuotaExceeded, Message: fmt.Sprintf("the target takes at most %d namespaces of a workspace", limit)}
+		}
+	}
+	outcome, err := r.cluster.Namespace(s.origin()).ApplyNamespace(ctx, d, stamp, s.settings.policy.Labels, r.caches.cluster.namespaces)
+	if outcome.Copy == nil {
+		return outcome, err
+	}
+	guardrails, err := applyGuardrails(ctx, s, r.caches.cluster)
+	outcome.Digest = decide.NamespaceDigest(outcome.Copy, guardrails, s.settings.policyDigest)
+	return outcome, err
+}
+
+// publish stores where the namespace stands, and enqueues its objects if that has changed.
+func (r *namespaceReconciler) publish(s subject, next namespaceState, hasCopy bool) {
+	if s.home != nil {
+		next.binding = s.home.Binding
+	}
+	last := r.caches.namespaces.get(s.key)
+	hasRecords := s.home != nil && s.home.shard.records.Count(s.workspace, s.namespace) > 0
+	if r.caches.namespaces.set(s.key, next, next.Phase == decide.Placed || hasCopy || hasRecords); next == last {
+		return
+	}
+	if next.Phase != decide.Unknown && last.Phase == decide.Unknown && r.outages.workspaces.Failing(s.workspace.String()) {
+		r.queue.askForHeartbeat()
+	}
+	for kind, cache := range r.caches.cluster.copies.All() {
+		for name := range cache.List("", s.clusterNamespace) {
+			r.queue.enqueue(objectKey(s.origin(), kind.GroupKind(), name))
+		}
+	}
+	if s.home == nil {
+		return
+	}
+	for _, record := range s.home.shard.records.List(s.workspace, s.namespace) {
+		r.queue.enqueue(keyOf(s.workspace, record.Object))
+	}
+	if next.Phase != decide.Placed {
+		return
+	}
+	for kind, sources := range s.home.shard.sources.All() {
+		for name := range sources.List(s.workspace, s.namespace) {
+			r.queue.enqueue(objectKey(s.origin(), kind.GroupKind(), name))
+		}
+	}
 }

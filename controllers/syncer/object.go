@@ -2,140 +2,183 @@ package syncer
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
-	"k8s.io/client-go/dynamic"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/controllers/syncer/internal/cluster"
+	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
+	"github.com/landfall-project/landfall/internal/cached"
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/placement"
 )
 
-// objectPass is a pass over one namespaced object.
-type objectPass struct {
-	*pass
-	kind     provider.Kind
-	standing standing
-	// inventory is nil if the target does not list the kind.
-	inventory *mirror.Mirror[copied]
-	// sources is nil if the workspace's objects of the kind cannot be seen.
-	sources *mirror.Mirror[source]
+const (
+	// statusDelay lets a new result reach the Placement before the object's status adds
+	// to kcp's load. It also gathers a controller's first reactions into one write.
+	statusDelay = 50 * time.Millisecond
+	// askKCPAgain is how soon to repeat a live read that did not bear the caches out.
+	askKCPAgain = 5 * time.Second
+)
+
+// objectReconciler applies or deletes the copy of one namespaced object, and reports on it.
+type objectReconciler struct {
+	caches   *caches
+	cluster  *cluster.Client
+	attempts *attempter
+	records  *recordWriter
+	health   healthAssessor
+	status   statusWriter
+	states   states[objectState]
 }
 
-func (p *pass) reconcileObject(ctx context.Context) error {
-	kind, known := p.settings.kind(p.task.kind)
-	o := &objectPass{pass: p, kind: kind, standing: p.standings.get(p.task.origin())}
-	if inventory, listed := p.cluster.copies.Get(kind); listed {
-		o.inventory = inventory
-		p.loadCopy(inventory, mirror.Key{Namespace: p.namespace, Name: p.task.name})
-	}
-	if known && p.view != nil && p.view.sees(kind.GroupResource()) {
-		if sources, found := p.view.sources.Get(kind); found && sources.State().Current {
-			o.sources = sources
-			p.source = sources.Get(mirror.Key{Cluster: p.task.workspace, Namespace: p.task.namespace, Name: p.task.name})
-		}
-	}
+// objectState is kept only while there is something in it. A restart can lose all of it.
+type objectState struct {
+	retry     decide.Retry
+	diagnosis diagnosis
+	status    statusState
+	statusDue time.Time
+}
 
-	if err := o.takeStatusBack(ctx); err != nil {
-		return err
-	}
-	switch o.standing.phase {
-	case hidden:
-		if p.copy == nil {
-			*p.memory = memory{}
+func (r *objectReconciler) Reconcile(ctx context.Context, k key) (time.Duration, error) {
+	s, state := r.caches.subject(k), r.states.get(k)
+	in := r.observe(s)
+	if decide.ClearsStatus(in) {
+		if err := r.status.clear(ctx, s, in); err != nil {
+			return 0, err
 		}
-		return nil
-	case gone, absent:
-		return p.forget(ctx) // Any copy goes with its namespace.
-	case unplaced:
-		return o.withdraw(ctx)
 	}
-	p.result.RetryToken = o.standing.retryToken
+	d, err := r.act(ctx, s, in, decide.Object(in, state.retry, time.Now()))
 	switch {
-	case o.sources == nil:
-		return nil
-	case p.source == nil || p.source.skipped:
-		return o.withdraw(ctx)
-	default:
-		return o.sync(ctx)
+	case err != nil:
+	case d.Source == nil:
+		d, err = r.records.update(ctx, s, d)
+		state = objectState{}
+	case d.Record == decide.WriteRecord:
+		d, state, err = r.report(ctx, s, in, d, state)
 	}
+	if state.retry = d.Retry; time.Now().After(state.statusDue) {
+		state.statusDue = time.Time{}
+	}
+	idle := d.Retry.Idle() && state == objectState{retry: d.Retry}
+	r.states.set(k, state, err != nil || d.Result.Error != nil || !idle)
+	return d.RequeueAfter, r.records.noteResult(k, d, err)
 }
 
-func (o *objectPass) resource() dynamic.ResourceInterface {
-	return o.cluster.dynamic.Resource(o.kind.GroupVersionResource()).Namespace(o.namespace)
-}
-
-// withdraw removes the copy of an object that is unplaced, skipped or, with evidence, gone.
-func (o *objectPass) withdraw(ctx context.Context) error {
-	o.memory.diagnosis, o.memory.status = nil, nil
-	o.aboutRemoval()
-	if o.inventory == nil {
-		return o.forget(ctx) // Removing a kind from the target deletes no copy.
+func (r *objectReconciler) observe(s subject) decide.ObjectInput {
+	in := decide.ObjectInput{Namespace: r.caches.namespaces.get(namespaceKey(s.origin())).NamespaceState, Source: s.source(s.kind, s.name)}
+	in.Target, in.Record = r.caches.readTarget(s)
+	in.Kind, _ = s.settings.kind(s.kind)
+	if cache := r.caches.cluster.copiesOf(s.settings, s.kind); cache != nil {
+		in.Listed, in.Copy = true, cache.Read(mirror.Key{Namespace: s.clusterNamespace, Name: s.name})
 	}
-	if state := o.inventory.State(); !state.Current {
-		return o.withdrawUnwatched(ctx, state)
-	}
-
-	var noEvidence error
-	missing, act := o.sources != nil && o.source == nil, o.deleteCopy
+	source, _ := in.Source.Get()
 	switch {
-	case o.copy == nil, o.task.kind == copies.ClaimKind && !missing:
-		return o.forget(ctx) // Only its own deletion destroys a volume.
-	case o.settings.paused:
-		return nil
-	case o.copy.deleting:
-		o.blockOnFinalizers()
-		return o.conclude(ctx, workload.StateDeleting)
-	case missing && (o.standing.phase == placed || o.task.kind == copies.ClaimKind):
-		act = func(ctx context.Context) error {
-			isGone, err := o.objectIsGone(ctx, o.kind)
-			if isGone {
-				return o.deleteCopy(ctx)
-			}
-			noEvidence = err
-			return errLookAgainLater
+	case s.home == nil:
+	case in.Namespace.Phase != decide.Placed:
+		if namespace, _ := s.home.namespace(s.namespace).Get(); namespace != nil {
+			routes := s.home.routes()
+			in.PlacedAgain, in.RunsNowhere = routes.Assign(r.caches.target.UID, namespace.Labels).Placed(), !routes.Runs(namespace.Labels)
 		}
-	case o.standing.phase == unplaced && o.placedAgain():
-		return nil // The namespace's task is about to say so.
-	case o.previous().Error == nil:
-		// The object may be wanted again, so its record must stop saying Synced first.
-		if err := o.conclude(ctx, workload.StateDeleting); err != nil {
-			return err
+	case source != nil:
+		in.Autoscaled, in.SourceAutoscaled = r.observeAutoscalers(s, source)
+		in.AccountPending = r.observeAccount(s, source.Account)
+	}
+	return in
+}
+
+func (r *objectReconciler) observeAutoscalers(s subject, source *decide.Source) (onCluster, inWorkspace cached.Value[bool]) {
+	targets := func(scaled *decide.Scaled) bool {
+		return scaled != nil && *scaled == decide.Scaled{Kind: s.kind, Name: s.name}
+	}
+	onCluster = cached.Map(r.caches.cluster.autoscalers.ReadAll("", s.clusterNamespace), func(all map[string]*decide.Scaled) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Values(all)), targets)
+	})
+	if _, imported := s.settings.kind(decide.AutoscalerKind); !imported || source.Running == 0 {
+		return onCluster, cached.Known(false)
+	}
+	if sources := s.sources(decide.AutoscalerKind); sources != nil {
+		inWorkspace = cached.Map(sources.ReadAll(s.workspace, s.namespace), func(all map[string]*decide.Source) bool {
+			return slices.ContainsFunc(slices.Collect(maps.Values(all)), func(autoscaler *decide.Source) bool { return targets(autoscaler.Scales) })
+		})
+	}
+	return onCluster, inWorkspace
+}
+
+func (r *objectReconciler) observeAccount(s subject, name string) cached.Value[bool] {
+	if name == "" {
+		return cached.Known(false)
+	}
+	record, _ := s.records().Read(objectKey(s.origin(), copies.ServiceAccountKind, name).ofRecord(r.caches.target)).Get()
+	return cached.Map(s.source(copies.ServiceAccountKind, name), func(account *decide.Source) bool {
+		return account != nil && !account.Skipped && (record == nil || record.Status.ObservedRevision != account.Revision)
+	})
+}
+
+// act makes the decision's request. An error is kcp's: the cluster's go into the decision.
+func (r *objectReconciler) act(ctx context.Context, s subject, in decide.ObjectInput, d decide.Decision) (decide.Decision, error) {
+	d, err := r.records.writeFirst(ctx, s, r.attempts.throttle(s, d))
+	if err != nil || d.Action == "" {
+		return d, err
+	}
+	object, later := r.cluster.Object(in.Kind, s.origin(), s.name), decide.Outcome{Postponed: askKCPAgain}
+	if d.Action == decide.Apply {
+		source, cache := wholeSource(ctx, s, in.Kind, d.Source), r.caches.cluster.copiesOf(s.settings, s.kind)
+		if source == nil || cache == nil {
+			return d.After(later, time.Now()), nil
+		}
+		return r.attempts.try(ctx, s, d, func(ctx context.Context) (decide.Outcome, error) { return object.ApplyObject(ctx, d, source, cache) }), nil
+	}
+	if d.Action == decide.DeleteIfGone {
+		if gone, err := s.home.ObjectIsGone(ctx, in.Kind.GroupVersionResource(), s.namespace, s.name); !gone {
+			return d.After(later, time.Now()), err
 		}
 	}
-	if !o.try(ctx, workload.OperationDelete, act) || o.result.Error == nil {
-		return noEvidence // The watch says when the copy is gone.
-	}
-	return o.conclude(ctx, workload.StateDeleting)
+	return r.attempts.try(ctx, s, d, func(ctx context.Context) (decide.Outcome, error) { return object.Delete(ctx, d) }), nil
 }
 
-func (o *objectPass) placedAgain() bool {
-	if o.view == nil {
-		return false
+// wholeSource returns the object with every field, or nil. A workspace serves it by
+// its own schema, where the cache's watch may have had an earlier one.
+func wholeSource(ctx context.Context, s subject, kind provider.Kind, source *decide.Source) *unstructured.Unstructured {
+	if !kind.Revised {
+		return source.Content.Unpack()
 	}
-	_, assignment := o.view.assign(o.target, o.task.namespace)
-	return assignment.Placed()
-}
-
-func (o *objectPass) withdrawUnwatched(ctx context.Context, state mirror.State) error {
-	if o.record == nil || state.Err == nil {
+	live, err := s.home.Client.Dynamic.Resource(kind.GroupVersionResource()).Namespace(s.namespace).Get(ctx, s.name, metav1.GetOptions{})
+	if err != nil {
+		log.FromContext(ctx).Info("Cannot read the object from its workspace", "error", err.Error())
+	}
+	if err != nil || placement.RevisionOf(live) != source.Revision {
 		return nil
 	}
-	if o.record.Status.AppliedRevision == "" || resourceState(state) == workload.ResourceIncompatible {
-		return o.forget(ctx) // There is no copy to wait for.
-	}
-	o.result.Applied = o.record.Status.AppliedRevision
-	if !o.blockOnWatch(ctx, workload.OperationDelete, state) {
-		return nil
-	}
-	return o.conclude(ctx, workload.StateDeleting)
+	return live
 }
 
-func (o *objectPass) deleteCopy(ctx context.Context) error {
-	o.again(2 * time.Second) // In case the watch does not see this copy.
-	if o.task.isDefaultAccount() {
-		return o.resetDefaultAccount(ctx)
+// report writes the record of an object that belongs on the cluster, and copies its status back.
+func (r *objectReconciler) report(ctx context.Context, s subject, in decide.ObjectInput, d decide.Decision, state objectState) (_ decide.Decision, _ objectState, err error) {
+	if _, known := in.Copy.Get(); known {
+		d, state.diagnosis = r.health.assess(ctx, s, d, state.diagnosis)
 	}
-	return o.remove(ctx, o.resource(), o.task.name)
+	// The record goes first, since a user waits for it, unless only the status write can clear its error.
+	if before := d.Previous(); before.Error == nil || before.Error.Operation != workload.OperationReportStatus || d.Result.Error != nil {
+		if d, err = r.records.update(ctx, s, d); err != nil {
+			return d, state, err
+		}
+		if in.Kind.HasStatus && d.Previous().ObservedRevision != before.ObservedRevision {
+			state.statusDue = time.Now().Add(statusDelay)
+		}
+		if wait := time.Until(state.statusDue); wait > 0 {
+			return d.Requeue(wait), state, nil
+		}
+	}
+	if d, state.status, err = r.status.copyBack(ctx, s, in, d, state.status); err == nil {
+		d, err = r.records.update(ctx, s, d)
+	}
+	return d, state, err
 }

@@ -1,8 +1,6 @@
 package syncer
 
 import (
-	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -10,7 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/landfall-project/landfall/internal/daemon"
+	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/outage"
@@ -27,20 +25,14 @@ const (
 // outages is what the syncer cannot read of kcp. Its heartbeats would otherwise
 // vouch for records that it no longer keeps up.
 type outages struct {
+	caches   *caches
+	settings *settingsWatcher
+
 	shards, workspaces outage.Tracker[string]
-	// tasks holds those whose record kcp has kept the syncer from bringing up to date.
-	tasks outage.Failures[task]
+	// records holds the keys whose record kcp has kept the syncer from bringing up to date.
+	records outage.Failures[key]
 	// reportedShards and reportedWorkspaces are what the SyncTarget says. Only the heartbeat uses them.
 	reportedShards, reportedWorkspaces []string
-}
-
-// notePass takes the error of a pass. With no record its object is pending anyway,
-// and the cause may be the tenant's own quota.
-func (o *outages) notePass(t task, hasRecord bool, err error) {
-	if !hasRecord {
-		err = nil
-	}
-	o.tasks.Note(t, err)
 }
 
 func (o *outages) lasting(hold time.Duration, from time.Time) (shards, workspaces []string) {
@@ -59,36 +51,36 @@ func (o *outages) areReported(shards, workspaces []string) bool {
 	return slices.Equal(shards, o.reportedShards) && slices.Equal(workspaces, o.reportedWorkspaces)
 }
 
-func (s *syncer) findOutages(settings *settings) {
+func (o *outages) find(settings *settings) {
 	if settings == nil {
 		return
 	}
 	// Without these the syncer would miss a pause, a new kind or a departure, on every shard.
-	providerFails := s.export.Err() != nil || !s.targets.State().Current || !s.departures.State().Current
+	providerFails := o.settings.export.Err() != nil || !o.settings.targets.State().Current || !o.caches.departures.State().Current
 	var shards []string
-	for url, shard := range s.shards.All() {
+	for name, shard := range o.caches.shards.All() {
 		if providerFails || shard.fails(settings) {
-			shards = append(shards, kcp.ShardOf(url))
+			shards = append(shards, name)
 		}
 	}
-	s.outages.shards.Update(shards, time.Now())
-	s.outages.workspaces.Update(s.unseenWorkspaces(settings), time.Now())
+	o.shards.Update(shards, time.Now())
+	o.workspaces.Update(o.unseenWorkspaces(settings), time.Now())
 }
 
 // fails reports whether a watch that some workspace needs is not current.
-func (h *shard) fails(settings *settings) bool {
+func (s *shard) fails(settings *settings) bool {
 	watches := map[schema.GroupResource]mirror.State{
-		provider.Placements:         h.placements.State(),
-		provider.Namespaces:         h.namespaces.State(),
-		provider.SyncRecords:        h.records.State(),
-		provider.ClusterSyncRecords: h.namespaceRecords.State(),
+		provider.Placements:         s.placements.State(),
+		provider.Namespaces:         s.namespaces.State(),
+		provider.SyncRecords:        s.records.State(),
+		provider.ClusterSyncRecords: s.namespaceRecords.State(),
 	}
-	for kind, sources := range h.sources.All() {
+	for kind, sources := range s.sources.All() {
 		watches[kind.GroupResource()] = sources.State()
 	}
-	return watchesFail(h.bindings.State(), watches, func(resource schema.GroupResource) bool {
-		for _, binding := range h.bindings.All() {
-			if binding.Grants(settings.claims[resource]) {
+	return watchesFail(s.bindings.State(), watches, func(resource schema.GroupResource) bool {
+		for _, binding := range s.bindings.All() {
+			if slices.ContainsFunc(settings.permissionClaims, func(claim kcp.Claim) bool { return claim.GroupResource == resource && binding.Grants(claim) }) {
 				return true
 			}
 		}
@@ -113,66 +105,43 @@ func watchesFail(bindings mirror.State, watches map[schema.GroupResource]mirror.
 
 // unseenWorkspaces finds the workspaces whose copies or records the syncer cannot keep up. It
 // starts from the cluster, since kcp may show nothing of them. A name can come twice.
-func (s *syncer) unseenWorkspaces(settings *settings) []string {
+func (o *outages) unseenWorkspaces(settings *settings) []string {
 	namespaces := map[logicalcluster.Name][]string{}
-	for name, namespace := range s.cluster.namespaces.List("", "") {
-		if !namespace.deleting {
-			namespaces[namespace.stamp.Workspace] = append(namespaces[namespace.stamp.Workspace], name)
+	for name, namespace := range o.caches.cluster.namespaces.List("", "") {
+		if namespace.Deletion == nil {
+			namespaces[namespace.Stamp.Workspace] = append(namespaces[namespace.Stamp.Workspace], name)
 		}
 	}
 	var unseen []string
-	for _, t := range s.outages.tasks.Keys() {
-		unseen = append(unseen, t.workspace.String())
+	for _, k := range o.records.Keys() {
+		unseen = append(unseen, k.workspace.String())
 	}
 	for workspace, names := range namespaces {
-		if s.departureOf(workspace) != nil {
+		if o.caches.departureOf(workspace) != nil {
 			continue
 		}
-		v := s.viewOf(workspace, settings)
-		if v == nil || slices.ContainsFunc(names, func(name string) bool { return s.hidesCopies(v, name) }) {
+		home := o.caches.workspace(workspace, settings)
+		if home == nil || slices.ContainsFunc(names, func(name string) bool { return o.hidesCopies(home, name, settings) }) {
 			unseen = append(unseen, workspace.String())
 		}
 	}
 	return unseen
 }
 
-// hidesCopies reports whether a view lacks the source of a namespace on the cluster, or of a kind in it.
-func (s *syncer) hidesCopies(v *view, clusterNamespace string) bool {
-	namespace := s.cluster.namespaces.Get(mirror.Key{Name: clusterNamespace})
+// hidesCopies reports whether a workspace hides the source of a namespace on the cluster, or of a kind in it.
+func (o *outages) hidesCopies(home *workspace, clusterNamespace string, settings *settings) bool {
+	namespace := o.caches.cluster.namespaces.Get(mirror.Key{Name: clusterNamespace})
 	if namespace == nil {
 		return false
 	}
-	// A namespace is also hidden while the cluster cannot be watched, and records say that better.
-	if _, broken := s.cluster.brokenNamespaceWatch(v.settings); !broken && s.standings.get(namespace.stamp.Origin).phase == hidden {
+	// A namespace is also Unknown while the cluster cannot be watched, and records say that better.
+	if _, broken := o.caches.cluster.readNamespace(clusterNamespace, settings).BrokenWatch(); !broken && o.caches.namespaces.get(namespaceKey(namespace.Stamp.Origin)).Phase == decide.Unknown {
 		return true
 	}
-	for kind, inventory := range s.cluster.copies.All() {
-		if inventory.Count("", clusterNamespace) > 0 && !v.sees(kind.GroupResource()) {
+	for kind, cache := range o.caches.cluster.copies.All() {
+		if cache.Count("", clusterNamespace) > 0 && !home.Shows(kind.GroupResource()) {
 			return true
 		}
 	}
 	return false
-}
-
-// reportReadiness tells /readyz and the metrics whether the syncer can do its work.
-// While it serves some shard, the loss of another must not hold up its rollout.
-func (s *syncer) reportReadiness(ctx context.Context, sinceHeartbeat time.Duration) {
-	shards, _ := s.outages.lasting(s.options.Policy.Hold, time.Time{})
-	stored := s.targets.Get(mirror.Key{Name: s.target.Name})
-	var problem error
-	switch {
-	case sinceHeartbeat > s.options.HeartbeatInterval+s.options.Policy.Hold:
-		problem = fmt.Errorf("no heartbeat for %s", sinceHeartbeat.Round(time.Second))
-	case len(shards) > 0 && len(shards) >= len(s.shards.All()):
-		problem = fmt.Errorf("cannot watch the shards %v", shards)
-	case len(shards) == 0 && stored != nil && provider.IsCutOff(stored):
-		// Only the hub can tell an unseen workspace that is placed here from an orphan's.
-		problem = fmt.Errorf("cannot read workspaces that are placed on %s", s.target.Name)
-	}
-	daemon.ReportProblem(ctx, problem)
-	if problem == nil && len(shards) == 0 {
-		connected.Set(1)
-	} else {
-		connected.Set(0)
-	}
 }

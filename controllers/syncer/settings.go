@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/internal/digest"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
@@ -32,13 +33,13 @@ type settings struct {
 	policyDigest string
 
 	// kinds holds every kind that a workspace can have, and listed those that the target syncs.
-	kinds  []provider.Kind
-	listed []provider.Kind
-	claims map[schema.GroupResource]kcp.Claim
-	urls   []string
+	kinds            []provider.Kind
+	listed           []provider.Kind
+	permissionClaims []kcp.Claim
+	shards           []string
 }
 
-func newSettings(spec *workload.SyncTargetSpec, export *kcp.Export) (*settings, error) {
+func newSettings(spec *workload.SyncTargetSpec, export kcp.Export, shardNames []string) (*settings, error) {
 	imported, err := provider.ImportedKinds(export.Annotations)
 	if err != nil {
 		return nil, err
@@ -48,21 +49,18 @@ func newSettings(spec *workload.SyncTargetSpec, export *kcp.Export) (*settings, 
 		return nil, err
 	}
 	s := &settings{
-		paused:       spec.Paused,
-		resources:    spec.Resources,
-		policy:       spec.Namespaces,
-		policyDigest: digest.Of(13, string(policy)),
-		kinds:        append(provider.NativeKinds(), imported...),
-		claims:       map[schema.GroupResource]kcp.Claim{},
-		urls:         export.URLs,
+		paused:           spec.Paused,
+		resources:        spec.Resources,
+		policy:           spec.Namespaces,
+		policyDigest:     digest.Of(13, string(policy)),
+		kinds:            append(provider.NativeKinds(), imported...),
+		permissionClaims: export.Claims,
+		shards:           shardNames,
 	}
 	for _, kind := range s.kinds {
 		if slices.Contains(spec.Resources, workload.GroupResource(kind.GroupResource())) {
 			s.listed = append(s.listed, kind)
 		}
-	}
-	for _, claim := range export.Claims {
-		s.claims[claim.GroupResource] = claim
 	}
 	return s, nil
 }
@@ -75,68 +73,70 @@ func (s *settings) kind(groupKind schema.GroupKind) (provider.Kind, bool) {
 	return s.kinds[at], true
 }
 
-// watchSettings sets up the watches of the SyncTarget and its export. While the
-// result runs, mirrors start and stop as kinds and shards come and go.
-func (s *syncer) watchSettings(ctx context.Context, stop context.CancelCauseFunc) roster.Func {
-	var (
-		mu     sync.Mutex
-		spec   *workload.SyncTargetSpec
-		export *kcp.Export
-	)
-	update := func(change func()) {
-		mu.Lock()
-		defer mu.Unlock()
-		if change(); spec == nil || export == nil {
-			return
-		}
-		next, err := newSettings(spec, export)
-		if err != nil {
-			log.FromContext(ctx).Error(err, "Cannot read the target's settings; run landfall join again")
-		} else if !reflect.DeepEqual(next, s.settings.Load()) {
-			s.adopt(ctx, next)
-		}
-	}
-	s.targets = mirror.New(mirror.Config[workload.SyncTarget]{
-		Name:    "synctargets/" + s.target.Name,
-		Source:  mirror.FromClient(s.provider, &workload.SyncTargetList{}, "").Named(s.target.Name),
+// settingsWatcher follows the SyncTarget and its export, and starts and stops caches as kinds and shards come and go.
+type settingsWatcher struct {
+	caches  *caches
+	targets *mirror.Mirror[workload.SyncTarget]
+	export  *shards.Follower
+
+	mu       sync.Mutex
+	spec     *workload.SyncTargetSpec
+	topology shards.Topology
+}
+
+func newSettingsWatcher(ctx context.Context, stop context.CancelCauseFunc, providerClient *kcp.Client, caches *caches) *settingsWatcher {
+	w := &settingsWatcher{caches: caches}
+	w.targets = mirror.New(mirror.Config[workload.SyncTarget]{
+		Name:    "synctargets/" + caches.target.Name,
+		Source:  mirror.FromClient(providerClient, &workload.SyncTargetList{}, "").Named(caches.target.Name),
 		Convert: func(object client.Object) *workload.SyncTarget { return object.(*workload.SyncTarget) },
 		OnChange: func(_ mirror.Key, before, after *workload.SyncTarget) {
 			switch {
-			case after == nil || after.UID != s.target.UID:
+			case after == nil || after.UID != caches.target.UID:
 				stop(errTargetGone)
 			case before == nil || !reflect.DeepEqual(before.Spec, after.Spec):
-				update(func() { spec = &after.Spec })
+				w.update(ctx, func() { w.spec = &after.Spec })
 			}
 		},
 	})
-	s.export = shards.NewFollower(s.provider, []string{s.access}, func(_ context.Context, topology shards.Topology) {
-		update(func() { export = new(topology.Exports[s.access]) })
+	w.export = shards.NewFollower(providerClient, []string{caches.export}, func(ctx context.Context, topology shards.Topology) {
+		w.update(ctx, func() { w.topology = topology })
 	})
-	return func(ctx context.Context) {
-		roster.RunAll(ctx, s.targets, s.export)
-		s.adopt(ctx, &settings{})
+	return w
+}
+
+func (w *settingsWatcher) Run(ctx context.Context) {
+	roster.RunAll(ctx, w.targets, w.export)
+	w.adopt(ctx, &settings{})
+}
+
+func (w *settingsWatcher) update(ctx context.Context, change func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	change()
+	export, found := w.topology.Exports[w.caches.export]
+	if w.spec == nil || !found {
+		return
+	}
+	if next, err := newSettings(w.spec, export, w.topology.Names); err != nil {
+		log.FromContext(ctx).Error(err, "Cannot read the target's settings; run landfall join again")
+	} else if !reflect.DeepEqual(next, w.caches.settings.Load()) {
+		w.adopt(ctx, next)
 	}
 }
 
-func (s *syncer) adopt(ctx context.Context, next *settings) {
-	clients := map[string]*kcp.Client{}
-	var urls []string
-	for _, url := range next.urls {
-		c, err := s.provider.VirtualWorkspace(url)
-		if err != nil {
-			log.FromContext(ctx).Error(err, "Cannot use a shard")
-			continue
-		}
-		clients[url], urls = c, append(urls, url)
-	}
-	for _, stopped := range s.shards.Set(ctx, urls, func(url string) *shard { return s.newShard(url, clients[url]) }) {
+func (w *settingsWatcher) adopt(ctx context.Context, next *settings) {
+	c := w.caches
+	for _, stopped := range c.shards.Set(ctx, next.shards, func(name string) *shard {
+		return newShard(name, w.topology.Client(name, c.export), c.target.UID, c.queue)
+	}) {
 		stopped.sources.Stop()
 	}
-	for _, shard := range s.shards.All() {
-		shard.sources.Set(shard.scope(ctx), next.kinds, func(kind provider.Kind) *mirror.Mirror[source] { return s.newSources(shard, kind) })
+	for name, shard := range c.shards.All() {
+		shard.sources.Set(shards.Scope(ctx, name), next.kinds, func(kind provider.Kind) *mirror.Mirror[decide.Source] { return shard.newSources(kind, c.queue) })
 	}
-	s.cluster.copies.Set(ctx, next.listed, s.newCopies)
-	s.settings.Store(next)
-	s.lookAgain()
-	s.askForHeartbeat()
+	c.cluster.copies.Set(ctx, next.listed, c.cluster.newCopies)
+	c.settings.Store(next)
+	c.queue.enqueueAll()
+	c.queue.askForHeartbeat()
 }

@@ -5,99 +5,97 @@ import (
 	"context"
 	"maps"
 	"reflect"
-	"slices"
+	"time"
 
-	"github.com/kcp-dev/logicalcluster/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
+	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/records"
 	"github.com/landfall-project/landfall/internal/roster"
+	"github.com/landfall-project/landfall/internal/shards"
 	"github.com/landfall-project/landfall/placement"
-	"github.com/landfall-project/landfall/report"
 )
 
-// shard mirrors the workspaces of one kcp shard that have bound the target.
+// shard caches the workspaces of one kcp shard that have bound the target.
 type shard struct {
-	url    string
+	name   string
 	client *kcp.Client
-	writer report.Writer
 
 	bindings         *mirror.Mirror[kcp.Binding]
 	placements       *mirror.Mirror[scheduling.Placement]
 	namespaces       *mirror.Mirror[metav1.PartialObjectMetadata]
 	records          *mirror.Mirror[records.Record]
 	namespaceRecords *mirror.Mirror[records.Record]
-	sources          roster.Roster[provider.Kind, *mirror.Mirror[source]]
+	sources          roster.Roster[provider.Kind, *mirror.Mirror[decide.Source]]
 }
 
-func (s *syncer) newShard(url string, c *kcp.Client) *shard {
+func newShard(name string, c *kcp.Client, target types.UID, queue *queue) *shard {
 	newRecords := func(name string, list client.ObjectList) *mirror.Mirror[records.Record] {
 		return mirror.New(mirror.Config[records.Record]{
-			Name: name, Wildcard: true, Convert: records.From, OnState: s.lookAgain,
-			Source: mirror.FromClient(c, list, "").Labelled(workload.TargetUIDLabel, string(s.target.UID)),
-			OnChange: func(key mirror.Key, before, after *records.Record) {
-				s.wake(taskFor(key.Cluster, cmp.Or(after, before).Object))
+			Name: name, Wildcard: true, Convert: records.From, OnState: queue.enqueueAll,
+			Source: mirror.FromClient(c, list, "").Labelled(workload.TargetUIDLabel, string(target)),
+			OnChange: func(k mirror.Key, before, after *records.Record) {
+				queue.enqueue(keyOf(k.Cluster, cmp.Or(after, before).Object))
 			},
 		})
 	}
 	return &shard{
-		url:    url,
+		name:   name,
 		client: c,
-		writer: report.Writer{Client: c, Target: s.target},
 		bindings: mirror.New(mirror.Config[kcp.Binding]{
-			Name: "apibindings", Wildcard: true, Convert: kcp.BindingFrom, OnState: s.lookAgain,
+			Name: "apibindings", Wildcard: true, Convert: kcp.BindingFrom, OnState: queue.enqueueAll,
 			Source:   c.BindingSource(),
-			OnChange: func(key mirror.Key, _, _ *kcp.Binding) { s.wake(workspaceTask(key.Cluster)) },
+			OnChange: func(k mirror.Key, _, _ *kcp.Binding) { queue.enqueue(key{workspace: k.Cluster}) },
 		}),
 		placements: mirror.New(mirror.Config[scheduling.Placement]{
-			Name: "placements", Wildcard: true, Convert: routeOf, OnState: s.lookAgain,
+			Name: "placements", Wildcard: true, Convert: routeOf, OnState: queue.enqueueAll,
 			Source: mirror.FromClient(c, &scheduling.PlacementList{}, ""),
-			OnChange: func(key mirror.Key, before, after *scheduling.Placement) {
+			OnChange: func(k mirror.Key, before, after *scheduling.Placement) {
 				if !reflect.DeepEqual(before, after) {
-					s.wake(workspaceTask(key.Cluster))
+					queue.enqueue(key{workspace: k.Cluster})
 				}
 			},
 		}),
 		namespaces: mirror.New(mirror.Config[metav1.PartialObjectMetadata]{
-			Name: "namespaces", Wildcard: true, Convert: identityOf, OnState: s.lookAgain,
-			Source:   mirror.FromResource(c.Metadata.Resource(provider.Namespaces.WithVersion("v1"))),
-			OnChange: func(key mirror.Key, _, _ *metav1.PartialObjectMetadata) { s.wake(namespaceTask(key.Cluster, key.Name)) },
+			Name: "namespaces", Wildcard: true, Convert: identityOf, OnState: queue.enqueueAll,
+			Source: mirror.FromResource(c.Metadata.Resource(provider.Namespaces.WithVersion("v1"))),
+			OnChange: func(k mirror.Key, _, _ *metav1.PartialObjectMetadata) {
+				queue.enqueue(namespaceKey(copies.Origin{Workspace: k.Cluster, Namespace: k.Name}))
+			},
 		}),
 		records:          newRecords("syncrecords", &workload.SyncRecordList{}),
 		namespaceRecords: newRecords("clustersyncrecords", &workload.ClusterSyncRecordList{}),
 	}
 }
 
-func (s *syncer) newSources(shard *shard, kind provider.Kind) *mirror.Mirror[source] {
-	return mirror.New(mirror.Config[source]{
-		Name: kind.GroupResource().String(), Wildcard: true, OnState: s.lookAgain,
-		Source:  mirror.FromResource(shard.client.Dynamic.Resource(kind.GroupVersionResource())),
-		Convert: func(object client.Object) *source { return sourceFrom(kind, object) },
-		OnChange: func(key mirror.Key, _, _ *source) {
-			s.wake(task{key.Cluster, key.Namespace, kind.GroupKind(), key.Name})
+func (s *shard) newSources(kind provider.Kind, queue *queue) *mirror.Mirror[decide.Source] {
+	return mirror.New(mirror.Config[decide.Source]{
+		Name: kind.GroupResource().String(), Wildcard: true, OnState: queue.enqueueAll,
+		Source: mirror.FromResource(s.client.Dynamic.Resource(kind.GroupVersionResource())),
+		Convert: func(object client.Object) *decide.Source {
+			return decide.NewSource(kind, object.(*unstructured.Unstructured), time.Now())
+		},
+		OnChange: func(k mirror.Key, _, _ *decide.Source) {
+			queue.enqueue(key{k.Cluster, k.Namespace, kind.GroupKind(), k.Name})
 		},
 	})
 }
 
-// scope returns the context that the shard's mirrors run in.
-func (h *shard) scope(ctx context.Context) context.Context {
-	return kcp.Everywhere(log.IntoContext(ctx, log.FromContext(ctx).WithValues("shard", kcp.ShardOf(h.url))))
+func (s *shard) Run(ctx context.Context) {
+	roster.RunAll(shards.Scope(ctx, s.name), s.bindings, s.placements, s.namespaces, s.records, s.namespaceRecords)
 }
 
-func (h *shard) Run(ctx context.Context) {
-	roster.RunAll(h.scope(ctx), h.bindings, h.placements, h.namespaces, h.records, h.namespaceRecords)
-}
-
-func (h *shard) states() []mirror.State {
-	return []mirror.State{h.bindings.State(), h.placements.State(), h.namespaces.State(), h.records.State(), h.namespaceRecords.State()}
+func (s *shard) states() []mirror.State {
+	return []mirror.State{s.bindings.State(), s.placements.State(), s.namespaces.State(), s.records.State(), s.namespaceRecords.State()}
 }
 
 // routeOf keeps what routes read of a Placement, so a change of its conditions wakes nothing.
@@ -113,54 +111,22 @@ func routeOf(object client.Object) *scheduling.Placement {
 	return route
 }
 
+// identityOf ignores a namespace that is terminating.
 func identityOf(object client.Object) *metav1.PartialObjectMetadata {
+	if object.GetDeletionTimestamp() != nil {
+		return nil
+	}
 	return &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
-		Name:              object.GetName(),
-		UID:               object.GetUID(),
-		ResourceVersion:   object.GetResourceVersion(),
-		Generation:        object.GetGeneration(),
-		DeletionTimestamp: object.GetDeletionTimestamp(),
-		Labels:            object.GetLabels(),
-		Annotations:       withoutBookkeeping(object.GetAnnotations()),
+		Name:            object.GetName(),
+		UID:             object.GetUID(),
+		ResourceVersion: object.GetResourceVersion(),
+		Generation:      object.GetGeneration(),
+		Labels:          object.GetLabels(),
+		Annotations:     withoutBookkeeping(object.GetAnnotations()),
 	}}
 }
 
 func withoutBookkeeping(pairs map[string]string) map[string]string {
 	maps.DeleteFunc(pairs, func(key, _ string) bool { return placement.IsBookkeeping(key) })
 	return pairs
-}
-
-// view is a workspace that the syncer can see now.
-type view struct {
-	*shard
-	workspace logicalcluster.Name
-	binding   *kcp.Binding
-	settings  *settings
-}
-
-// viewOf returns nil if the workspace's shard is not current, or its binding not in force.
-func (s *syncer) viewOf(workspace logicalcluster.Name, settings *settings) *view {
-	for _, shard := range s.shards.All() {
-		binding := shard.bindings.Get(mirror.Key{Cluster: workspace, Name: s.access})
-		if binding == nil || slices.ContainsFunc(shard.states(), func(state mirror.State) bool { return !state.Current }) {
-			continue
-		}
-		v := &view{shard, workspace, binding, settings}
-		if v.sees(provider.Placements, provider.Namespaces, provider.SyncRecords, provider.ClusterSyncRecords) {
-			return v
-		}
-	}
-	return nil
-}
-
-// sees reports whether the binding shows every object of the resources.
-func (v *view) sees(resources ...schema.GroupResource) bool {
-	return v.binding.Sealed && !v.binding.Deleting && !slices.ContainsFunc(resources, func(resource schema.GroupResource) bool {
-		claim, claimed := v.settings.claims[resource]
-		return !claimed || !v.binding.Grants(claim)
-	})
-}
-
-func (v *view) routes() placement.Routes {
-	return placement.NewRoutes(slices.Collect(maps.Values(v.placements.List(v.workspace, ""))))
 }

@@ -12,137 +12,123 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/provider"
 )
 
-// statusInputs is what the source's status was last made from. kcp may prune what
-// is written, so comparing the two statuses alone could write for ever.
-type statusInputs struct {
-	sourceVersion, copyVersion string
-	failure                    trouble
+// statusWriter writes the status of objects in workspaces.
+type statusWriter struct {
+	caches    *caches
+	redactors redactors
 }
 
-// copyStatusBack gives the source its copy's status. kcp's refusal goes into the result.
-func (o *objectPass) copyStatusBack(ctx context.Context) error {
-	if !o.kind.HasStatus || !o.standing.writesStatus {
-		o.memory.status = nil
-		return nil
+// statusState is what a source's status was last made from. kcp may prune what is
+// written, so comparing the two statuses alone could write for ever.
+type statusState struct {
+	sourceVersion, copyVersion, failure string
+	// refusals counts refused writes in a row.
+	refusals int
+}
+
+// copyBack gives the source its copy's status. kcp's refusal goes into the decision's result.
+func (w statusWriter) copyBack(ctx context.Context, s subject, in decide.ObjectInput, d decide.Decision, last statusState) (decide.Decision, statusState, error) {
+	if !in.Kind.HasStatus || !in.Namespace.WritesStatus {
+		return d, statusState{}, nil
 	}
-	inputs, failure := statusInputs{sourceVersion: o.source.version}, o.shownFailure()
+	next, failure := statusState{sourceVersion: d.Source.Version}, shownFailure(in.Kind, d.Previous())
 	if failure != nil {
-		inputs.failure = trouble{failure.Reason, failure.Message}
+		next.failure = string(failure.Reason) + ": " + failure.Message
 	}
-	hasCopy := o.watched() && o.copy != nil && o.copy.stamp.UID == o.uid
-	if hasCopy {
-		inputs.copyVersion = o.copy.version
+	if d.HasCopy() {
+		next.copyVersion = d.Copy.Version
 	}
-	if o.memory.status != nil && *o.memory.status == inputs {
-		return nil
+	if next == last {
+		return d, last, nil
 	}
 
-	object := o.source.content.object()
+	object := d.Source.Content.Unpack()
 	stored, _ := object.Object["status"].(map[string]any)
 	status := copies.Status{}
-	switch {
-	case hasCopy:
-		status = o.copy.status.unpack()
-		status.ToWorkspace(o.owner, o.copy.stamp, o.copy.generation, o.redactor(o.result.Health.Degraded()).Text)
-	case !o.watched() || o.finished() != nil:
+	switch _, copyKnown := in.Copy.Get(); {
+	case d.HasCopy():
+		status = d.Copy.Status.Unpack().Object
+		status.ToWorkspace(w.caches.cluster.client.Owner, d.Copy.Stamp, d.Copy.Generation, w.redactors.forHealth(s, d.Result.Health).text)
+	case !copyKnown || d.Finished() != nil:
 		// The status is the last known, or the last there will be.
-		status = pack(stored).unpack()
+		status = copies.Pack(stored).Unpack().Object
 		status.ClearFailed()
 	}
 	if failure != nil {
-		status.MarkFailed(o.target.Name, failure)
+		status.MarkFailed(w.caches.target.Name, failure)
 	}
-	if len(status)+len(stored) > 0 && !reflect.DeepEqual(map[string]any(status), stored) {
-		object.Object["status"] = map[string]any(status)
-		written, err := o.writeStatus(ctx, object)
-		if err != nil {
-			return o.statusRefused(ctx, err)
-		}
-		inputs.sourceVersion = written.version
+	if len(status)+len(stored) == 0 || reflect.DeepEqual(map[string]any(status), stored) {
+		return d, next, nil
 	}
-	o.memory.status, o.memory.statusFailures = &inputs, 0
-	return nil
-}
-
-func (o *objectPass) writeStatus(ctx context.Context, object *unstructured.Unstructured) (*source, error) {
-	written, err := o.view.client.Dynamic.Resource(o.kind.GroupVersionResource()).Namespace(o.task.namespace).
-		UpdateStatus(ctx, object, metav1.UpdateOptions{FieldManager: copies.FieldManager})
-	if err != nil {
-		return nil, err
+	object.Object["status"] = map[string]any(status)
+	var err error
+	if next.sourceVersion, err = writeStatus(ctx, s, in.Kind, object); err != nil {
+		return w.refused(ctx, s, d, last, err)
 	}
-	return o.sources.Observe(written), nil
-}
-
-// takeStatusBack empties the status of an object that is about to run nowhere.
-// It would otherwise show ready replicas, or a failure, for ever.
-func (o *objectPass) takeStatusBack(ctx context.Context) error {
-	if !o.kind.HasStatus || o.source == nil || o.record == nil || o.inventory == nil || o.settings.paused || !o.runsNowhere() {
-		return nil
-	}
-	// A Job's end must stay known, and a claim's copy stays.
-	if o.source.finished != nil || o.task.kind == copies.ClaimKind && o.copy != nil {
-		return nil
-	}
-	object := o.source.content.object()
-	if stored, _ := object.Object["status"].(map[string]any); len(stored) == 0 {
-		return nil
-	}
-	delete(object.Object, "status")
-	_, err := o.writeStatus(ctx, object)
-	if apierrors.IsConflict(err) {
-		return fmt.Errorf("taking status back: %w", err)
-	}
-	if err != nil { // It must not keep the copy from going.
-		log.FromContext(ctx).Info("Cannot take status back", "error", o.redactor(true).ForOperator(err.Error()))
-	}
-	return nil
-}
-
-func (o *objectPass) runsNowhere() bool {
-	switch o.standing.phase {
-	case placed:
-		return o.source.skipped && o.standing.writesStatus
-	case unplaced, absent:
-		namespace, _ := o.view.assign(o.target, o.task.namespace)
-		return namespace != nil && !o.view.routes().Runs(namespace.Labels)
-	default:
-		return false
-	}
+	return d, next, nil
 }
 
 // shownFailure returns the failure that the object itself should show, if any.
-func (o *objectPass) shownFailure() *workload.SyncError {
-	recorded := o.previous()
-	if !o.kind.HasConditions || recorded.State != workload.StateFailed || recorded.Error == nil ||
-		recorded.Error.Operation == workload.OperationReportStatus {
+func shownFailure(kind provider.Kind, record *workload.RecordStatus) *workload.SyncError {
+	if !kind.HasConditions || record.State != workload.StateFailed || record.Error == nil || record.Error.Operation == workload.OperationReportStatus {
 		return nil
 	}
-	return recorded.Error
+	return record.Error
 }
 
-func (o *objectPass) statusRefused(ctx context.Context, err error) error {
-	redactor := o.redactor(true)
-	failure := redactor.Describe(workload.OperationReportStatus, err)
+func writeStatus(ctx context.Context, s subject, kind provider.Kind, object *unstructured.Unstructured) (version string, err error) {
+	written, err := s.home.Client.Dynamic.Resource(kind.GroupVersionResource()).Namespace(s.namespace).
+		UpdateStatus(ctx, object, metav1.UpdateOptions{FieldManager: copies.FieldManager})
+	if err != nil {
+		return "", err
+	}
+	if sources := s.sources(s.kind); sources != nil {
+		sources.Observe(written)
+	}
+	return written.GetResourceVersion(), nil
+}
+
+func (w statusWriter) refused(ctx context.Context, s subject, d decide.Decision, last statusState, err error) (decide.Decision, statusState, error) {
+	redactor := w.redactors.full(s)
+	failure := redactor.describe(workload.OperationReportStatus, err)
 	switch {
-	case isMissing(err, o.task.name):
-		return nil
+	case kcp.IsMissing(err, s.name):
+		return d, last, nil
 	case ctx.Err() != nil, apierrors.IsConflict(err) && failure.Refuser == "":
-		return fmt.Errorf("copying status back: %w", err)
+		return d, last, fmt.Errorf("copying status back: %w", err)
 	case failure.Retry == workload.RetryPaused:
 		// The status is the cluster's, and the schema that refuses it the operator's.
 		failure.Actor, failure.Retry = workload.ActorOperator, workload.RetryBackoff
 	}
 	countAttempt(workload.OperationReportStatus, failure)
-	if previous := o.previous().Error; previous == nil || previous.Operation != workload.OperationReportStatus {
-		log.FromContext(ctx).Info("Cannot copy status back", "error", redactor.ForOperator(err.Error()))
+	if previous := d.Previous().Error; previous == nil || previous.Operation != workload.OperationReportStatus {
+		log.FromContext(ctx).Info("Cannot copy status back", "error", redactor.forOperator(err))
 	}
-	o.memory.statusFailures++
-	o.again(o.options.Policy.RetryAfter(failure, o.memory.statusFailures, time.Now()))
-	if o.result.Error == nil {
-		o.result.Error = failure
+	if last.refusals++; d.Result.Error == nil {
+		d.Result.Error = failure
+	}
+	return d.Requeue(w.caches.policy.RetryAfter(failure, last.refusals, time.Now())), last, nil
+}
+
+// clear empties an object's status. Only a conflict is an error: nothing else may keep the copy from going.
+func (w statusWriter) clear(ctx context.Context, s subject, in decide.ObjectInput) error {
+	source, _ := in.Source.Get()
+	object := source.Content.Unpack()
+	if stored, _ := object.Object["status"].(map[string]any); len(stored) == 0 {
+		return nil
+	}
+	delete(object.Object, "status")
+	_, err := writeStatus(ctx, s, in.Kind, object)
+	if apierrors.IsConflict(err) {
+		return fmt.Errorf("clearing status: %w", err)
+	} else if err != nil {
+		log.FromContext(ctx).Info("Cannot clear status", "error", w.redactors.full(s).forOperator(err))
 	}
 	return nil
 }

@@ -4,6 +4,10 @@
 package builtin
 
 import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 )
@@ -24,5 +28,14 @@ var podSpecPaths = map[schema.GroupKind][]string{
 	{Group: "batch", Kind: "Job"}:        {"spec", "template", "spec"},
 }
 
-// PodSpecPath returns where a kind describes its pods, or nil if it makes none.
-func PodSpecPath(kind schema.GroupKind) []string { return podSpecPaths[kind] }
+// ServiceAccountOf returns the account that an object's pods use, or "" if it makes
+// none. A custom kind may make pods, and is taken to use the default account.
+func ServiceAccountOf(object *unstructured.Unstructured) string {
+	kind := object.GroupVersionKind().GroupKind()
+	path, makesPods := podSpecPaths[kind]
+	if !makesPods && IsGroup(kind.Group) {
+		return ""
+	}
+	named, _, _ := unstructured.NestedString(object.Object, append(slices.Clone(path), "serviceAccountName")...)
+	return cmp.Or(named, "default")
+}

@@ -14,6 +14,8 @@ import (
 	"github.com/kcp-dev/logicalcluster/v3"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/landfall-project/landfall/internal/cached"
 )
 
 // Key names an object. Cluster is empty unless the mirror spans workspaces.
@@ -41,16 +43,7 @@ type Config[T any] struct {
 }
 
 // State says how far a Mirror can be trusted.
-type State struct {
-	// Listed is true once the Mirror has had the whole resource.
-	Listed bool
-	// Current is true while a watch keeps it up to date.
-	Current bool
-	// Since is when Current last changed.
-	Since time.Time
-	// Err is why the last try to become current failed.
-	Err error
-}
+type State = cached.State
 
 // Mirror is a live copy of one resource. It is safe for concurrent use.
 type Mirror[T any] struct {
@@ -111,11 +104,29 @@ func (m *Mirror[T]) Get(key Key) *T {
 	return m.scopes[key.Cluster][key.Namespace][key.Name].value
 }
 
+// Read is Get together with the State that it was read in. Decisions use this one.
+func (m *Mirror[T]) Read(key Key) cached.Value[*T] {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return cached.In(m.state, m.scopes[key.Cluster][key.Namespace][key.Name].value)
+}
+
 // List returns the objects of one namespace by name. Cluster-scoped objects are
 // in the empty namespace.
 func (m *Mirror[T]) List(cluster logicalcluster.Name, namespace string) map[string]*T {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
+	return m.list(cluster, namespace)
+}
+
+// ReadAll is List together with the State that it was read in.
+func (m *Mirror[T]) ReadAll(cluster logicalcluster.Name, namespace string) cached.Value[map[string]*T] {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return cached.In(m.state, m.list(cluster, namespace))
+}
+
+func (m *Mirror[T]) list(cluster logicalcluster.Name, namespace string) map[string]*T {
 	names := m.scopes[cluster][namespace]
 	values := make(map[string]*T, len(names))
 	for name, e := range names {

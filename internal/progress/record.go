@@ -3,9 +3,8 @@
 package progress
 
 import (
-	"strings"
-
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	revisions "github.com/landfall-project/landfall/internal/revision"
 )
 
 // Record is all that the rules need of an object and its record on one target.
@@ -28,7 +27,7 @@ type Record struct {
 // Of reads a record against its object's revision, which is empty if the object is gone or skipped.
 func Of(revision workload.Revision, status *workload.RecordStatus) Record {
 	r := Record{HasObject: revision != ""}
-	if r.HasObject && identity(status.ObservedRevision) != identity(revision) {
+	if r.HasObject && !revisions.SameObject(status.ObservedRevision, revision) {
 		// The record is of an earlier object of the same name.
 		return r
 	}
@@ -40,10 +39,6 @@ func Of(revision workload.Revision, status *workload.RecordStatus) Record {
 		r.deleteFailed, r.retryToken = e.Operation == workload.OperationDelete, status.RetryToken
 	}
 	return r
-}
-
-func identity(r workload.Revision) workload.Revision {
-	return r[:strings.LastIndexByte(string(r), ':')+1]
 }
 
 // Target is what the Placements say of the record's target.

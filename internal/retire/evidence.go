@@ -2,18 +2,17 @@ package retire
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/kcp-dev/logicalcluster/v3"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/evidence"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/setup"
@@ -30,101 +29,90 @@ const (
 	notPlaced     Reason = "no Placement puts it on the target"
 )
 
-// evidence is all that a target's syncer can see in kcp.
-type evidence struct {
+// findings is what kcp says of the namespaces that have copies on a target.
+type findings struct {
 	// target is empty if the SyncTarget is gone.
-	target     types.UID
-	workspaces map[logicalcluster.Name]workspaceEvidence
-	// withheld holds the workspaces that are placed on the target and give it no
-	// access. Their copies are still wanted, and nothing says which.
-	withheld map[logicalcluster.Name]bool
-}
-
-type workspaceEvidence struct {
-	routes placement.Routes
-	// labels has an entry for each namespace.
-	labels map[string]map[string]string
+	target types.UID
+	// verdicts has an entry for each namespace of a workspace that the target can see.
+	verdicts map[copies.Origin]evidence.Verdict
+	// placements holds those that list the target. If their workspace gives it no
+	// access, its copies are still wanted, and nothing says which.
+	placements map[logicalcluster.Name][]*scheduling.Placement
 }
 
 // orphaned returns nothing for a namespace that a Placement accounts for. As in the
 // syncer's count, one that keeps the target also accounts for what is retained there.
-func (e evidence) orphaned(origin copies.Origin) Reason {
-	workspace, visible := e.workspaces[origin.Workspace]
-	_, exists := workspace.labels[origin.Namespace]
-	switch {
-	case e.target == "":
+func (f findings) orphaned(origin copies.Origin) Reason {
+	switch verdict, visible := f.verdicts[origin]; {
+	case f.target == "":
 		return targetGone
-	case e.withheld[origin.Workspace]:
-		return ""
-	case !visible:
+	case !visible && f.placements[origin.Workspace] == nil:
 		return noAccess
-	case !exists:
+	case verdict == evidence.Deleted:
 		return namespaceGone
-	case !workspace.routes.Keeps(e.target):
+	case verdict == evidence.Unplaced && !placement.NewRoutes(f.placements[origin.Workspace]).Keeps(f.target):
 		return notPlaced
+	default:
+		return ""
 	}
-	return ""
 }
 
 // gatherEvidence reads what kcp says of the namespaces that have copies on a target's cluster.
-func gatherEvidence(ctx context.Context, w *setup.Workspace, target *workload.SyncTarget, origins []copies.Origin) (evidence, error) {
+func gatherEvidence(ctx context.Context, w *setup.Workspace, target *workload.SyncTarget, origins []copies.Origin) (findings, error) {
 	export, err := w.GetExport(ctx, provider.TargetName(target.Name, target.UID))
 	if err != nil {
-		return evidence{}, fmt.Errorf(`%w; "landfall join %s" creates it`, err, target.Name)
+		return findings{}, fmt.Errorf(`%w; "landfall join %s" creates it`, err, target.Name)
 	}
 	shards, err := shardsOf(ctx, w, export)
 	if err != nil {
-		return evidence{}, err
+		return findings{}, err
 	}
 	// The hub's export serves Placements itself, so kcp hides none there.
 	hubExport, err := w.GetExport(ctx, provider.PlacementExport)
 	if err != nil {
-		return evidence{}, err
+		return findings{}, err
 	}
 	placements, err := placementsOn(ctx, w, hubExport, target)
 	if err != nil {
-		return evidence{}, err
+		return findings{}, err
 	}
-	placed, copied := map[logicalcluster.Name][]*scheduling.Placement{}, map[logicalcluster.Name][]string{}
-	for _, p := range placements {
-		placed[logicalcluster.From(p)] = append(placed[logicalcluster.From(p)], p.Placement)
-	}
-	for _, origin := range origins {
-		copied[origin.Workspace] = append(copied[origin.Workspace], origin.Namespace)
-	}
-
-	e := evidence{target: target.UID, workspaces: map[logicalcluster.Name]workspaceEvidence{}, withheld: map[logicalcluster.Name]bool{}}
+	f := findings{target: target.UID, verdicts: map[copies.Origin]evidence.Verdict{}, placements: map[logicalcluster.Name][]*scheduling.Placement{}}
+	visible := map[logicalcluster.Name]evidence.Workspace{}
 	for _, shard := range shards {
-		// After a 404 the shard's workspaces count as withheld, if they are placed on the target.
+		// After a 404 the shard's workspaces give no access.
 		bindings, err := bindingsOn(ctx, shard)
 		if client.IgnoreNotFound(err) != nil {
-			return evidence{}, fmt.Errorf("listing the bindings of %s: %w", export.Name, err)
+			return findings{}, fmt.Errorf("listing the bindings of %s: %w", export.Name, err)
 		}
 		for i := range bindings {
-			binding, workspace := kcp.BindingFrom(&bindings[i]), logicalcluster.From(&bindings[i])
-			if !showsPlacements(binding, export) {
-				continue
+			workspace := evidence.Workspace{Client: shard, Binding: kcp.BindingFrom(&bindings[i]), Claims: export.Claims}
+			if workspace.Shows(provider.Placements, provider.Namespaces) {
+				visible[logicalcluster.From(&bindings[i])] = workspace
 			}
-			labels, err := readNamespaces(kcp.In(ctx, workspace), shard, binding, copied[workspace])
-			if err != nil {
-				return evidence{}, fmt.Errorf("reading the workspace %s: %w", workspace, err)
-			}
-			e.workspaces[workspace] = workspaceEvidence{routes: placement.NewRoutes(placed[workspace]), labels: labels}
 		}
 	}
 	for _, p := range placements {
-		workspace := logicalcluster.From(p)
-		if _, seen := e.workspaces[workspace]; !seen && !e.withheld[workspace] {
-			e.withheld[workspace] = true
+		name := logicalcluster.From(p)
+		if _, seen := visible[name]; !seen && f.placements[name] == nil {
 			w.Progress("Warning: the %s is on %s and gives it no access, so that workspace's namespaces are kept", p.describe(ctx), target.Name)
 		}
+		f.placements[name] = append(f.placements[name], p.Placement)
 	}
-	for workspace := range copied {
-		if _, seen := e.workspaces[workspace]; !seen && !e.withheld[workspace] && listsTarget(ctx, w, workspace, target.UID) {
-			return evidence{}, fmt.Errorf("the workspace %s is placed on %s, and kcp does not list its shard yet", workspace, target.Name)
+	for _, origin := range origins {
+		workspace, seen := visible[origin.Workspace]
+		if !seen {
+			if f.placements[origin.Workspace] == nil && listsTarget(ctx, w, origin.Workspace, target.UID) {
+				return findings{}, fmt.Errorf("the workspace %s is placed on %s, and kcp does not list its shard yet", origin.Workspace, target.Name)
+			}
+			continue
+		}
+		if f.verdicts[origin], err = workspace.Namespace(kcp.In(ctx, origin.Workspace), target.UID, origin.Namespace, f.placements[origin.Workspace] == nil); err != nil {
+			return findings{}, fmt.Errorf("reading the workspace %s: %w", origin.Workspace, err)
+		} else if f.verdicts[origin] == evidence.Unknown {
+			return findings{}, fmt.Errorf("in the workspace %s, kcp hides its namespace %s or a Placement, or its binding has just changed: run this again later", origin.Workspace, origin.Namespace)
 		}
 	}
-	return e, nil
+	return f, nil
 }
 
 // listsTarget asks a workspace itself whether a Placement lists a target. kcp refuses
@@ -135,44 +123,4 @@ func listsTarget(ctx context.Context, w *setup.Workspace, workspace logicalclust
 	return err == nil && c.List(ctx, &list) == nil && slices.ContainsFunc(list.Items, func(p scheduling.Placement) bool {
 		return slices.ContainsFunc(p.Status.Targets, func(entry scheduling.TargetStatus) bool { return entry.UID == target })
 	})
-}
-
-// showsPlacements reports whether a binding lets the target see what is placed on it.
-func showsPlacements(binding *kcp.Binding, export *kcp.Export) bool {
-	for _, claim := range export.Claims {
-		if (claim.GroupResource == provider.Placements || claim.GroupResource == provider.Namespaces) && !binding.Grants(claim) {
-			return false
-		}
-	}
-	return binding.Sealed && !binding.Deleting
-}
-
-// readNamespaces returns the labels of a workspace's namespaces. It fails if one of
-// those with a copy is not listed and not deleted either.
-func readNamespaces(ctx context.Context, shard *kcp.Client, binding *kcp.Binding, copied []string) (map[string]map[string]string, error) {
-	var namespaces corev1.NamespaceList
-	if err := shard.ListServed(ctx, &namespaces); err != nil {
-		return nil, err
-	}
-	// A claim that was rejected meanwhile makes a list look complete and empty.
-	if now, err := shard.GetBindingAsEvidence(ctx, binding.Name); err != nil {
-		return nil, err
-	} else if now.UID != binding.UID || now.Generation != binding.Generation {
-		return nil, errors.New("its binding has just changed: run this again")
-	}
-	labels := map[string]map[string]string{}
-	for _, namespace := range namespaces.Items {
-		labels[namespace.Name] = namespace.Labels
-	}
-	for _, name := range copied {
-		if _, listed := labels[name]; listed {
-			continue
-		}
-		if deleted, err := shard.NamespaceIsDeleted(ctx, name); err != nil {
-			return nil, err
-		} else if !deleted {
-			return nil, fmt.Errorf("kcp hides its namespace %s, which is not deleted: run this again later", name)
-		}
-	}
-	return labels, nil
 }

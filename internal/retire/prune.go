@@ -36,7 +36,7 @@ func FindOrphans(ctx context.Context, w *setup.Workspace, cluster core.CoreV1Int
 	if err != nil {
 		return nil, err
 	}
-	var seen evidence
+	var seen findings
 	if target != nil {
 		if target.Spec.Paused {
 			return nil, fmt.Errorf("the SyncTarget %s is paused, and during a restore live namespaces look orphaned: unset its spec.paused first", name)
@@ -54,7 +54,7 @@ func FindOrphans(ctx context.Context, w *setup.Workspace, cluster core.CoreV1Int
 	return orphansAmong(ctx, cluster, owner, namespaces.Items, seen)
 }
 
-func orphansAmong(ctx context.Context, cluster core.CoreV1Interface, owner copies.Owner, namespaces []corev1.Namespace, seen evidence) ([]Orphan, error) {
+func orphansAmong(ctx context.Context, cluster core.CoreV1Interface, owner copies.Owner, namespaces []corev1.Namespace, seen findings) ([]Orphan, error) {
 	var orphans []Orphan
 	for i := range namespaces {
 		namespace := &namespaces[i]

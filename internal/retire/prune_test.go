@@ -14,19 +14,17 @@ import (
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	"github.com/landfall-project/landfall/internal/copies"
-	"github.com/landfall-project/landfall/placement"
+	"github.com/landfall-project/landfall/internal/evidence"
 )
 
 func TestOrphaned(t *testing.T) {
-	placed := map[string]string{"placed": "yes"}
-	routes := placement.NewRoutes([]*scheduling.Placement{{Status: scheduling.PlacementStatus{
-		NamespaceSelector: &metav1.LabelSelector{MatchLabels: placed},
-		Targets:           []scheduling.TargetStatus{{UID: "east", Role: scheduling.RoleDraining}},
-	}}})
-	seen := evidence{target: "east", workspaces: map[logicalcluster.Name]workspaceEvidence{
-		"left": {labels: map[string]map[string]string{"live": placed}},
-		"shop": {routes: routes, labels: map[string]map[string]string{"live": placed, "unlabelled": nil}},
-	}, withheld: map[logicalcluster.Name]bool{"shy": true}}
+	keeps := []*scheduling.Placement{{Status: scheduling.PlacementStatus{Targets: []scheduling.TargetStatus{{UID: "east", Role: scheduling.RoleDraining}}}}}
+	seen := findings{target: "east", placements: map[logicalcluster.Name][]*scheduling.Placement{"shop": keeps, "shy": keeps}, verdicts: map[copies.Origin]evidence.Verdict{
+		{Workspace: "shop", Namespace: "live"}:       evidence.Placed,
+		{Workspace: "shop", Namespace: "unlabelled"}: evidence.Unplaced,
+		{Workspace: "shop", Namespace: "deleted"}:    evidence.Deleted,
+		{Workspace: "left", Namespace: "live"}:       evidence.Unplaced,
+	}}
 	for origin, want := range map[copies.Origin]Reason{
 		{Workspace: "shop", Namespace: "live"}:       "",
 		{Workspace: "shop", Namespace: "unlabelled"}: "", // The Placement reports it as retained.
@@ -64,14 +62,14 @@ func TestOrphansAmong(t *testing.T) {
 	}
 	ephemeral := corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{{Kind: "Pod"}}}}
 
-	got, err := orphansAmong(t.Context(), claimLister{claims: []corev1.PersistentVolumeClaim{{}, ephemeral}}, owner, namespaces, evidence{})
+	got, err := orphansAmong(t.Context(), claimLister{claims: []corev1.PersistentVolumeClaim{{}, ephemeral}}, owner, namespaces, findings{})
 	want := []Orphan{{Name: owner.Namespace(origin), UID: "uid", Origin: origin, Reason: targetGone, Volumes: 1}}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("error %v, orphans (-want +got):\n%s", err, diff)
 	}
 
 	refused := errors.New("refused")
-	if got, err := orphansAmong(t.Context(), claimLister{err: refused}, owner, namespaces, evidence{}); got != nil || !errors.Is(err, refused) {
+	if got, err := orphansAmong(t.Context(), claimLister{err: refused}, owner, namespaces, findings{}); got != nil || !errors.Is(err, refused) {
 		t.Errorf("with unreadable claims got %v and error %v, want only the error", got, err)
 	}
 }

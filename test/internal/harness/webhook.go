@@ -11,6 +11,7 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -102,7 +103,7 @@ webhooks:
   - {apiGroups: [""], apiVersions: [v1], operations: ["*"], resources: [namespaces]}
   matchConditions:
   - name: syncers
-    expression: "request.dryRun || request.userInfo.username.startsWith('system:serviceaccount:landfall-')"`,
+    expression: "has(request.name) && request.name.startsWith('probe-') || request.userInfo.username.startsWith('system:serviceaccount:landfall-')"`,
 		w.Name, clientConfig, int(timeout.Seconds()), w.namespace, probe)
 
 	Eventually(w.cluster.T, "the webhook "+w.Name, func(ctx context.Context) error {
@@ -122,7 +123,7 @@ func (w *WebhookServer) serve(out http.ResponseWriter, in *http.Request) {
 		http.Error(out, "not an AdmissionReview", http.StatusBadRequest)
 		return
 	}
-	if dryRun := review.Request.DryRun; dryRun != nil && *dryRun {
+	if strings.HasPrefix(review.Request.Name, "probe-") {
 		review.Response = Denial(http.StatusForbidden, "in force")
 	} else if answer := *w.review.Load(); answer != nil {
 		review.Response = answer(in.Context(), review.Request)
