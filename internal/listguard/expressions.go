@@ -83,6 +83,7 @@ func losesItems(before, after, key string, depth int) string {
 }
 
 // losesFields holds if an object has lost a field. One that is now null was removed on purpose.
+// Empty resources, which kubectl create writes, mean nothing; other empty objects, such as emptyDir, do.
 func losesFields(before, after string, depth int) string {
 	if depth == maxDepth {
 		return fmt.Sprintf("(%s != %s)", before, after)
@@ -96,5 +97,5 @@ func losesFields(before, after string, depth int) string {
 	} else {
 		within += fmt.Sprintf(" || %s in l.nested && %s != null && %s", k, b, losesItems(a, b, "l.nested["+k+"]", depth+1))
 	}
-	return fmt.Sprintf("%s.exists(%s, %s != null && (!(%[2]s in %[4]s) || %s))", before, k, a, after, within)
+	return fmt.Sprintf("%s.exists(%s, %s != null && !(%[2]s == 'resources' && %[3]s == {}) && (!(%[2]s in %[4]s) || %s))", before, k, a, after, within)
 }

@@ -105,6 +105,12 @@ func TestWrites(t *testing.T) {
 		"a patch by hand can repeat a value": {"kubectl-patch", deployment(two), deployment(one), "| kubectl replace -f -"},
 		"a patch by hand that only adds":     {"kubectl-patch", deployment(noB), deployment(two), ""},
 		"replace means what it says":         {"kubectl-replace", deployment(two), deployment(newImage), ""},
+		"empty resources are no loss": {
+			"kubectl-set", deployment(`containers: [{name: main, image: a, resources: {}}]`), deployment(`containers: [{name: main, image: b}]`), "",
+		},
+		"an emptyDir is one": {
+			clientSide, deployment(one + `, volumes: [{name: v, emptyDir: {}}]`), deployment(one + `, volumes: [{name: v, hostPath: {path: /a}}]`), "spec.template.spec.volumes",
+		},
 		"a null that is sent again is no repeat": {
 			"helm", deployment(`containers: [{name: main, image: a, args: [a], resources: {requests: {cpu: "0"}}}]`),
 			deployment(`containers: [{name: main, image: b, resources: {requests: {cpu: "0"}}}]`), "--server-side=true",

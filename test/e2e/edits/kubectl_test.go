@@ -120,19 +120,22 @@ func TestNoKubectlEditLosesFields(t *testing.T) {
 
 	const replace = " --dry-run=client -o yaml | kubectl replace -f -"
 	set := "kubectl set image deployment/shop web=example.com/web:3"
+	s.AwaitRest(shop) // A replace names a version, which a late status would outdate.
 	s.edit(guarded, set, replace, set+replace)
 	s.expectFresh(shop, withImage("3"))
 
 	patch := `kubectl patch deployment/shop -p '{"spec":{"template":{"spec":{"containers":[{"name":"web","image":"example.com/web:4"}]}}}}'`
+	s.AwaitRest(shop)
 	s.edit(guarded, patch, replace, patch+replace)
 	s.expectFresh(shop, withImage("4"))
 
-	s.AwaitRest(shop) // The edited file names a version, which a late status would outdate.
+	s.AwaitRest(shop)
 	s.edit(guarded, `KUBE_EDITOR="sed -i.old s/web:4/web:5/" kubectl edit deployment/shop`, "kubectl replace -f FILE", "kubectl replace -f kubectl-edit-*.yaml")
 	s.expectFresh(shop, withImage("5"))
 
 	t.Log("A patch that holds the whole list goes through.")
 	s.run("kubectl create deployment small --image=example.com/small:1 --replicas=0 && kubectl set image deployment/small small=example.com/small:2")
+	s.AwaitRest(h.Deployment("small"))
 	s.run("kubectl set env deployment/small A=1 --dry-run=client -o yaml | kubectl replace -f - && kubectl rollout restart deployment/small")
 }
 
