@@ -7,6 +7,7 @@ import (
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	"github.com/landfall-project/landfall/internal/digest"
+	"github.com/landfall-project/landfall/internal/selection"
 )
 
 // DigestOfPlacements identifies those of a workspace's Placements that list a target.
@@ -15,7 +16,7 @@ import (
 func DigestOfPlacements(placements []*scheduling.Placement, target types.UID) string {
 	var names []string
 	for _, p := range placements {
-		if slices.ContainsFunc(p.Status.Targets, func(entry scheduling.TargetStatus) bool { return entry.UID == target }) {
+		if selection.Lists(p, target) {
 			names = append(names, p.Name)
 		}
 	}

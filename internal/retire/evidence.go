@@ -15,6 +15,7 @@ import (
 	"github.com/landfall-project/landfall/internal/evidence"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/selection"
 	"github.com/landfall-project/landfall/internal/setup"
 	"github.com/landfall-project/landfall/placement"
 )
@@ -121,6 +122,6 @@ func listsTarget(ctx context.Context, w *setup.Workspace, workspace logicalclust
 	var list scheduling.PlacementList
 	c, err := w.Workspace(workspace.Path())
 	return err == nil && c.List(ctx, &list) == nil && slices.ContainsFunc(list.Items, func(p scheduling.Placement) bool {
-		return slices.ContainsFunc(p.Status.Targets, func(entry scheduling.TargetStatus) bool { return entry.UID == target })
+		return selection.Lists(&p, target)
 	})
 }
