@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -37,6 +38,7 @@ func restConfig(server string, ca []byte, token string) *rest.Config {
 		// kcp serves most kinds as custom resources, which have no protobuf.
 		ContentConfig: rest.ContentConfig{ContentType: "application/json"},
 		QPS:           -1,
+		WrapTransport: func(next http.RoundTripper) http.RoundTripper { return claimRaceRetrier{next} },
 	}
 }
 
@@ -80,15 +82,17 @@ func (a *Account) KubectlCommand(ctx context.Context, args ...string) *exec.Cmd 
 
 // Kubectl runs kubectl and returns its standard output. An error holds the rest.
 func (a *Account) Kubectl(ctx context.Context, args ...string) (string, error) {
-	return output(a.KubectlCommand(ctx, args...))
+	return outputPastClaimRace(func() *exec.Cmd { return a.KubectlCommand(ctx, args...) })
 }
 
 // Apply applies YAML or JSON manifests, server side.
 func (a *Account) Apply(ctx context.Context, manifests string) error {
-	// The server validates anyway, and kubectl would first fetch its OpenAPI.
-	cmd := a.KubectlCommand(ctx, "apply", "--server-side", "--force-conflicts", "--validate=false", "--filename=-")
-	cmd.Stdin = strings.NewReader(manifests)
-	_, err := output(cmd)
+	_, err := outputPastClaimRace(func() *exec.Cmd {
+		// The server validates anyway, and kubectl would first fetch its OpenAPI.
+		cmd := a.KubectlCommand(ctx, "apply", "--server-side", "--force-conflicts", "--validate=false", "--filename=-")
+		cmd.Stdin = strings.NewReader(manifests)
+		return cmd
+	})
 	return err
 }
 
