@@ -25,11 +25,14 @@ type server struct {
 	version string
 	down    error
 	watch   *watch.RaceFreeFakeWatcher
+	// selectors holds those of each request.
+	selectors []string
 }
 
 func (s *server) List(_ context.Context, options metav1.ListOptions) (*metav1.PartialObjectMetadataList, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.selectors = append(s.selectors, "list "+options.LabelSelector+" "+options.FieldSelector)
 	page := &metav1.PartialObjectMetadataList{ListMeta: metav1.ListMeta{ResourceVersion: s.version}}
 	at := len(options.Continue)
 	page.Items = s.objects[min(at, len(s.objects)):min(at+1, len(s.objects))]
@@ -39,7 +42,10 @@ func (s *server) List(_ context.Context, options metav1.ListOptions) (*metav1.Pa
 	return page, s.down
 }
 
-func (s *server) Watch(context.Context, metav1.ListOptions) (watch.Interface, error) {
+func (s *server) Watch(_ context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.selectors = append(s.selectors, "watch "+options.LabelSelector+" "+options.FieldSelector)
 	s.watch = watch.NewRaceFreeFake()
 	return s.watch, s.down
 }
@@ -145,4 +151,20 @@ func TestOnlyAServedListMakesAMirrorCurrent(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestEveryRequestHasTheSelectors(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &server{objects: []metav1.PartialObjectMetadata{*objectAt("a", "1"), *objectAt("b", "2")}, version: "2"}
+		m := New(Config[string]{
+			Source:  FromResource(s).Labelled("owner", "east").Named("same").Checked(func(context.Context) error { return nil }),
+			Convert: func(client.Object) *string { return nil },
+		})
+		go m.Run(t.Context())
+		synctest.Wait()
+		const selectors = " owner=east metadata.name=same"
+		if diff := cmp.Diff([]string{"list" + selectors, "list" + selectors, "watch" + selectors}, s.selectors); diff != "" {
+			t.Error(diff)
+		}
+	})
 }

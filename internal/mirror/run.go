@@ -44,8 +44,9 @@ func (m *Mirror[T]) Run(ctx context.Context) {
 	logger := log.FromContext(ctx).WithValues("resource", m.config.Name)
 	ctx = log.IntoContext(ctx, logger)
 	feed := &feed[T]{m}
+	source := cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{ListWithContextFunc: feed.listAll, WatchFuncWithContext: feed.watch}, feed)
 	quiet := logger.V(2)
-	reflector := cache.NewReflectorWithOptions(feed, nil, feed, cache.ReflectorOptions{Name: m.config.Name, Logger: &quiet})
+	reflector := cache.NewReflectorWithOptions(source, nil, feed, cache.ReflectorOptions{Name: m.config.Name, Logger: &quiet})
 	for delay := firstRetry; ctx.Err() == nil; delay = min(2*delay, lastRetry) {
 		started := time.Now()
 		_ = reflector.ListAndWatchWithContext(ctx) // The feed has put any error in the State.
@@ -112,10 +113,10 @@ type feed[T any] struct{ *Mirror[T] }
 // gather them whole, and under keys that merge workspaces.
 func (*feed[T]) IsWatchListSemanticsUnSupported() bool { return true }
 
-// ListWithContext converts each page as it comes, so memory does not grow with
+// listAll converts each page as it comes, so memory does not grow with
 // the size of the objects. It ignores the reflector's options, which would allow
 // a list from the past.
-func (f *feed[T]) ListWithContext(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+func (f *feed[T]) listAll(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 	result := &metainternalversion.List{}
 	for size := int64(firstPage); ; {
 		annotationBytes, err := f.appendPage(ctx, result, size)
@@ -133,7 +134,8 @@ func (f *feed[T]) ListWithContext(ctx context.Context, _ metav1.ListOptions) (ru
 func (f *feed[T]) appendPage(ctx context.Context, result *metainternalversion.List, size int64) (annotationBytes int64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
-	page, err := f.config.Source.list(ctx, metav1.ListOptions{Limit: size, Continue: result.Continue})
+	source := f.config.Source
+	page, err := source.list(ctx, metav1.ListOptions{LabelSelector: source.labels, FieldSelector: source.fields, Limit: size, Continue: result.Continue})
 	if err != nil {
 		return 0, err
 	}
@@ -159,7 +161,8 @@ func (f *feed[T]) appendPage(ctx context.Context, result *metainternalversion.Li
 	return annotationBytes, err
 }
 
-func (f *feed[T]) WatchWithContext(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+func (f *feed[T]) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	options.LabelSelector, options.FieldSelector = f.config.Source.labels, f.config.Source.fields
 	w, err := f.config.Source.watch(ctx, options)
 	if reflect.TypeOf(w) == reflect.TypeOf(watch.NewEmptyWatch()) {
 		err = errNoAnswer // client-go reports a timeout or a dropped connection so.
@@ -169,12 +172,4 @@ func (f *feed[T]) WatchWithContext(ctx context.Context, options metav1.ListOptio
 		return nil, errReported
 	}
 	return w, nil
-}
-
-func (f *feed[T]) List(options metav1.ListOptions) (runtime.Object, error) {
-	return f.ListWithContext(context.Background(), options)
-}
-
-func (f *feed[T]) Watch(options metav1.ListOptions) (watch.Interface, error) {
-	return f.WatchWithContext(context.Background(), options)
 }

@@ -13,6 +13,8 @@ import (
 type Source struct {
 	list  func(context.Context, metav1.ListOptions) (runtime.Object, error)
 	watch func(context.Context, metav1.ListOptions) (watch.Interface, error)
+	// labels and fields are the selectors of every request.
+	labels, fields string
 }
 
 // Resource is a dynamic or a metadata client of one resource.
@@ -50,42 +52,30 @@ func FromClient(c client.WithWatch, emptyList client.ObjectList, namespace strin
 
 // Labelled narrows a Source to the objects with one label.
 func (s Source) Labelled(key, value string) Source {
-	return s.narrowed(func(options *metav1.ListOptions) { options.LabelSelector = key + "=" + value })
+	s.labels = key + "=" + value
+	return s
 }
 
 // Named narrows a Source to one object. RBAC then needs only that name.
 func (s Source) Named(name string) Source {
-	return s.narrowed(func(options *metav1.ListOptions) { options.FieldSelector = "metadata.name=" + name })
-}
-
-func (s Source) narrowed(narrow func(*metav1.ListOptions)) Source {
-	return Source{
-		list: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			narrow(&options)
-			return s.list(ctx, options)
-		},
-		watch: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			narrow(&options)
-			return s.watch(ctx, options)
-		},
-	}
+	s.fields = "metadata.name=" + name
+	return s
 }
 
 // Checked makes a watch fail unless check passes once it has started. A watch ends
 // with its server, so what check finds out about that server holds while the Mirror is current.
 func (s Source) Checked(check func(context.Context) error) Source {
-	return Source{
-		list: s.list,
-		watch: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			w, err := s.watch(ctx, options)
-			if err != nil {
-				return nil, err
-			}
-			if err := check(ctx); err != nil {
-				w.Stop()
-				return nil, err
-			}
-			return w, nil
-		},
+	start := s.watch
+	s.watch = func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+		w, err := start(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		if err := check(ctx); err != nil {
+			w.Stop()
+			return nil, err
+		}
+		return w, nil
 	}
+	return s
 }
