@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 )
@@ -36,10 +37,7 @@ func saysGone(status metav1.Status) bool {
 }
 
 func diagnoseStatus(op workload.Operation, status metav1.Status) diagnosis {
-	var causes []metav1.StatusCause
-	if status.Details != nil {
-		causes = status.Details.Causes
-	}
+	causes := ptr.Deref(status.Details, metav1.StatusDetails{}).Causes
 	preamble := statusPreamble.FindStringSubmatch(status.Message)
 	text, verdict := status.Message[len(preamble[0]):], preamble[1]
 
@@ -103,8 +101,7 @@ func diagnoseTransport(err error) diagnosis {
 	if meta.IsNoMatchError(err) {
 		return diagnosis{reason: workload.ReasonAPINotServed, lead: leadNotServed}
 	}
-	var netErr net.Error
-	isNet := errors.As(err, &netErr)
+	netErr, isNet := errors.AsType[net.Error](err)
 	if errors.Is(err, context.DeadlineExceeded) || isNet && netErr.Timeout() {
 		return diagnosis{reason: workload.ReasonTargetUnavailable, lead: leadTimeout}
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -46,14 +47,7 @@ func (r Redactor) Describe(op workload.Operation, err error) *workload.SyncError
 	causes, omitted := s.causes(d.faults)
 	message := strings.NewReplacer("{refuser}", refuser, "{server}", serverOf(op)).Replace(d.lead)
 	detail := s.forTenant(d.detail, workload.MaxMessageBytes-len(message)-len(": "))
-	switch {
-	case message != "" && detail != "":
-		message += ": " + detail
-	case detail != "":
-		message = detail
-	case message == "":
-		message = joinCauses(causes, omitted)
-	}
+	message = cmp.Or(joinParts(message, detail), joinCauses(causes, omitted))
 
 	described := NewError(op, d.reason, message)
 	described.Refuser = refuser
@@ -77,10 +71,7 @@ func NewError(op workload.Operation, reason workload.Reason, message string) *wo
 		Reason:    reason,
 		Actor:     workload.ActorOperator,
 		Retry:     workload.RetryBackoff,
-		Message:   shorten(oneLine(message), workload.MaxMessageBytes),
-	}
-	if e.Message == "" {
-		e.Message = "no cause was given"
+		Message:   cmp.Or(shorten(oneLine(message), workload.MaxMessageBytes), "no cause was given"),
 	}
 	switch reason {
 	case workload.ReasonInvalid, workload.ReasonImmutable, workload.ReasonTooLarge:

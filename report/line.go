@@ -94,21 +94,14 @@ func dropMiddle(line string, limit int) string {
 	return strings.TrimSpace(firstBytes(line, room-room/2)) + ellipsis + strings.TrimSpace(lastBytes(line, room/2))
 }
 
-// firstBytes returns the whole characters within the first n < len(text) bytes.
+// firstBytes returns the whole characters within the first n bytes of valid UTF-8.
 func firstBytes(text string, n int) string {
-	for n > 0 && !utf8.RuneStart(text[n]) {
-		n--
-	}
-	return text[:n]
+	return strings.ToValidUTF8(text[:n], "")
 }
 
-// lastBytes returns the whole characters within the last n <= len(text) bytes.
+// lastBytes returns the whole characters within the last n bytes of valid UTF-8.
 func lastBytes(text string, n int) string {
-	start := len(text) - n
-	for start < len(text) && !utf8.RuneStart(text[start]) {
-		start++
-	}
-	return text[start:]
+	return strings.ToValidUTF8(text[len(text)-n:], "")
 }
 
 func isAlphanumeric(c byte) bool {

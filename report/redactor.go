@@ -111,9 +111,6 @@ func keepEnds(text string, limit int) (string, []edit) {
 // applyEdits removes every byte that any edit covers. An edit inside another
 // leaves no mark of its own, nor does one that continues the same mark.
 func applyEdits(text string, edits []edit) string {
-	if len(edits) == 0 {
-		return text
-	}
 	slices.SortStableFunc(edits, func(a, b edit) int {
 		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end))
 	})

@@ -2,9 +2,9 @@ package copies
 
 import (
 	"fmt"
-	"maps"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -18,9 +18,6 @@ func (o Owner) Guardrail(manifest workload.GuardrailObject, origin Origin) (*uns
 	}
 	object := &unstructured.Unstructured{Object: content}
 	object.SetNamespace(o.Namespace(origin))
-	labels := map[string]string{}
-	maps.Copy(labels, manifest.Metadata.Labels)
-	labels[GuardrailLabel] = string(o)
-	object.SetLabels(labels)
+	object.SetLabels(labels.Merge(manifest.Metadata.Labels, labels.Set{GuardrailLabel: string(o)}))
 	return object, nil
 }

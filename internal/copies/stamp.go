@@ -4,6 +4,7 @@
 package copies
 
 import (
+	"cmp"
 	"encoding/json"
 	"strconv"
 
@@ -97,10 +98,7 @@ func (o Owner) StampOf(object metav1.Object) (Stamp, bool) {
 	}
 	// A stamp holds only in the namespace that it names, so a forged one cannot
 	// reach beyond the forger's own.
-	home := object.GetNamespace()
-	if home == "" {
-		home = object.GetName()
-	}
+	home := cmp.Or(object.GetNamespace(), object.GetName())
 	if home != o.Namespace(stamp.Origin) {
 		return Stamp{}, false
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -68,17 +69,13 @@ func (o Owner) CopyNamespace(stamp Stamp, operatorLabels map[string]string) *uns
 	namespace := &unstructured.Unstructured{}
 	namespace.SetGroupVersionKind(NamespaceKind.WithVersion("v1"))
 	namespace.SetName(o.Namespace(stamp.Origin))
-	labels := map[string]string{}
-	maps.Copy(labels, operatorLabels)
-	o.mark(namespace, stamp, labels, map[string]string{})
+	o.mark(namespace, stamp, operatorLabels, nil)
 	return namespace
 }
 
-func (o Owner) mark(object *unstructured.Unstructured, stamp Stamp, labels, annotations map[string]string) {
-	labels[OwnerLabel] = string(o)
-	maps.Copy(annotations, stamp.annotations())
-	object.SetLabels(labels)
-	object.SetAnnotations(annotations)
+func (o Owner) mark(object *unstructured.Unstructured, stamp Stamp, otherLabels, annotations map[string]string) {
+	object.SetLabels(labels.Merge(otherLabels, labels.Set{OwnerLabel: string(o)}))
+	object.SetAnnotations(labels.Merge(annotations, stamp.annotations()))
 }
 
 func isReserved(key string) bool {
@@ -88,12 +85,8 @@ func isReserved(key string) bool {
 }
 
 func usersKeys(pairs map[string]string) map[string]string {
-	kept := make(map[string]string, len(pairs)+4)
-	for key, value := range pairs {
-		if !isReserved(key) {
-			kept[key] = value
-		}
-	}
+	kept := maps.Clone(pairs)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return isReserved(key) })
 	return kept
 }
 

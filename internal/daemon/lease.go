@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -54,14 +55,11 @@ func lead(ctx context.Context, config *rest.Config, namespace, name, identity st
 	}
 
 	campaign, resign := context.WithCancel(context.WithoutCancel(ctx))
-	resigned := make(chan struct{})
-	go func() {
-		defer close(resigned)
-		elector.Run(campaign)
-	}()
+	var campaigning sync.WaitGroup
+	campaigning.Go(func() { elector.Run(campaign) })
 	defer func() {
 		resign()
-		<-resigned
+		campaigning.Wait()
 		if elector.IsLeader() {
 			release(context.WithoutCancel(ctx), lock)
 		}

@@ -15,11 +15,9 @@ import (
 // Polling the content also follows the swap of links by which a mounted Secret changes.
 const rotationPoll = 2 * time.Second
 
-type fingerprint [sha256.Size]byte
-
 // fingerprint covers the kubeconfigs and the files that they name. A pod's own
 // token is none of those: client-go reloads it.
-func (d *Daemon) fingerprint() fingerprint {
+func (d *Daemon) fingerprint() string {
 	hash := sha256.New()
 	for _, path := range d.Kubeconfigs {
 		if path == "" {
@@ -30,11 +28,11 @@ func (d *Daemon) fingerprint() fingerprint {
 			hash.Write(content)
 		}
 	}
-	return fingerprint(hash.Sum(nil))
+	return string(hash.Sum(nil))
 }
 
 // awaitRotation returns when there are other credentials that can be loaded, or when ctx ends.
-func (d *Daemon) awaitRotation(ctx context.Context, inUse fingerprint) {
+func (d *Daemon) awaitRotation(ctx context.Context, inUse string) {
 	seen := inUse
 	_ = wait.PollUntilContextCancel(ctx, rotationPoll, false, func(ctx context.Context) (bool, error) {
 		now := d.fingerprint()

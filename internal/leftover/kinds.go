@@ -45,7 +45,8 @@ func isTheClusters(e Edit, f field) bool {
 		case "spec.clusterIP", "spec.clusterIPs", "spec.healthCheckNodePort":
 			return true // The cluster drops these itself, with the type that needs them.
 		case "spec.ports.nodePort":
-			return f.fresh != nil || !isFalse(e.Desired, "spec", "allocateLoadBalancerNodePorts")
+			allocates, set, _ := unstructured.NestedBool(e.Desired.Object, "spec", "allocateLoadBalancerNodePorts")
+			return f.fresh != nil || !set || allocates
 		case "spec.ipFamilies":
 			return !slices.Contains([]string{"", corev1.ClusterIPNone}, clusterIP(e.Desired)) // Probe leaves that address out.
 		}
@@ -104,11 +105,6 @@ func clusterIP(service *unstructured.Unstructured) string {
 	}
 	address, _, _ := unstructured.NestedString(service.Object, "spec", "clusterIP")
 	return address
-}
-
-func isFalse(object *unstructured.Unstructured, path ...string) bool {
-	set, found, _ := unstructured.NestedBool(object.Object, path...)
-	return found && !set
 }
 
 // dropAllocations removes what the copy itself holds, and a second Service could not have.

@@ -41,8 +41,6 @@ func (o owners) at(element fieldpath.PathElement) owners {
 	return owners{o.applied.at(element), o.others.at(element), o.foreign.at(element)}
 }
 
-func (o owners) anyForeign() bool { return o.foreign.any() }
-
 // sampleItem returns how the managers of a list name one of its items.
 func (o owners) sampleItem() (sample fieldpath.PathElement, found bool) {
 	note := func(element fieldpath.PathElement) { sample, found = element, true }

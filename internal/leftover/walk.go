@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 )
@@ -47,7 +48,7 @@ func (n node) leftovers(found []field) []field {
 		case child.desired != nil:
 			found = child.leftovers(found)
 		case child.live == nil && child.fresh == nil:
-		case child.owners.anyForeign() && (!applied || child.isNamed()):
+		case child.owners.foreign.any() && (!applied || child.isNamed()):
 			// Someone else has a part in it. An item of a list cannot stay without the rest.
 			if applied {
 				found = child.leftovers(found)
@@ -74,9 +75,7 @@ func (n node) children() []node {
 	switch live := n.live.(type) {
 	case map[string]any:
 		fresh, _ := n.fresh.(map[string]any)
-		names := slices.AppendSeq(slices.Collect(maps.Keys(live)), maps.Keys(fresh))
-		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
+		for _, name := range sets.List(sets.KeySet(live).Union(sets.KeySet(fresh))) {
 			add(fieldpath.FieldNameElement(name), func(parent any) any {
 				fields, _ := parent.(map[string]any)
 				return fields[name]

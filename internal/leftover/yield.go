@@ -2,6 +2,7 @@ package leftover
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -29,17 +30,16 @@ func (e Edit) Yield() (contested []string) {
 	// The server tracks no manager of an object that was created empty, until its first apply.
 	untracked, root := len(e.Live.GetManagedFields()) == 0 && e.Live.GetAnnotations()[copies.SourceUIDAnnotation] == "", ownersOf(e.Live)
 	for _, path := range paths {
-		at, elements := root, fieldpath.Path{}
+		at := root
 		for _, name := range path {
-			elements = append(elements, fieldpath.FieldNameElement(name))
-			at = at.at(elements[len(elements)-1])
+			at = at.at(fieldpath.FieldNameElement(name))
 		}
 		live, set, _ := unstructured.NestedFieldNoCopy(e.Live.Object, path...)
-		if !set || !untracked && !at.anyForeign() {
+		if !set || !untracked && !at.foreign.any() {
 			continue
 		}
 		if desired, _, _ := unstructured.NestedFieldNoCopy(e.Desired.Object, path...); !equality.Semantic.DeepEqual(live, desired) {
-			contested = append(contested, name(elements))
+			contested = append(contested, strings.Join(path, "."))
 		}
 		unstructured.RemoveNestedField(e.Desired.Object, path...)
 	}

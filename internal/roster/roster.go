@@ -52,17 +52,14 @@ func (r *Roster[K, V]) Set(ctx context.Context, keys []K, create func(K) V) (sto
 
 func (r *Roster[K, V]) start(ctx context.Context, key K, value V) {
 	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
+	var running sync.WaitGroup
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.members == nil {
 		r.members = map[K]member[V]{}
 	}
-	r.members[key] = member[V]{value, func() { cancel(); <-done }}
-	go func() {
-		defer close(done)
-		value.Run(ctx)
-	}()
+	r.members[key] = member[V]{value, func() { cancel(); running.Wait() }}
+	running.Go(func() { value.Run(ctx) })
 }
 
 // Stop ends every member.
