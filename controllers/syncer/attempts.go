@@ -19,23 +19,18 @@ import (
 // failures leave the cluster's API server to others.
 const retriesPerSecond = 25
 
-// attempter makes a decision's request, and turns the cluster's answer into what a tenant may read.
-type attempter struct {
-	retries   *workspaceRateLimiter
-	redactors redactors
-}
-
 // throttle holds a retry back until the workspace's next turn.
-func (a *attempter) throttle(s subject, d decide.Decision) decide.Decision {
+func throttle(retries *workspaceRateLimiter, s subject, d decide.Decision) decide.Decision {
 	if now := time.Now(); d.IsRetry {
-		if wait := a.retries.reserve(s.workspace, now); wait > 0 {
+		if wait := retries.of(s.workspace, now).ReserveN(now, 1).DelayFrom(now); wait > 0 {
 			return d.Throttled(now.Add(wait), now)
 		}
 	}
 	return d
 }
 
-func (a *attempter) try(ctx context.Context, s subject, d decide.Decision, request func(context.Context) (decide.Outcome, error)) decide.Decision {
+// attempt makes a decision's request, and turns the cluster's answer into what a tenant may read.
+func attempt(ctx context.Context, s subject, d decide.Decision, request func(context.Context) (decide.Outcome, error)) decide.Decision {
 	ctx, warnings := cluster.CollectWarnings(ctx)
 	outcome, err := request(ctx)
 	if ctx.Err() == context.Canceled {
@@ -45,7 +40,7 @@ func (a *attempter) try(ctx context.Context, s subject, d decide.Decision, reque
 		return d.After(outcome, time.Now())
 	}
 	if err != nil || len(*warnings) > 0 {
-		redactor := a.redactors.forRequest(s, d)
+		redactor := s.requestRedactor(d)
 		for _, warning := range *warnings {
 			if safe := redactor.text(warning); !slices.Contains(outcome.Warnings, safe) {
 				outcome.Warnings = append(outcome.Warnings, safe)

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -112,6 +113,7 @@ func (w *workspace) namespace(name string) cached.Value[*metav1.PartialObjectMet
 // subject is the object or namespace of one reconcile, and where it is cached.
 type subject struct {
 	key
+	caches   *caches
 	settings *settings
 	// home is nil if the workspace cannot be seen. No record is then written.
 	home *workspace
@@ -121,7 +123,7 @@ type subject struct {
 
 func (c *caches) subject(k key) subject {
 	settings := c.settings.Load()
-	return subject{k, settings, c.workspace(k.workspace, settings), c.cluster.client.Owner.Namespace(k.origin())}
+	return subject{k, c, settings, c.workspace(k.workspace, settings), c.cluster.client.Owner.Namespace(k.origin())}
 }
 
 // sources returns the cache of a kind in the subject's workspace, or nil if the workspace does not show it.
@@ -132,6 +134,13 @@ func (s subject) sources(groupKind schema.GroupKind) *mirror.Mirror[decide.Sourc
 	}
 	sources, _ := s.home.shard.sources.Get(kind)
 	return sources
+}
+
+// copies returns the cache of a kind's copies, or nil if the target does not list the kind.
+func (s subject) copies(groupKind schema.GroupKind) *mirror.Mirror[decide.Copy] {
+	kind, _ := s.settings.kind(groupKind)
+	cache, _ := s.caches.cluster.copies.Get(kind)
+	return cache
 }
 
 // source reads an object of the subject's namespace.
@@ -154,9 +163,7 @@ func (c *caches) readTarget(s subject) (target decide.Target, record cached.Valu
 	if s.home != nil {
 		record = s.records().Read(s.ofRecord(c.target))
 	}
-	target = decide.Target{Paused: s.settings.paused, Policy: c.policy, Redactor: redactors{c}.plain(s), SecretsLoading: redactors{c}.loading(s)}
-	if since := c.cluster.reachableSince.Load(); since != nil {
-		target.ReachableSince = *since
-	}
+	target = decide.Target{Paused: s.settings.paused, Policy: c.policy, Redactor: s.plainRedactor(), SecretsLoading: s.secretsLoading()}
+	target.ReachableSince = ptr.Deref(c.cluster.reachableSince.Load(), time.Time{})
 	return target, record
 }

@@ -77,7 +77,7 @@ func (e *eventSender) announce(s subject, target workload.TargetReference, uid t
 	event.InvolvedObject = corev1.ObjectReference{
 		APIVersion: kind.GroupVersionKind().GroupVersion().String(), Kind: kind.Kind, Namespace: s.namespace, Name: s.name, UID: uid,
 	}
-	if e.limiter.allow(s.workspace, now.Time) {
+	if e.limiter.of(s.workspace, now.Time).AllowN(now.Time, 1) {
 		select {
 		case e.backlog <- queuedEvent{s.home.Client, s.workspace, event}:
 		default:

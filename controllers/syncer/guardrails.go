@@ -42,7 +42,7 @@ func applyGuardrails(ctx context.Context, s subject, inventory *inventory) (fiel
 func applyGuardrail(ctx context.Context, s subject, inventory *inventory, manifest workload.GuardrailObject) (*guardrail, error) {
 	// A tenant's copy of that name would otherwise be merged into the guardrail.
 	kind, name := schema.GroupKind{Group: cluster.GuardrailResources[manifest.Kind].Group, Kind: manifest.Kind}, manifest.Metadata.Name
-	if cache := inventory.copiesOf(s.settings, kind); cache != nil {
+	if cache := s.copies(kind); cache != nil {
 		if tenants := cache.Get(mirror.Key{Namespace: s.clusterNamespace, Name: name}); tenants != nil {
 			if err := inventory.client.DeleteGuardrail(ctx, s.origin(), manifest.Kind, name, tenants.UID); err != nil {
 				return nil, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -15,12 +14,6 @@ import (
 // Pods and Events are not watched, so an unhealthy copy is looked into again and again.
 const firstInquiry, slowestInquiry = time.Second, 10 * time.Second
 
-// healthAssessor finds out whether a copy is running, and why not.
-type healthAssessor struct {
-	cluster   corev1client.CoreV1Interface
-	redactors redactors
-}
-
 // diagnosis is the last inquiry into one applied revision. The zero diagnosis is none.
 type diagnosis struct {
 	revision workload.Revision
@@ -29,14 +22,14 @@ type diagnosis struct {
 	interval time.Duration
 }
 
-// assess puts the copy's health in the decision's result.
-func (h healthAssessor) assess(ctx context.Context, s subject, d decide.Decision, last diagnosis) (_ decide.Decision, next diagnosis) {
+// assessHealth puts in the decision's result whether the copy is running, and why not.
+func assessHealth(ctx context.Context, s subject, d decide.Decision, last diagnosis) (_ decide.Decision, next diagnosis) {
 	if !d.HasCopy() {
 		d.Result.Health = d.Finished()
 		return d, next
 	}
 	if d.Copy.Inquiry != nil {
-		next = h.diagnose(ctx, d, last)
+		next = diagnose(ctx, s, d, last)
 		d = d.Requeue(time.Until(next.due))
 	}
 	assessed := *d.Copy.Health
@@ -47,7 +40,7 @@ func (h healthAssessor) assess(ctx context.Context, s subject, d decide.Decision
 		}
 	}
 	if assessed.Message != "" {
-		assessed.Message = h.redactors.forHealth(s, &assessed).text(assessed.Message)
+		assessed.Message = s.healthRedactor(&assessed).text(assessed.Message)
 	}
 	previous := d.Previous()
 	if old := previous.Health; old != nil && old.Reason != "" && old.Reason == assessed.Reason &&
@@ -58,7 +51,7 @@ func (h healthAssessor) assess(ctx context.Context, s subject, d decide.Decision
 	return d, next
 }
 
-func (h healthAssessor) diagnose(ctx context.Context, d decide.Decision, last diagnosis) diagnosis {
+func diagnose(ctx context.Context, s subject, d decide.Decision, last diagnosis) diagnosis {
 	now := time.Now()
 	if revision := d.Copy.Stamp.Revision; last.revision != revision {
 		// A copy that starts in good time needs no inquiry at all.
@@ -70,7 +63,7 @@ func (h healthAssessor) diagnose(ctx context.Context, d decide.Decision, last di
 	if now.Before(last.due) {
 		return last
 	}
-	if cause, err := d.Copy.Inquiry.Run(ctx, h.cluster, now); err == nil {
+	if cause, err := d.Copy.Inquiry.Run(ctx, s.caches.cluster.client.Core, now); err == nil {
 		last.cause = cause
 	} else {
 		log.FromContext(ctx).Info("Cannot find out why a copy is not running", "error", err.Error())

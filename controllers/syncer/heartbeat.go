@@ -133,20 +133,13 @@ func (h *heartbeat) learnIdentity(ctx context.Context) {
 func (h *heartbeat) sendHeartbeat(ctx context.Context, settings *settings, shards, workspaces []string) error {
 	ctx, cancel := context.WithTimeout(ctx, max(h.options.HeartbeatInterval, 5*time.Second))
 	defer cancel()
-	var beat struct {
-		Status struct {
-			Time      metav1.Time               `json:"lastSyncerHeartbeatTime"`
-			Resources []workload.SyncedResource `json:"syncedResources"`
-			Shards    []string                  `json:"unreachableShards"`
-			Unseen    []string                  `json:"unseenWorkspaces"`
-			Orphans   int32                     `json:"orphanedNamespaces"`
-		} `json:"status"`
-	}
-	beat.Status.Time = metav1.Now()
-	beat.Status.Resources = h.syncedResources(settings)
-	beat.Status.Shards, beat.Status.Unseen = slices.Concat(shards), slices.Concat(workspaces) // An empty list is null, and so removed.
-	beat.Status.Orphans = h.countOrphans(settings)
-	patch, err := json.Marshal(beat)
+	patch, err := json.Marshal(map[string]any{"status": map[string]any{
+		"lastSyncerHeartbeatTime": metav1.Now(),
+		"syncedResources":         h.syncedResources(settings),
+		"unreachableShards":       slices.Concat(shards), // An empty list is null, and so removed.
+		"unseenWorkspaces":        slices.Concat(workspaces),
+		"orphanedNamespaces":      h.countOrphans(settings),
+	}})
 	if err != nil {
 		return fmt.Errorf("encoding a heartbeat: %w", err)
 	}

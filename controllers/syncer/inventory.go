@@ -137,13 +137,6 @@ func (i *inventory) Run(ctx context.Context) {
 	roster.RunAll(log.IntoContext(ctx, log.FromContext(ctx).WithValues("side", "cluster")), runners...)
 }
 
-// copiesOf returns the cache of a kind's copies, or nil if the target does not list the kind.
-func (i *inventory) copiesOf(settings *settings, groupKind schema.GroupKind) *mirror.Mirror[decide.Copy] {
-	kind, _ := settings.kind(groupKind)
-	cache, _ := i.copies.Get(kind)
-	return cache
-}
-
 // readNamespace returns the cluster's part of the inputs for one of its namespaces.
 func (i *inventory) readNamespace(name string, settings *settings) decide.NamespaceInput {
 	in := decide.NamespaceInput{

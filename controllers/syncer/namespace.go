@@ -24,14 +24,13 @@ import (
 
 // namespaceReconciler keeps or removes the copy of one namespace, and tells its objects where it stands.
 type namespaceReconciler struct {
-	caches   *caches
-	queue    *queue
-	provider *kcp.Client
-	cluster  *cluster.Client
-	attempts *attempter
-	records  *recordWriter
-	outages  *outages
-	retries  states[decide.Retry]
+	caches     *caches
+	queue      *queue
+	provider   *kcp.Client
+	retryLimit *workspaceRateLimiter
+	records    *recordWriter
+	outages    *outages
+	retries    states[decide.Retry]
 	// capped is held while a namespace is created under a cap.
 	capped sync.Mutex
 }
@@ -72,12 +71,13 @@ func (r *namespaceReconciler) observe(s subject) decide.NamespaceInput {
 		})
 	}
 	if copied, _ := in.Copy.Get(); copied != nil && copied.Deletion != nil {
-		message := copied.NamespaceCondition(corev1.NamespaceDeletionContentFailure, corev1.NamespaceDeletionDiscoveryFailure)
+		status := copied.Status.Unpack().Object
+		message, _ := copies.TrueCondition(status, corev1.NamespaceDeletionContentFailure, corev1.NamespaceDeletionDiscoveryFailure)
 		if _, cause, found := strings.Cut(message, " remaining: "); found {
 			message = cause
 		}
 		if message != "" {
-			in.ContentRefusal = r.attempts.redactors.full(s).describe(workload.OperationDelete, &apierrors.StatusError{ErrStatus: metav1.Status{Message: message}})
+			in.ContentRefusal = s.fullRedactor().describe(workload.OperationDelete, &apierrors.StatusError{ErrStatus: metav1.Status{Message: message}})
 		}
 	}
 	return in
@@ -99,31 +99,32 @@ func (r *namespaceReconciler) confirm(ctx context.Context, s subject, action dec
 }
 
 func (r *namespaceReconciler) act(ctx context.Context, s subject, in decide.NamespaceInput, d decide.Decision) (decide.Decision, error) {
-	d, err := r.records.writeFirst(ctx, s, r.attempts.throttle(s, d))
+	d, err := r.records.writeFirst(ctx, s, throttle(r.retryLimit, s, d))
 	if err != nil || d.Action == "" {
 		return d, err
 	}
-	return r.attempts.try(ctx, s, d, func(ctx context.Context) (decide.Outcome, error) {
+	return attempt(ctx, s, d, func(ctx context.Context) (decide.Outcome, error) {
 		if source, _ := in.Source.Get(); d.Action == decide.Apply {
 			return r.apply(ctx, s, d, source.Stamp)
 		}
-		return r.cluster.Namespace(s.origin()).Delete(ctx, d)
+		return r.caches.cluster.client.Namespace(s.origin()).Delete(ctx, d)
 	}), nil
 }
 
 func (r *namespaceReconciler) apply(ctx context.Context, s subject, d decide.Decision, stamp copies.Stamp) (decide.Outcome, error) {
+	inventory := r.caches.cluster
 	if limit := int(s.settings.policy.MaxPerWorkspace); d.Copy == nil && limit > 0 {
 		r.capped.Lock()
 		defer r.capped.Unlock()
-		if present, _ := r.caches.cluster.namespacesOf(s.workspace).LastKnown(); len(present) >= limit {
+		if present, _ := inventory.namespacesOf(s.workspace).LastKnown(); len(present) >= limit {
 			return decide.Outcome{}, cluster.Refusal{Reason: workload.ReasonQuotaExceeded, Message: fmt.Sprintf("the target takes at most %d namespaces of a workspace", limit)}
 		}
 	}
-	outcome, err := r.cluster.Namespace(s.origin()).ApplyNamespace(ctx, d, stamp, s.settings.policy.Labels, r.caches.cluster.namespaces)
+	outcome, err := inventory.client.Namespace(s.origin()).ApplyNamespace(ctx, d, stamp, s.settings.policy.Labels, inventory.namespaces)
 	if outcome.Copy == nil {
 		return outcome, err
 	}
-	guardrails, err := applyGuardrails(ctx, s, r.caches.cluster)
+	guardrails, err := applyGuardrails(ctx, s, inventory)
 	outcome.Digest = decide.NamespaceDigest(outcome.Copy, guardrails, s.settings.policyDigest)
 	return outcome, err
 }

@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
-	"github.com/landfall-project/landfall/controllers/syncer/internal/cluster"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/internal/cached"
 	"github.com/landfall-project/landfall/internal/copies"
@@ -30,13 +29,10 @@ const (
 
 // objectReconciler applies or deletes the copy of one namespaced object, and reports on it.
 type objectReconciler struct {
-	caches   *caches
-	cluster  *cluster.Client
-	attempts *attempter
-	records  *recordWriter
-	health   healthAssessor
-	status   statusWriter
-	states   states[objectState]
+	caches     *caches
+	retryLimit *workspaceRateLimiter
+	records    *recordWriter
+	states     states[objectState]
 }
 
 // objectState is kept only while there is something in it. A restart can lose all of it.
@@ -51,7 +47,7 @@ func (r *objectReconciler) Reconcile(ctx context.Context, k key) (time.Duration,
 	s, state := r.caches.subject(k), r.states.get(k)
 	in := r.observe(s)
 	if decide.ClearsStatus(in) {
-		if err := r.status.clear(ctx, s, in); err != nil {
+		if err := clearStatus(ctx, s, in); err != nil {
 			return 0, err
 		}
 	}
@@ -76,7 +72,7 @@ func (r *objectReconciler) observe(s subject) decide.ObjectInput {
 	in := decide.ObjectInput{Namespace: r.caches.namespaces.get(namespaceKey(s.origin())).NamespaceState, Source: s.source(s.kind, s.name)}
 	in.Target, in.Record = r.caches.readTarget(s)
 	in.Kind, _ = s.settings.kind(s.kind)
-	if cache := r.caches.cluster.copiesOf(s.settings, s.kind); cache != nil {
+	if cache := s.copies(s.kind); cache != nil {
 		in.Listed, in.Copy = true, cache.Read(mirror.Key{Namespace: s.clusterNamespace, Name: s.name})
 	}
 	source, _ := in.Source.Get()
@@ -124,24 +120,24 @@ func (r *objectReconciler) observeAccount(s subject, name string) cached.Value[b
 
 // act makes the decision's request. An error is kcp's: the cluster's go into the decision.
 func (r *objectReconciler) act(ctx context.Context, s subject, in decide.ObjectInput, d decide.Decision) (decide.Decision, error) {
-	d, err := r.records.writeFirst(ctx, s, r.attempts.throttle(s, d))
+	d, err := r.records.writeFirst(ctx, s, throttle(r.retryLimit, s, d))
 	if err != nil || d.Action == "" {
 		return d, err
 	}
-	object, later := r.cluster.Object(in.Kind, s.origin(), s.name), decide.Outcome{Postponed: askKCPAgain}
+	object, later := r.caches.cluster.client.Object(in.Kind, s.origin(), s.name), decide.Outcome{Postponed: askKCPAgain}
 	if d.Action == decide.Apply {
-		source, cache := wholeSource(ctx, s, in.Kind, d.Source), r.caches.cluster.copiesOf(s.settings, s.kind)
+		source, cache := wholeSource(ctx, s, in.Kind, d.Source), s.copies(s.kind)
 		if source == nil || cache == nil {
 			return d.After(later, time.Now()), nil
 		}
-		return r.attempts.try(ctx, s, d, func(ctx context.Context) (decide.Outcome, error) { return object.ApplyObject(ctx, d, source, cache) }), nil
+		return attempt(ctx, s, d, func(ctx context.Context) (decide.Outcome, error) { return object.ApplyObject(ctx, d, source, cache) }), nil
 	}
 	if d.Action == decide.DeleteIfGone {
 		if gone, err := s.home.ObjectIsGone(ctx, in.Kind.GroupVersionResource(), s.namespace, s.name); !gone {
 			return d.After(later, time.Now()), err
 		}
 	}
-	return r.attempts.try(ctx, s, d, func(ctx context.Context) (decide.Outcome, error) { return object.Delete(ctx, d) }), nil
+	return attempt(ctx, s, d, func(ctx context.Context) (decide.Outcome, error) { return object.Delete(ctx, d) }), nil
 }
 
 // wholeSource returns the object with every field, or nil. A workspace serves it by
@@ -163,7 +159,7 @@ func wholeSource(ctx context.Context, s subject, kind provider.Kind, source *dec
 // report writes the record of an object that belongs on the cluster, and copies its status back.
 func (r *objectReconciler) report(ctx context.Context, s subject, in decide.ObjectInput, d decide.Decision, state objectState) (_ decide.Decision, _ objectState, err error) {
 	if _, known := in.Copy.Get(); known {
-		d, state.diagnosis = r.health.assess(ctx, s, d, state.diagnosis)
+		d, state.diagnosis = assessHealth(ctx, s, d, state.diagnosis)
 	}
 	// The record goes first, since a user waits for it, unless only the status write can clear its error.
 	if before := d.Previous(); before.Error == nil || before.Error.Operation != workload.OperationReportStatus || d.Result.Error != nil {
@@ -177,7 +173,7 @@ func (r *objectReconciler) report(ctx context.Context, s subject, in decide.Obje
 			return d.Requeue(wait), state, nil
 		}
 	}
-	if d, state.status, err = r.status.copyBack(ctx, s, in, d, state.status); err == nil {
+	if d, state.status, err = copyStatusBack(ctx, s, in, d, state.status); err == nil {
 		d, err = r.records.update(ctx, s, d)
 	}
 	return d, state, err

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kcp-dev/logicalcluster/v3"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -106,22 +105,16 @@ func watchesFail(bindings mirror.State, watches map[schema.GroupResource]mirror.
 // unseenWorkspaces finds the workspaces whose copies or records the syncer cannot keep up. It
 // starts from the cluster, since kcp may show nothing of them. A name can come twice.
 func (o *outages) unseenWorkspaces(settings *settings) []string {
-	namespaces := map[logicalcluster.Name][]string{}
-	for name, namespace := range o.caches.cluster.namespaces.List("", "") {
-		if namespace.Deletion == nil {
-			namespaces[namespace.Stamp.Workspace] = append(namespaces[namespace.Stamp.Workspace], name)
-		}
-	}
 	var unseen []string
 	for _, k := range o.records.Keys() {
 		unseen = append(unseen, k.workspace.String())
 	}
-	for workspace, names := range namespaces {
-		if o.caches.departureOf(workspace) != nil {
+	for name, namespace := range o.caches.cluster.namespaces.List("", "") {
+		workspace := namespace.Stamp.Workspace
+		if namespace.Deletion != nil || o.caches.departureOf(workspace) != nil {
 			continue
 		}
-		home := o.caches.workspace(workspace, settings)
-		if home == nil || slices.ContainsFunc(names, func(name string) bool { return o.hidesCopies(home, name, settings) }) {
+		if home := o.caches.workspace(workspace, settings); home == nil || o.hidesCopies(home, name, namespace, settings) {
 			unseen = append(unseen, workspace.String())
 		}
 	}
@@ -129,11 +122,7 @@ func (o *outages) unseenWorkspaces(settings *settings) []string {
 }
 
 // hidesCopies reports whether a workspace hides the source of a namespace on the cluster, or of a kind in it.
-func (o *outages) hidesCopies(home *workspace, clusterNamespace string, settings *settings) bool {
-	namespace := o.caches.cluster.namespaces.Get(mirror.Key{Name: clusterNamespace})
-	if namespace == nil {
-		return false
-	}
+func (o *outages) hidesCopies(home *workspace, clusterNamespace string, namespace *decide.Copy, settings *settings) bool {
 	// A namespace is also Unknown while the cluster cannot be watched, and records say that better.
 	if _, broken := o.caches.cluster.readNamespace(clusterNamespace, settings).BrokenWatch(); !broken && o.caches.namespaces.get(namespaceKey(namespace.Stamp.Origin)).Phase == decide.Unknown {
 		return true

@@ -22,17 +22,7 @@ func newWorkspaceRateLimiter(perSecond rate.Limit, burst int) *workspaceRateLimi
 	return &workspaceRateLimiter{perSecond: perSecond, burst: burst, limiters: map[logicalcluster.Name]*rate.Limiter{}}
 }
 
-// reserve takes the workspace's next turn, and returns how far off it is.
-func (w *workspaceRateLimiter) reserve(workspace logicalcluster.Name, now time.Time) time.Duration {
-	return w.limiter(workspace, now).ReserveN(now, 1).DelayFrom(now)
-}
-
-// allow takes a turn if one is free now.
-func (w *workspaceRateLimiter) allow(workspace logicalcluster.Name, now time.Time) bool {
-	return w.limiter(workspace, now).AllowN(now, 1)
-}
-
-func (w *workspaceRateLimiter) limiter(workspace logicalcluster.Name, now time.Time) *rate.Limiter {
+func (w *workspaceRateLimiter) of(workspace logicalcluster.Name, now time.Time) *rate.Limiter {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	limiter := w.limiters[workspace]

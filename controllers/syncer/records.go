@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/report"
 )
@@ -17,8 +16,6 @@ const manyFailures = 1000
 
 // recordWriter makes a record say what a decision says.
 type recordWriter struct {
-	target  workload.TargetReference
-	policy  report.Policy
 	events  *eventSender
 	outages *outages
 }
@@ -29,7 +26,7 @@ func (w *recordWriter) update(ctx context.Context, s subject, d decide.Decision)
 	case s.home == nil, d.Record == "":
 		return d, nil
 	case d.Record == decide.DeleteRecord:
-		return d, report.Writer{Client: s.home.Client, Target: w.target}.Remove(ctx, d.Stored.Object)
+		return d, report.Writer{Client: s.home.Client, Target: s.caches.target}.Remove(ctx, d.Stored.Object)
 	default:
 		return w.write(ctx, s, d)
 	}
@@ -47,7 +44,7 @@ func (w *recordWriter) write(ctx context.Context, s subject, d decide.Decision) 
 	now, previous := time.Now(), d.Previous()
 	next, changed := d.Status(now)
 	if next.Error != nil {
-		d = d.Requeue(w.policy.RetryAfter(next.Error, manyFailures, now)) // Time alone can end a hold or change the actor.
+		d = d.Requeue(s.caches.policy.RetryAfter(next.Error, manyFailures, now)) // Time alone can end a hold or change the actor.
 	}
 	if !changed {
 		return d, nil
@@ -56,7 +53,7 @@ func (w *recordWriter) write(ctx context.Context, s subject, d decide.Decision) 
 	if d.Stored != nil {
 		version = d.Stored.ResourceVersion
 	}
-	written, err := report.Writer{Client: s.home.Client, Target: w.target}.Write(ctx, s.reference(d.UID), version, next)
+	written, err := report.Writer{Client: s.home.Client, Target: s.caches.target}.Write(ctx, s.reference(d.UID), version, next)
 	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 		return d, nil // The namespace's own record takes over.
 	} else if err != nil {
@@ -66,7 +63,7 @@ func (w *recordWriter) write(ctx context.Context, s subject, d decide.Decision) 
 	if d.Source != nil && previous.ObservedRevision != next.ObservedRevision {
 		reportSeconds.Observe(time.Since(d.Source.Seen).Seconds())
 	}
-	w.events.announce(s, w.target, d.UID, previous, &next)
+	w.events.announce(s, s.caches.target, d.UID, previous, &next)
 	return d, nil
 }
 

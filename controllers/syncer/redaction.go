@@ -8,7 +8,6 @@ import (
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/internal/cached"
 	"github.com/landfall-project/landfall/internal/copies"
-	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/report"
 )
 
@@ -45,31 +44,28 @@ func (r redactor) describe(operation workload.Operation, err error) *workload.Sy
 	return failure
 }
 
-// redactors makes the redactor for text about a subject.
-type redactors struct{ caches *caches }
-
-// plain hides names, and knows no object.
-func (r redactors) plain(s subject) report.Redactor {
-	plain := report.Redactor{Renames: map[string]string{s.clusterNamespace: s.namespace}, Hidden: []string{r.caches.cluster.client.Host}}
-	if identity := r.caches.cluster.identity.Load(); identity != nil {
+// plainRedactor hides names, and knows no object.
+func (s subject) plainRedactor() report.Redactor {
+	plain := report.Redactor{Renames: map[string]string{s.clusterNamespace: s.namespace}, Hidden: []string{s.caches.cluster.client.Host}}
+	if identity := s.caches.cluster.identity.Load(); identity != nil {
 		plain.Hidden = append(plain.Hidden, *identity...)
 	}
 	return plain
 }
 
-// own also knows the subject, as its tenant wrote it.
-func (r redactors) own(s subject) redactor {
-	own := redactor{report: r.plain(s)}
+// ownRedactor also knows the subject, as its tenant wrote it.
+func (s subject) ownRedactor() redactor {
+	own := redactor{report: s.plainRedactor()}
 	if source, _ := s.source(s.kind, s.name).LastKnown(); source != nil && !source.Skipped {
 		own.report.Object = source.Content.Unpack()
 	}
 	return own
 }
 
-// full also knows the Secrets of the namespace, which a webhook or a controller can
+// fullRedactor also knows the Secrets of the namespace, which a webhook or a controller can
 // read and quote: as kcp has them and, after a refused update or delete, as the cluster still does.
-func (r redactors) full(s subject) redactor {
-	full, revisions := r.own(s), map[string]workload.Revision{}
+func (s subject) fullRedactor() redactor {
+	full, revisions := s.ownRedactor(), map[string]workload.Revision{}
 	var inWorkspace cached.Value[map[string]*decide.Source]
 	if sources := s.sources(copies.SecretKind); sources != nil {
 		inWorkspace = sources.ReadAll(s.workspace, s.namespace)
@@ -81,7 +77,7 @@ func (r redactors) full(s subject) redactor {
 		}
 	}
 	// Only the syncer puts a tenant's Secret on the cluster, so a cache that is behind still has them all.
-	if cache := r.caches.cluster.copiesOf(s.settings, copies.SecretKind); cache != nil {
+	if cache := s.copies(copies.SecretKind); cache != nil {
 		var onCluster map[string]*decide.Copy
 		onCluster, listed = cache.ReadAll("", s.clusterNamespace).LastKnown()
 		for name, secret := range onCluster {
@@ -99,9 +95,9 @@ func (r redactors) full(s subject) redactor {
 	return full
 }
 
-// forRequest also knows what a request was made from, which the caches may have replaced since.
-func (r redactors) forRequest(s subject, d decide.Decision) redactor {
-	full := r.full(s)
+// requestRedactor also knows what a request was made from, which the caches may have replaced since.
+func (s subject) requestRedactor(d decide.Decision) redactor {
+	full := s.fullRedactor()
 	if s.kind == copies.SecretKind && full.report.Object != nil {
 		full.report.Secrets = append(full.report.Secrets, full.report.Object)
 	}
@@ -115,23 +111,19 @@ func (r redactors) forRequest(s subject, d decide.Decision) redactor {
 	return full
 }
 
-// forHealth spares a copy that is only starting the cost of its neighbours' Secrets.
-func (r redactors) forHealth(s subject, health *workload.Health) redactor {
+// healthRedactor spares a copy that is only starting the cost of its neighbours' Secrets.
+func (s subject) healthRedactor(health *workload.Health) redactor {
 	if health.Degraded() {
-		return r.full(s)
+		return s.fullRedactor()
 	}
-	return r.own(s)
+	return s.ownRedactor()
 }
 
-// loading reports whether full would be blind only because a first list has yet to end.
-func (r redactors) loading(s subject) bool {
-	var state mirror.State
-	if cache := r.caches.cluster.copiesOf(s.settings, copies.SecretKind); cache != nil {
-		state = cache.State()
-	} else if sources := s.sources(copies.SecretKind); sources != nil {
-		state = sources.State()
-	} else {
-		return false
+// secretsLoading reports whether fullRedactor would be blind only because a first list has yet to end.
+func (s subject) secretsLoading() bool {
+	if cache := s.copies(copies.SecretKind); cache != nil {
+		return cache.State().Loading()
 	}
-	return state.Loading()
+	sources := s.sources(copies.SecretKind)
+	return sources != nil && sources.State().Loading()
 }

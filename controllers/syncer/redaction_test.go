@@ -47,11 +47,11 @@ func TestTextWaitsForTheSecretsThatItMayQuote(t *testing.T) {
 		}
 	})
 	c := &caches{cluster: &inventory{client: &cluster.Client{Owner: owner, Dynamic: client}, queue: newQueue(1)}}
-	s := subject{key: objectKey(origin, copies.DeploymentKind, "web"), settings: &settings{kinds: provider.NativeKinds()}, clusterNamespace: owner.Namespace(origin)}
+	s := subject{key: objectKey(origin, copies.DeploymentKind, "web"), caches: c, settings: &settings{kinds: provider.NativeKinds()}, clusterNamespace: owner.Namespace(origin)}
 	kind, _ := s.settings.kind(copies.SecretKind)
 	c.cluster.copies.Set(t.Context(), []provider.Kind{kind}, c.cluster.newCopies)
 
-	r, refusal := redactors{c}, apierrors.NewBadRequest("the webhook dislikes "+value)
+	refusal := apierrors.NewBadRequest("the webhook dislikes " + value)
 	await := func(what string, holds func() bool) {
 		t.Helper()
 		if wait.PollUntilContextTimeout(t.Context(), time.Millisecond, time.Minute, true, func(context.Context) (bool, error) { return holds(), nil }) != nil {
@@ -60,21 +60,21 @@ func TestTextWaitsForTheSecretsThatItMayQuote(t *testing.T) {
 	}
 	says := func(want string) {
 		t.Helper()
-		full := r.full(s)
+		full := s.fullRedactor()
 		for _, text := range []string{full.text(refusal.Error()), full.forOperator(refusal), full.describe(workload.OperationUpdate, refusal).Message} {
 			if strings.Contains(text, value) || !strings.Contains(text, want) {
 				t.Errorf("it says %q, want %q", text, want)
 			}
 		}
 	}
-	if !r.loading(s) {
+	if !s.secretsLoading() {
 		t.Error("nothing waits for the first list")
 	}
 	answers <- apierrors.NewForbidden(schema.GroupResource{Resource: "secrets"}, "", nil)
-	await("the failed list", func() bool { return !r.loading(s) })
+	await("the failed list", func() bool { return !s.secretsLoading() })
 	says("withheld")
 	answers <- nil
-	await("the list", func() bool { return !r.full(s).blind })
+	await("the list", func() bool { return !s.fullRedactor().blind })
 	says("dislikes [redacted]")
 }
 
@@ -84,14 +84,14 @@ func TestRefusalHidesASecretThatHasChangedSinceItWasSent(t *testing.T) {
 	}
 	origin := copies.Origin{Workspace: "tenant", Namespace: "shop"}
 	// The caches hold neither value any longer.
-	a := attempter{redactors: redactors{&caches{cluster: &inventory{client: &cluster.Client{}}}}}
-	s := subject{key: objectKey(origin, copies.SecretKind, "db"), settings: &settings{}, clusterNamespace: "kcp-shop"}
+	c := &caches{cluster: &inventory{client: &cluster.Client{}}}
+	s := subject{key: objectKey(origin, copies.SecretKind, "db"), caches: c, settings: &settings{}, clusterNamespace: "kcp-shop"}
 	d := decide.Decision{
 		Operation: workload.OperationUpdate,
 		Source:    &decide.Source{Content: secret("YS1sb25nLXBhc3N3b3Jk")},
 		Copy:      &decide.Copy{Secret: secret("YW4tb2xkLXBhc3N3b3Jk")},
 	}
-	d = a.try(t.Context(), s, d, func(context.Context) (decide.Outcome, error) {
+	d = attempt(t.Context(), s, d, func(context.Context) (decide.Outcome, error) {
 		return decide.Outcome{}, apierrors.NewBadRequest("cannot replace an-old-password with a-long-password")
 	})
 	if got, want := d.Result.Error.Message, "cannot replace [redacted] with [redacted]"; got != want {

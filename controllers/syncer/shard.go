@@ -116,17 +116,14 @@ func identityOf(object client.Object) *metav1.PartialObjectMetadata {
 	if object.GetDeletionTimestamp() != nil {
 		return nil
 	}
+	annotations := object.GetAnnotations()
+	maps.DeleteFunc(annotations, func(key, _ string) bool { return placement.IsBookkeeping(key) })
 	return &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
 		Name:            object.GetName(),
 		UID:             object.GetUID(),
 		ResourceVersion: object.GetResourceVersion(),
 		Generation:      object.GetGeneration(),
 		Labels:          object.GetLabels(),
-		Annotations:     withoutBookkeeping(object.GetAnnotations()),
+		Annotations:     annotations,
 	}}
-}
-
-func withoutBookkeeping(pairs map[string]string) map[string]string {
-	maps.DeleteFunc(pairs, func(key, _ string) bool { return placement.IsBookkeeping(key) })
-	return pairs
 }

@@ -18,12 +18,6 @@ import (
 	"github.com/landfall-project/landfall/internal/provider"
 )
 
-// statusWriter writes the status of objects in workspaces.
-type statusWriter struct {
-	caches    *caches
-	redactors redactors
-}
-
 // statusState is what a source's status was last made from. kcp may prune what is
 // written, so comparing the two statuses alone could write for ever.
 type statusState struct {
@@ -32,8 +26,8 @@ type statusState struct {
 	refusals int
 }
 
-// copyBack gives the source its copy's status. kcp's refusal goes into the decision's result.
-func (w statusWriter) copyBack(ctx context.Context, s subject, in decide.ObjectInput, d decide.Decision, last statusState) (decide.Decision, statusState, error) {
+// copyStatusBack gives the source its copy's status. kcp's refusal goes into the decision's result.
+func copyStatusBack(ctx context.Context, s subject, in decide.ObjectInput, d decide.Decision, last statusState) (decide.Decision, statusState, error) {
 	if !in.Kind.HasStatus || !in.Namespace.WritesStatus {
 		return d, statusState{}, nil
 	}
@@ -49,27 +43,27 @@ func (w statusWriter) copyBack(ctx context.Context, s subject, in decide.ObjectI
 	}
 
 	object := d.Source.Content.Unpack()
-	stored, _ := object.Object["status"].(map[string]any)
+	stored := copies.StatusOf(object)
 	status := copies.Status{}
 	switch _, copyKnown := in.Copy.Get(); {
 	case d.HasCopy():
 		status = d.Copy.Status.Unpack().Object
-		status.ToWorkspace(w.caches.cluster.client.Owner, d.Copy.Stamp, d.Copy.Generation, w.redactors.forHealth(s, d.Result.Health).text)
+		status.ToWorkspace(s.caches.cluster.client.Owner, d.Copy.Stamp, d.Copy.Generation, s.healthRedactor(d.Result.Health).text)
 	case !copyKnown || d.Finished() != nil:
 		// The status is the last known, or the last there will be.
 		status = copies.Pack(stored).Unpack().Object
 		status.ClearFailed()
 	}
 	if failure != nil {
-		status.MarkFailed(w.caches.target.Name, failure)
+		status.MarkFailed(s.caches.target.Name, failure)
 	}
-	if len(status)+len(stored) == 0 || reflect.DeepEqual(map[string]any(status), stored) {
+	if len(status)+len(stored) == 0 || reflect.DeepEqual(status, stored) {
 		return d, next, nil
 	}
 	object.Object["status"] = map[string]any(status)
 	var err error
 	if next.sourceVersion, err = writeStatus(ctx, s, in.Kind, object); err != nil {
-		return w.refused(ctx, s, d, last, err)
+		return statusRefused(ctx, s, d, last, err)
 	}
 	return d, next, nil
 }
@@ -94,8 +88,8 @@ func writeStatus(ctx context.Context, s subject, kind provider.Kind, object *uns
 	return written.GetResourceVersion(), nil
 }
 
-func (w statusWriter) refused(ctx context.Context, s subject, d decide.Decision, last statusState, err error) (decide.Decision, statusState, error) {
-	redactor := w.redactors.full(s)
+func statusRefused(ctx context.Context, s subject, d decide.Decision, last statusState, err error) (decide.Decision, statusState, error) {
+	redactor := s.fullRedactor()
 	failure := redactor.describe(workload.OperationReportStatus, err)
 	switch {
 	case kcp.IsMissing(err, s.name):
@@ -113,14 +107,14 @@ func (w statusWriter) refused(ctx context.Context, s subject, d decide.Decision,
 	if last.refusals++; d.Result.Error == nil {
 		d.Result.Error = failure
 	}
-	return d.Requeue(w.caches.policy.RetryAfter(failure, last.refusals, time.Now())), last, nil
+	return d.Requeue(s.caches.policy.RetryAfter(failure, last.refusals, time.Now())), last, nil
 }
 
-// clear empties an object's status. Only a conflict is an error: nothing else may keep the copy from going.
-func (w statusWriter) clear(ctx context.Context, s subject, in decide.ObjectInput) error {
+// clearStatus empties an object's status. Only a conflict is an error: nothing else may keep the copy from going.
+func clearStatus(ctx context.Context, s subject, in decide.ObjectInput) error {
 	source, _ := in.Source.Get()
 	object := source.Content.Unpack()
-	if stored, _ := object.Object["status"].(map[string]any); len(stored) == 0 {
+	if len(copies.StatusOf(object)) == 0 {
 		return nil
 	}
 	delete(object.Object, "status")
@@ -128,7 +122,7 @@ func (w statusWriter) clear(ctx context.Context, s subject, in decide.ObjectInpu
 	if apierrors.IsConflict(err) {
 		return fmt.Errorf("clearing status: %w", err)
 	} else if err != nil {
-		log.FromContext(ctx).Info("Cannot clear status", "error", w.redactors.full(s).forOperator(err))
+		log.FromContext(ctx).Info("Cannot clear status", "error", s.fullRedactor().forOperator(err))
 	}
 	return nil
 }

@@ -73,15 +73,12 @@ func run(ctx context.Context, providerClient *kcp.Client, clusterClient *cluster
 	outages := &outages{caches: caches, settings: settings}
 	outages.reported(target.Status.UnreachableShards, target.Status.UnseenWorkspaces)
 	events := newEventSender()
-	records := &recordWriter{target: caches.target, policy: options.Policy, events: events, outages: outages}
-	attempts := &attempter{retries: newWorkspaceRateLimiter(retriesPerSecond, retriesPerSecond), redactors: redactors{caches}}
+	records := &recordWriter{events: events, outages: outages}
+	retryLimit := newWorkspaceRateLimiter(retriesPerSecond, retriesPerSecond)
 
 	workspaces := &workspaceReconciler{caches: caches, queue: queue, provider: providerClient}
-	namespaces := &namespaceReconciler{caches: caches, queue: queue, provider: providerClient, cluster: clusterClient, attempts: attempts, records: records, outages: outages}
-	objects := &objectReconciler{
-		caches: caches, cluster: clusterClient, attempts: attempts, records: records,
-		health: healthAssessor{clusterClient.Core, attempts.redactors}, status: statusWriter{caches, attempts.redactors},
-	}
+	namespaces := &namespaceReconciler{caches: caches, queue: queue, provider: providerClient, retryLimit: retryLimit, records: records, outages: outages}
+	objects := &objectReconciler{caches: caches, retryLimit: retryLimit, records: records}
 	pool := workers.New("syncer", options.Workers, queue.keys, func(ctx context.Context, k key) (time.Duration, error) {
 		switch ctx := kcp.In(ctx, k.workspace); {
 		case caches.settings.Load() == nil:

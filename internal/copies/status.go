@@ -6,6 +6,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 )
@@ -14,6 +15,23 @@ import (
 type Status map[string]any
 
 const syncedCondition = "Synced"
+
+// StatusOf returns an object's status, not a copy of it, or nil.
+func StatusOf(object *unstructured.Unstructured) Status {
+	status, _ := object.Object["status"].(map[string]any)
+	return status
+}
+
+// TrueCondition returns the message of the first condition of these types that is True.
+func TrueCondition[T ~string](s Status, types ...T) (message string, found bool) {
+	for _, condition := range asObjects(s["conditions"]) {
+		if conditionType, _ := condition["type"].(string); slices.Contains(types, T(conditionType)) && condition["status"] == "True" {
+			message, _ = condition["message"].(string)
+			return message, true
+		}
+	}
+	return "", false
+}
 
 // ToWorkspace rewrites a copy's status in place, in the terms of its source.
 // generation is the copy's, and redact makes a message safe.

@@ -66,7 +66,7 @@ func Assess(object *unstructured.Unstructured) (workload.Health, *Inquiry) {
 		// kstatus counts replicas here, and each new count would be a write.
 		health.Message = "its pods are not all ready"
 	}
-	if message, refused := trueCondition(object, "ReplicaFailure"); refused && hasObserved(object) {
+	if message, refused := copies.TrueCondition(copies.StatusOf(object), "ReplicaFailure"); refused && hasObserved(object) {
 		cause := podsRefused(message)
 		health.Reason, health.Message = cause.Reason, cause.Message
 		return health, nil
@@ -83,10 +83,10 @@ func Finished(object *unstructured.Unstructured) *workload.Health {
 	if object.GroupVersionKind().GroupKind() != copies.JobKind {
 		return nil
 	}
-	if _, complete := trueCondition(object, "Complete"); complete {
+	if _, complete := copies.TrueCondition(copies.StatusOf(object), "Complete"); complete {
 		return &workload.Health{Status: workload.HealthCurrent, Reason: workload.HealthReasonFinished}
 	}
-	if message, failed := trueCondition(object, "Failed"); failed {
+	if message, failed := copies.TrueCondition(copies.StatusOf(object), "Failed"); failed {
 		return &workload.Health{Status: workload.HealthFailed, Reason: workload.HealthReasonFinished, Message: message}
 	}
 	return nil
@@ -99,19 +99,6 @@ func count(object *unstructured.Unstructured, path ...string) int64 {
 
 func hasObserved(object *unstructured.Unstructured) bool {
 	return count(object, "status", "observedGeneration") >= object.GetGeneration()
-}
-
-func trueCondition(object *unstructured.Unstructured, conditionType string) (message string, found bool) {
-	conditions, err := status.GetObjectWithConditions(object.Object)
-	if err != nil {
-		return "", false
-	}
-	for _, condition := range conditions.Status.Conditions {
-		if condition.Type == conditionType && condition.Status == "True" {
-			return condition.Message, true
-		}
-	}
-	return "", false
 }
 
 func podSelector(object *unstructured.Unstructured) string {

@@ -150,6 +150,7 @@ func NewCopy(u *unstructured.Unstructured, stamp copies.Stamp) *Copy {
 		Fields:     digest.Of(13, string(u.GetUID()), string(fields)),
 		AsApplied:  !leftover.Possible(u),
 		Health:     healthy,
+		Status:     copies.Pack(copies.StatusOf(u)),
 	}
 	if deleted := u.GetDeletionTimestamp(); deleted != nil {
 		c.Deletion = &Deletion{deleted.Time, u.GetFinalizers()}
@@ -157,9 +158,6 @@ func NewCopy(u *unstructured.Unstructured, stamp copies.Stamp) *Copy {
 	assessed, inquiry := health.Assess(u)
 	if c.Inquiry = inquiry; assessed != *healthy {
 		c.Health = &assessed
-	}
-	if status, ok := u.Object["status"].(map[string]any); ok {
-		c.Status = copies.Pack(status)
 	}
 	if count, found, _ := unstructured.NestedInt64(u.Object, "spec", "replicas"); found {
 		var applied struct {

@@ -39,8 +39,7 @@ func keepFinished(d Decision) Decision {
 	edited := !revision.SameGeneration(cmp.Or(previous.AppliedRevision, previous.ObservedRevision, d.Source.Revision), d.Source.Revision)
 	if previous.AppliedRevision == "" {
 		// It ran on an earlier target, so only a refusal tells of an edit before the last.
-		shown, _ := d.Source.Content.Unpack().Object["status"].(map[string]any)
-		edited = edited || copies.Status(shown).FailedWith(workload.ReasonImmutable) ||
+		edited = edited || copies.StatusOf(d.Source.Content.Unpack()).FailedWith(workload.ReasonImmutable) ||
 			previous.Error != nil && previous.Error.Reason == workload.ReasonImmutable
 	}
 	if !edited {

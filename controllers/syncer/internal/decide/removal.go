@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/copies"
@@ -61,7 +60,7 @@ func awaitDeletion(d Decision, now time.Time) Decision {
 		return d.Requeue(left)
 	}
 	reason, message := workload.ReasonUnknown, "the deleted copy stays on the cluster"
-	switch remaining := d.Copy.NamespaceCondition(corev1.NamespaceFinalizersRemaining); {
+	switch remaining, _ := copies.TrueCondition(d.Copy.Status.Unpack().Object, corev1.NamespaceFinalizersRemaining); {
 	case slices.Contains(deletion.Finalizers, claimProtection):
 		reason, message = workload.ReasonConflict, "the deleted claim stays on the cluster because a pod still uses it"
 	case len(deletion.Finalizers) > 0:
@@ -72,18 +71,4 @@ func awaitDeletion(d Decision, now time.Time) Decision {
 	failure := report.NewError(workload.OperationDelete, reason, d.target.Redactor.Text(message))
 	failure.Since = metav1.NewTime(deletion.Since)
 	return d.fail(failure)
-}
-
-// NamespaceCondition returns the message of the first of a namespace's conditions of these types that is True.
-func (c *Copy) NamespaceCondition(types ...corev1.NamespaceConditionType) string {
-	var status corev1.NamespaceStatus
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(c.Status.Unpack().Object, &status) != nil {
-		return ""
-	}
-	for _, condition := range status.Conditions {
-		if slices.Contains(types, condition.Type) && condition.Status == corev1.ConditionTrue {
-			return condition.Message
-		}
-	}
-	return ""
 }
