@@ -9,8 +9,6 @@ import (
 	apisv1alpha2 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha2"
 	"github.com/kcp-dev/logicalcluster/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 )
@@ -41,19 +39,14 @@ func (c *Client) BindTarget(ctx context.Context, path logicalcluster.Path, expor
 	if placements != "" {
 		annotations[placementsAnnotation] = placements
 	}
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&bindingChange{
-		Metadata: changeMetadata{Name: export, Annotations: annotations},
+	binding := &bindingChange{
+		Metadata: metav1.ObjectMeta{Name: export, Annotations: annotations},
 		Spec: changeSpec{
 			Reference:        &apisv1alpha2.BindingReference{Export: &apisv1alpha2.ExportBindingReference{Path: path.String(), Name: export}},
 			PermissionClaims: c.answer(claims, apisv1alpha2.ClaimAccepted),
 		},
-	})
-	if err == nil {
-		binding := &unstructured.Unstructured{Object: content}
-		binding.SetGroupVersionKind(c.Features.apis().WithKind("APIBinding"))
-		_, err = c.Bindings().Create(ctx, binding, metav1.CreateOptions{})
 	}
-	if err != nil {
+	if err := create(ctx, c.Bindings(), c.Features.apis().WithKind("APIBinding"), binding); err != nil {
 		return fmt.Errorf("binding %s: %w", path.Join(export), err)
 	}
 	return nil
@@ -72,10 +65,7 @@ func (c *Client) SetPlacements(ctx context.Context, binding *Binding, placements
 // Release rejects every claim of a binding. That must come before Unbind:
 // deleting a binding leaves its objects visible to wildcard lists.
 func (c *Client) Release(ctx context.Context, binding *Binding) error {
-	claims := make([]Claim, len(binding.answers))
-	for i, answer := range binding.answers {
-		claims[i] = answer.claim()
-	}
+	claims := claimsOf(binding.answers)
 	return c.changeBinding(ctx, binding, map[string]string{releasingAnnotation: "true"}, c.answer(claims, apisv1alpha2.ClaimRejected))
 }
 
@@ -90,7 +80,7 @@ func (c *Client) Unbind(ctx context.Context, binding *Binding) error {
 
 func (c *Client) changeBinding(ctx context.Context, binding *Binding, annotations map[string]string, answers []json.RawMessage) error {
 	patch, err := json.Marshal(bindingChange{
-		Metadata: changeMetadata{ResourceVersion: binding.resourceVersion, Annotations: annotations},
+		Metadata: metav1.ObjectMeta{ResourceVersion: binding.resourceVersion, Annotations: annotations},
 		Spec:     changeSpec{PermissionClaims: answers},
 	})
 	if err == nil {
@@ -104,14 +94,8 @@ func (c *Client) changeBinding(ctx context.Context, binding *Binding, annotation
 
 // bindingChange is a new APIBinding or a merge patch of one, in either version.
 type bindingChange struct {
-	Metadata changeMetadata `json:"metadata"`
-	Spec     changeSpec     `json:"spec"`
-}
-
-type changeMetadata struct {
-	Name            string            `json:"name,omitempty"`
-	ResourceVersion string            `json:"resourceVersion,omitempty"`
-	Annotations     map[string]string `json:"annotations"`
+	Metadata metav1.ObjectMeta `json:"metadata"`
+	Spec     changeSpec        `json:"spec"`
 }
 
 type changeSpec struct {

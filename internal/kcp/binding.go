@@ -33,6 +33,7 @@ type Binding struct {
 	// Bound is true once the export's resources are served.
 	Bound     bool
 	Resources []schema.GroupResource
+	Schemas   []SchemaName
 	// Problem is kcp's message on a condition that is False.
 	Problem string
 
@@ -49,7 +50,7 @@ type Binding struct {
 
 	resourceVersion string
 	answers         []wireClaim
-	applied         []wireClaim
+	applied         []apisv1alpha2.ScopedPermissionClaim
 	// offeredVerbs holds those of the export's claims that differ from the answer's.
 	offeredVerbs map[schema.GroupResource][]string
 }
@@ -61,17 +62,7 @@ func BindingFrom(object client.Object) *Binding {
 			Reference        apisv1alpha2.BindingReference `json:"reference"`
 			PermissionClaims []wireClaim                   `json:"permissionClaims"`
 		} `json:"spec"`
-		Status struct {
-			APIExportClusterName logicalcluster.Name              `json:"apiExportClusterName"`
-			Phase                apisv1alpha2.APIBindingPhaseType `json:"phase"`
-			BoundResources       []apisv1alpha2.GroupResource     `json:"boundResources"`
-			Applied              []wireClaim                      `json:"appliedPermissionClaims"`
-			Offered              []wireClaim                      `json:"exportPermissionClaims"`
-			Conditions           []struct {
-				Status  corev1.ConditionStatus `json:"status"`
-				Message string                 `json:"message"`
-			} `json:"conditions"`
-		} `json:"status"`
+		Status apisv1alpha2.APIBindingStatus `json:"status"`
 	}](object)
 	annotations := object.GetAnnotations()
 	b := &Binding{
@@ -80,31 +71,29 @@ func BindingFrom(object client.Object) *Binding {
 		Generation:      object.GetGeneration(),
 		Created:         object.GetCreationTimestamp().Time,
 		Deleting:        object.GetDeletionTimestamp() != nil,
-		ExportCluster:   wire.Status.APIExportClusterName,
+		ExportCluster:   logicalcluster.Name(wire.Status.APIExportClusterName),
 		Bound:           wire.Status.Phase == apisv1alpha2.APIBindingPhaseBound,
 		Sealed:          isSealed(object, wire.Spec.PermissionClaims) && !predatesRelabelling(object, wire.Spec.PermissionClaims),
 		Placements:      annotations[placementsAnnotation],
 		Releasing:       annotations[releasingAnnotation] != "",
 		resourceVersion: object.GetResourceVersion(),
 		answers:         wire.Spec.PermissionClaims,
-		applied:         wire.Status.Applied,
+		applied:         wire.Status.AppliedPermissionClaims,
+		offeredVerbs:    map[schema.GroupResource][]string{},
 	}
 	if export := wire.Spec.Reference.Export; export != nil {
 		b.ExportPath, b.ExportName = logicalcluster.NewPath(export.Path), export.Name
 	}
 	for _, resource := range wire.Status.BoundResources {
 		b.Resources = append(b.Resources, schema.GroupResource{Group: resource.Group, Resource: resource.Resource})
+		b.Schemas = append(b.Schemas, SchemaName(resource.Schema.Name))
 	}
-	for _, offered := range wire.Status.Offered {
-		if slices.ContainsFunc(b.answers, func(answer wireClaim) bool {
+	for _, offered := range wire.Status.ExportPermissionClaims {
+		if !slices.ContainsFunc(b.answers, func(answer wireClaim) bool {
 			return answer.GroupResource == offered.GroupResource && slices.Equal(answer.Verbs, offered.Verbs)
 		}) {
-			continue
+			b.offeredVerbs[resourceOf(offered)] = offered.Verbs
 		}
-		if b.offeredVerbs == nil {
-			b.offeredVerbs = map[schema.GroupResource][]string{}
-		}
-		b.offeredVerbs[offered.claim().GroupResource] = offered.Verbs
 	}
 	for _, condition := range wire.Status.Conditions {
 		if condition.Status == corev1.ConditionFalse && b.Problem == "" {
@@ -124,8 +113,8 @@ func (b *Binding) Accepts(claim Claim) bool {
 // Grants reports whether a claim is accepted and kcp has applied it. Until then
 // its objects are invisible, and their list looks complete but empty.
 func (b *Binding) Grants(claim Claim) bool {
-	return b.Accepts(claim) && slices.ContainsFunc(b.applied, func(applied wireClaim) bool {
-		return applied.claim().GroupResource == claim.GroupResource && applied.IdentityHash == claim.Identity
+	return b.Accepts(claim) && slices.ContainsFunc(b.applied, func(applied apisv1alpha2.ScopedPermissionClaim) bool {
+		return resourceOf(applied.PermissionClaim) == claim.GroupResource && applied.IdentityHash == claim.Identity
 	})
 }
 
@@ -134,7 +123,7 @@ func (b *Binding) Rejected() []schema.GroupResource {
 	var rejected []schema.GroupResource
 	for _, answer := range b.answers {
 		if answer.State == apisv1alpha2.ClaimRejected {
-			rejected = append(rejected, answer.claim().GroupResource)
+			rejected = append(rejected, answer.resource())
 		}
 	}
 	return rejected
@@ -146,7 +135,7 @@ func (b *Binding) AnyApplied() bool { return len(b.applied) > 0 }
 // covers reports whether an answer allows all of a claim. kcp allows the verbs that
 // answer and export both name, and for that takes "*" as one more name.
 func (w wireClaim) covers(claim Claim, offeredVerbs []string) bool {
-	if w.claim().GroupResource != claim.GroupResource || w.IdentityHash != claim.Identity || !w.whole() {
+	if w.resource() != claim.GroupResource || w.IdentityHash != claim.Identity || !w.whole() {
 		return false
 	}
 	allows := func(verb string) bool {
@@ -161,7 +150,7 @@ func (b *Binding) inOfferedVerbs(claims []Claim) []Claim {
 	claims = slices.Clone(claims)
 	for i, claim := range claims {
 		offered, differs := b.offeredVerbs[claim.GroupResource]
-		if at := slices.IndexFunc(b.answers, func(answer wireClaim) bool { return answer.claim().GroupResource == claim.GroupResource }); !differs && at >= 0 {
+		if at := slices.IndexFunc(b.answers, func(answer wireClaim) bool { return answer.resource() == claim.GroupResource }); !differs && at >= 0 {
 			offered = b.answers[at].Verbs
 		}
 		if slices.Equal(offered, []string{anyVerb}) {

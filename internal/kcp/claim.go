@@ -57,12 +57,17 @@ type wireClaim struct {
 	All bool `json:"all"`
 }
 
-func (w wireClaim) claim() Claim {
-	return Claim{
-		GroupResource: schema.GroupResource{Group: w.Group, Resource: w.Resource},
-		Identity:      w.IdentityHash,
-		Verbs:         w.Verbs,
+func resourceOf(claim apisv1alpha2.PermissionClaim) schema.GroupResource {
+	return schema.GroupResource{Group: claim.Group, Resource: claim.Resource}
+}
+
+func (w wireClaim) resource() schema.GroupResource { return resourceOf(w.PermissionClaim) }
+
+func claimsOf(wire []wireClaim) (claims []Claim) {
+	for _, w := range wire {
+		claims = append(claims, Claim{GroupResource: w.resource(), Identity: w.IdentityHash, Verbs: w.Verbs})
 	}
+	return claims
 }
 
 // whole is false for a claim that is narrowed to some objects.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	apisv1alpha1 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha1"
-	"github.com/kcp-dev/kcp/sdk/apis/core"
 	"github.com/kcp-dev/logicalcluster/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -53,21 +52,15 @@ func ExportFrom(object client.Object) *Export {
 			VirtualWorkspaces []apisv1alpha1.APIExportEndpoint `json:"virtualWorkspaces"`
 		} `json:"status"`
 	}](object)
-	export := &Export{
+	return &Export{
 		Name:        object.GetName(),
 		Cluster:     logicalcluster.From(object),
-		Path:        logicalcluster.NewPath(object.GetAnnotations()[core.LogicalClusterPathAnnotationKey]),
+		Path:        pathOf(object),
 		Annotations: object.GetAnnotations(),
 		Identity:    wire.Status.IdentityHash,
+		Claims:      claimsOf(wire.Spec.PermissionClaims),
 		URLs:        urlsOf(wire.Status.VirtualWorkspaces),
 	}
-	if export.Path.Empty() {
-		export.Path = export.Cluster.Path()
-	}
-	for _, claim := range wire.Spec.PermissionClaims {
-		export.Claims = append(export.Claims, claim.claim())
-	}
-	return export
 }
 
 // EndpointSlices returns the client of the workspace's APIExportEndpointSlices.

@@ -88,21 +88,3 @@ func (c *Client) GetSchema(ctx context.Context, name SchemaName) (*apiextensions
 	}
 	return definition, nil
 }
-
-// BoundSchemas returns the schemas that an APIBinding serves now.
-func (c *Client) BoundSchemas(ctx context.Context, binding string) ([]SchemaName, error) {
-	object, err := c.Bindings().Get(ctx, binding, metav1.GetOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("reading the APIBinding %s: %w", binding, err)
-	}
-	wire := decode[struct {
-		Status struct {
-			BoundResources []apisv1alpha1.BoundAPIResource `json:"boundResources"`
-		} `json:"status"`
-	}](object)
-	var names []SchemaName
-	for _, resource := range wire.Status.BoundResources {
-		names = append(names, SchemaName(resource.Schema.Name))
-	}
-	return names, nil
-}

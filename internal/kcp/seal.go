@@ -38,17 +38,13 @@ func isSealed(binding metav1.Object, answers []wireClaim) bool {
 	if annotations[sealedGenerationAnnotation] == strconv.FormatInt(binding.GetGeneration(), 10) {
 		return true
 	}
-	claims := make([]Claim, len(answers))
-	for i, answer := range answers {
-		claims[i] = answer.claim()
-	}
 	managers := 0
 	for _, entry := range binding.GetManagedFields() {
 		if entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:spec"`)) {
 			managers++
 		}
 	}
-	return managers == 1 && annotations[sealedClaimsAnnotation] == digestOfClaims(claims)
+	return managers == 1 && annotations[sealedClaimsAnnotation] == digestOfClaims(claimsOf(answers))
 }
 
 // predatesRelabelling reports whether a binding was created on a kcp from before

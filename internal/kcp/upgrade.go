@@ -3,13 +3,12 @@ package kcp
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-
-	"github.com/landfall-project/landfall/internal/roster"
 )
 
 const (
@@ -57,15 +56,16 @@ func RunAcrossUpgrades(ctx context.Context, config *rest.Config, start func(cont
 
 func (c *Client) runWhileFeaturesHold(ctx context.Context, work Work) (changed bool, err error) {
 	ctx, stop := context.WithCancelCause(ctx)
-	roster.RunAll(ctx, roster.Func(func(ctx context.Context) {
-		defer stop(nil)
-		err = work(ctx)
-	}), roster.Func(func(ctx context.Context) {
+	var polling sync.WaitGroup
+	polling.Go(func() {
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
 			if now, err := c.DiscoverFeatures(ctx); err == nil && now != c.Features {
 				stop(errFeaturesChanged)
 			}
 		}, featuresPoll)
-	}))
+	})
+	err = work(ctx)
+	stop(nil)
+	polling.Wait()
 	return err == nil && errors.Is(context.Cause(ctx), errFeaturesChanged), err
 }

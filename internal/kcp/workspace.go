@@ -1,6 +1,7 @@
 package kcp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -25,15 +26,16 @@ func (c *Client) Describe(ctx context.Context) (WorkspaceInfo, error) {
 	if err != nil {
 		return WorkspaceInfo{}, fmt.Errorf("reading the workspace at %s: %w", c.config.Host, err)
 	}
-	info := WorkspaceInfo{
+	return WorkspaceInfo{
 		Cluster: logicalcluster.From(object),
-		Path:    logicalcluster.NewPath(object.GetAnnotations()[core.LogicalClusterPathAnnotationKey]),
+		Path:    pathOf(object),
 		Ready:   decode[corev1alpha1.LogicalCluster](object).Status.Phase == corev1alpha1.LogicalClusterPhaseReady,
-	}
-	if info.Path.Empty() {
-		info.Path = info.Cluster.Path()
-	}
-	return info, nil
+	}, nil
+}
+
+// pathOf returns the path of an object's workspace, or else its logical cluster.
+func pathOf(object metav1.Object) logicalcluster.Path {
+	return cmp.Or(logicalcluster.NewPath(object.GetAnnotations()[core.LogicalClusterPathAnnotationKey]), logicalcluster.From(object).Path())
 }
 
 // CreateWorkspace creates a child of the Client's workspace, of the default type.

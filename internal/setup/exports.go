@@ -90,11 +90,7 @@ func (w *Workspace) bindOperatorExport(ctx context.Context, home kcp.WorkspaceIn
 		if err != nil {
 			return err
 		}
-		bound, err := w.BoundSchemas(ctx, name)
-		if err != nil {
-			return err
-		}
-		if !binding.Bound || slices.ContainsFunc(schemas, func(s kcp.SchemaName) bool { return !slices.Contains(bound, s) }) {
+		if !binding.Bound || slices.ContainsFunc(schemas, func(s kcp.SchemaName) bool { return !slices.Contains(binding.Schemas, s) }) {
 			return fmt.Errorf("it does not serve the current schemas: %s", binding.Problem)
 		}
 		if err := w.List(ctx, &scheduling.LocationList{}); err != nil {
