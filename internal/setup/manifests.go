@@ -1,17 +1,17 @@
 package setup
 
 import (
-	"bytes"
 	"fmt"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	apps "k8s.io/client-go/applyconfigurations/apps/v1"
+	core "k8s.io/client-go/applyconfigurations/core/v1"
+	meta "k8s.io/client-go/applyconfigurations/meta/v1"
+	rbac "k8s.io/client-go/applyconfigurations/rbac/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/landfall-project/landfall/internal/provider"
@@ -30,63 +30,40 @@ func SyncerNamespace(target string) string { return "landfall-" + target }
 
 // Manifests returns the YAML that runs the syncer on its cluster. It holds a credential.
 func (s *Syncer) Manifests(image string) ([]byte, error) {
-	var out bytes.Buffer
+	var out []byte
 	for _, object := range s.objects(image) {
-		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+		document, err := yaml.Marshal(object)
 		if err != nil {
 			return nil, fmt.Errorf("encoding the syncer's manifests: %w", err)
 		}
-		delete(content, "status")
-		document, err := yaml.Marshal(content)
-		if err != nil {
-			return nil, fmt.Errorf("encoding the syncer's manifests: %w", err)
-		}
-		out.WriteString("---\n")
-		out.Write(document)
+		out = fmt.Appendf(out, "---\n%s", document)
 	}
-	return out.Bytes(), nil
+	return out, nil
 }
 
-func (s *Syncer) objects(image string) []runtime.Object {
+func (s *Syncer) objects(image string) []any {
 	namespace := SyncerNamespace(s.Target)
 	labels := map[string]string{
 		"app.kubernetes.io/name":      "landfall",
 		"app.kubernetes.io/component": syncerName,
 		"app.kubernetes.io/instance":  s.Target,
 	}
-	global := metav1.ObjectMeta{Name: namespace, Labels: labels}
-	local := func(name string) metav1.ObjectMeta {
-		return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: labels}
+	role := rbac.ClusterRole(namespace).WithLabels(labels)
+	for _, rule := range s.clusterRules() {
+		role.WithRules(rbac.PolicyRule().WithAPIGroups(rule.APIGroups...).WithResources(rule.Resources...).WithVerbs(rule.Verbs...))
 	}
-	kind := func(version schema.GroupVersion, name string) metav1.TypeMeta {
-		return metav1.TypeMeta{APIVersion: version.String(), Kind: name}
-	}
-	return []runtime.Object{
-		&corev1.Namespace{
-			TypeMeta:   kind(corev1.SchemeGroupVersion, "Namespace"),
-			ObjectMeta: metav1.ObjectMeta{Name: namespace, Labels: map[string]string{podSecurityLabel: "restricted"}},
-		},
-		&corev1.ServiceAccount{TypeMeta: kind(corev1.SchemeGroupVersion, "ServiceAccount"), ObjectMeta: local(syncerName)},
-		&rbacv1.ClusterRole{TypeMeta: kind(rbacv1.SchemeGroupVersion, "ClusterRole"), ObjectMeta: global, Rules: s.clusterRules()},
-		&rbacv1.ClusterRoleBinding{
-			TypeMeta:   kind(rbacv1.SchemeGroupVersion, "ClusterRoleBinding"),
-			ObjectMeta: global,
-			RoleRef:    roleRef("ClusterRole", namespace),
-			Subjects:   []rbacv1.Subject{account{namespace, syncerName}.subject()},
-		},
-		&corev1.Secret{
-			TypeMeta:   kind(corev1.SchemeGroupVersion, "Secret"),
-			ObjectMeta: local(credentialName),
-			Data:       map[string][]byte{credentialKey: s.Kubeconfig},
-		},
-		&appsv1.Deployment{
-			TypeMeta:   kind(appsv1.SchemeGroupVersion, "Deployment"),
-			ObjectMeta: local(syncerName),
-			Spec: appsv1.DeploymentSpec{
-				Selector: &metav1.LabelSelector{MatchLabels: labels},
-				Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: s.pod(image)},
-			},
-		},
+	return []any{
+		core.Namespace(namespace).WithLabels(map[string]string{podSecurityLabel: "restricted"}).WithSpec(core.NamespaceSpec()),
+		core.ServiceAccount(syncerName, namespace).WithLabels(labels),
+		role,
+		rbac.ClusterRoleBinding(namespace).WithLabels(labels).
+			WithRoleRef(rbac.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("ClusterRole").WithName(namespace)).
+			WithSubjects(rbac.Subject().WithKind(rbacv1.ServiceAccountKind).WithNamespace(namespace).WithName(syncerName)),
+		core.Secret(credentialName, namespace).WithLabels(labels).WithData(map[string][]byte{credentialKey: s.Kubeconfig}),
+		apps.Deployment(syncerName, namespace).WithLabels(labels).WithSpec(apps.DeploymentSpec().
+			WithSelector(meta.LabelSelector().WithMatchLabels(labels)).
+			WithStrategy(apps.DeploymentStrategy()).
+			WithTemplate(core.PodTemplateSpec().WithLabels(labels).WithSpec(s.pod(image)))),
 	}
 }
 
@@ -114,42 +91,34 @@ func (s *Syncer) clusterRules() []rbacv1.PolicyRule {
 	return rules
 }
 
-func (s *Syncer) pod(image string) corev1.PodSpec {
-	probe := func(path string) *corev1.Probe {
-		return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromString("http")}}}
+func (s *Syncer) pod(image string) *core.PodSpecApplyConfiguration {
+	probe := func(path string) *core.ProbeApplyConfiguration {
+		return core.Probe().WithHTTPGet(core.HTTPGetAction().WithPath(path).WithPort(intstr.FromString("http")))
 	}
-	return corev1.PodSpec{
-		ServiceAccountName: syncerName,
-		SecurityContext: &corev1.PodSecurityContext{
-			RunAsNonRoot:   new(true),
-			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
-		},
-		Containers: []corev1.Container{{
-			Name:    syncerName,
-			Image:   image,
-			Command: []string{"landfall"},
-			Args: []string{
-				"syncer", "--target", s.Target, "--kubeconfig", credentialDir + "/" + credentialKey,
-				"--leader-elect", "--listen-address", fmt.Sprintf(":%d", syncerPort),
-			},
-			Ports:          []corev1.ContainerPort{{Name: "http", ContainerPort: syncerPort}},
-			LivenessProbe:  probe("/healthz"),
-			ReadinessProbe: probe("/readyz"),
-			Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
-				corev1.ResourceCPU:    resource.MustParse("100m"),
-				corev1.ResourceMemory: resource.MustParse("128Mi"),
-			}},
-			SecurityContext: &corev1.SecurityContext{
-				AllowPrivilegeEscalation: new(false),
-				ReadOnlyRootFilesystem:   new(true),
-				Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-			},
-			// With a subPath the file would not follow a rotated Secret.
-			VolumeMounts: []corev1.VolumeMount{{Name: credentialName, MountPath: credentialDir, ReadOnly: true}},
-		}},
-		Volumes: []corev1.Volume{{
-			Name:         credentialName,
-			VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: credentialName}},
-		}},
-	}
+	container := core.Container().
+		WithName(syncerName).
+		WithImage(image).
+		WithCommand("landfall").
+		WithArgs("syncer", "--target", s.Target, "--kubeconfig", credentialDir+"/"+credentialKey,
+			"--leader-elect", "--listen-address", fmt.Sprintf(":%d", syncerPort)).
+		WithPorts(core.ContainerPort().WithName("http").WithContainerPort(syncerPort)).
+		WithLivenessProbe(probe("/healthz")).
+		WithReadinessProbe(probe("/readyz")).
+		WithResources(core.ResourceRequirements().WithRequests(corev1.ResourceList{
+			corev1.ResourceCPU:    resource.MustParse("100m"),
+			corev1.ResourceMemory: resource.MustParse("128Mi"),
+		})).
+		WithSecurityContext(core.SecurityContext().
+			WithAllowPrivilegeEscalation(false).
+			WithReadOnlyRootFilesystem(true).
+			WithCapabilities(core.Capabilities().WithDrop("ALL"))).
+		// With a subPath the file would not follow a rotated Secret.
+		WithVolumeMounts(core.VolumeMount().WithName(credentialName).WithMountPath(credentialDir).WithReadOnly(true))
+	return core.PodSpec().
+		WithServiceAccountName(syncerName).
+		WithSecurityContext(core.PodSecurityContext().
+			WithRunAsNonRoot(true).
+			WithSeccompProfile(core.SeccompProfile().WithType(corev1.SeccompProfileTypeRuntimeDefault))).
+		WithContainers(container).
+		WithVolumes(core.Volume().WithName(credentialName).WithSecret(core.SecretVolumeSource().WithSecretName(credentialName)))
 }
