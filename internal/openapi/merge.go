@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -67,9 +68,7 @@ func mergeObjects(a, b *props) props {
 		values := mergeSchemas(a.AdditionalProperties.Schema, b.AdditionalProperties.Schema)
 		out.AdditionalProperties = &apiextensionsv1.JSONSchemaPropsOrBool{Allows: true, Schema: &values}
 	}
-	for name, field := range a.Properties {
-		setField(&out, name, field)
-	}
+	out.Properties = maps.Clone(a.Properties)
 	for name, field := range b.Properties {
 		if twin, found := a.Properties[name]; found {
 			field = mergeSchemas(&twin, &field)

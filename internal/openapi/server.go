@@ -62,19 +62,15 @@ func (s *Server) document(ctx context.Context, resource Resource) (*Document, er
 	if resource.Group == "" {
 		location = path.Join("/openapi/v3/api", resource.Version)
 	}
-	if document, found := s.documents[location]; found {
+	if document := s.documents[location]; document != nil {
 		return document, nil
 	}
 	body, err := s.get(ctx, location)
 	if err != nil {
 		return nil, err
 	}
-	document, err := Parse(body)
-	if err != nil {
-		return nil, err
-	}
-	s.documents[location] = document
-	return document, nil
+	s.documents[location], err = Parse(body)
+	return s.documents[location], err
 }
 
 // customDefinition returns nil for a resource that is built in or aggregated.

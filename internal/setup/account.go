@@ -50,19 +50,18 @@ func (w *Workspace) findAccount(ctx context.Context, namespace string) (account,
 // ensureAccount makes a namespace and its ServiceAccount.
 func (w *Workspace) ensureAccount(ctx context.Context, namespace, prefix string, owners []metav1.OwnerReference) (account, error) {
 	home := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}
-	err := w.ensure(ctx, home, func() error {
+	err := w.ensure(ctx, home, func() {
 		home.OwnerReferences = owners
 		if home.Annotations[accountAnnotation] == "" {
 			metav1.SetMetaDataAnnotation(&home.ObjectMeta, accountAnnotation, randomName(prefix))
 		}
-		return nil
 	})
 	if err != nil {
 		return account{}, err
 	}
 	a := account{namespace, home.Annotations[accountAnnotation]}
 	stored := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: a.namespace, Name: a.name}}
-	return a, w.ensure(ctx, stored, func() error { return nil })
+	return a, w.ensure(ctx, stored, func() {})
 }
 
 // ensureToken returns the account's token once it can read an export.
@@ -100,10 +99,9 @@ func (w *Workspace) ensureTokenSecret(ctx context.Context, a account) (*corev1.S
 	}
 	// A token is a function of its Secret's name, so a fixed name would bring a revoked one back.
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: a.namespace, Name: randomName("token")}}
-	return secret, w.ensure(ctx, secret, func() error {
+	return secret, w.ensure(ctx, secret, func() {
 		secret.Type = corev1.SecretTypeServiceAccountToken
 		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, corev1.ServiceAccountNameKey, a.name)
-		return nil
 	})
 }
 

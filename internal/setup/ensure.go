@@ -17,7 +17,15 @@ import (
 )
 
 // ensure creates an object or brings it up to date. change sees it as it is stored.
-func (w *Workspace) ensure(ctx context.Context, object client.Object, change func() error) error {
+func (w *Workspace) ensure(ctx context.Context, object client.Object, change func()) error {
+	return w.tryEnsure(ctx, object, func() error {
+		change()
+		return nil
+	})
+}
+
+// tryEnsure is ensure for a change that can fail.
+func (w *Workspace) tryEnsure(ctx context.Context, object client.Object, change func() error) error {
 	key, value := client.ObjectKeyFromObject(object), reflect.ValueOf(object).Elem()
 	return w.write(describe(object), func() (controllerutil.OperationResult, error) {
 		// A read decodes on top of what is there, such as the last round's change.

@@ -32,14 +32,8 @@ func (w *Workspace) ensureListGuard(ctx context.Context) error {
 	default:
 		// This kcp ignores the guard. It is there for the moment when kcp is upgraded.
 	}
-	if err := w.ensure(ctx, policy, func() error {
-		policy.Spec = listguard.Policy()
-		return nil
-	}); err != nil {
+	if err := w.ensure(ctx, policy, func() { policy.Spec = listguard.Policy() }); err != nil {
 		return err
 	}
-	return w.ensure(ctx, binding, func() error {
-		binding.Spec = listguard.Binding()
-		return nil
-	})
+	return w.ensure(ctx, binding, func() { binding.Spec = listguard.Binding() })
 }

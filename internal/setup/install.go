@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/kcp-dev/logicalcluster/v3"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
@@ -73,10 +72,7 @@ func (w *Workspace) ensureDefaultLocation(ctx context.Context) error {
 		return nil
 	}
 	location := &scheduling.Location{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
-	return w.ensure(ctx, location, func() error {
-		location.Spec.Description = "Every SyncTarget."
-		return nil
-	})
+	return w.ensure(ctx, location, func() { location.Spec.Description = "Every SyncTarget." })
 }
 
 // ensureHub gives the hub its identity and rights, and returns its token.
@@ -86,10 +82,10 @@ func (w *Workspace) ensureHub(ctx context.Context) (string, error) {
 		return "", err
 	}
 	home := metav1.ObjectMeta{Namespace: provider.HubNamespace, Name: hubRole}
-	if err := w.permit(ctx, home, []rbacv1.PolicyRule{leaseRule()}, hub.subject()); err != nil {
+	if err := w.permit(ctx, home, hub.subject(), leaseRule()); err != nil {
 		return "", err
 	}
-	if err := w.permit(ctx, metav1.ObjectMeta{Name: hubRole}, hubRules(), hub.subject()); err != nil {
+	if err := w.permit(ctx, metav1.ObjectMeta{Name: hubRole}, hub.subject(), hubRules()...); err != nil {
 		return "", err
 	}
 	return w.ensureToken(ctx, hub, provider.PlacementExport)

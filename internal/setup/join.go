@@ -101,7 +101,7 @@ func (w *Workspace) chooseResources(ctx context.Context, cluster *openapi.Server
 
 func (w *Workspace) ensureTarget(ctx context.Context, options JoinOptions, resources []schema.GroupResource) (*workload.SyncTarget, error) {
 	target := &workload.SyncTarget{ObjectMeta: metav1.ObjectMeta{Name: options.Name}}
-	err := w.ensure(ctx, target, func() error {
+	err := w.ensure(ctx, target, func() {
 		if target.UID == "" {
 			target.Spec.Namespaces.Labels = map[string]string{podSecurityLabel: "baseline"}
 		}
@@ -111,7 +111,6 @@ func (w *Workspace) ensureTarget(ctx context.Context, options JoinOptions, resou
 		for _, resource := range resources {
 			target.Spec.Resources = append(target.Spec.Resources, workload.GroupResource(resource))
 		}
-		return nil
 	})
 	if err != nil {
 		return nil, err

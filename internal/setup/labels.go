@@ -2,10 +2,10 @@ package setup
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
@@ -39,10 +39,8 @@ func ParseLabelChanges(changes []string) (LabelChanges, error) {
 	return parsed, nil
 }
 
-func (c LabelChanges) applyTo(labels map[string]string) map[string]string {
-	changed := map[string]string{}
-	maps.Copy(changed, labels)
-	maps.Copy(changed, c.set)
+func (c LabelChanges) applyTo(present map[string]string) map[string]string {
+	changed := labels.Merge(present, c.set)
 	for _, key := range c.remove {
 		delete(changed, key)
 	}

@@ -41,12 +41,12 @@ func accountInPolicy(home logicalcluster.Name, a account) []rbacv1.Subject {
 // ensureBasePolicy lets everyone read what their own workspace's RBAC allows,
 // and lets virtual workspaces, which act as kcp's admin, write.
 func (w *Workspace) ensureBasePolicy(ctx context.Context) error {
-	read := []rbacv1.PolicyRule{allow(everything, readAnd())}
-	if err := w.permit(ctx, metav1.ObjectMeta{Name: readerPolicyRole}, read, inPolicy(group(authenticated))); err != nil {
+	read := allow(everything, readAnd())
+	if err := w.permit(ctx, metav1.ObjectMeta{Name: readerPolicyRole}, inPolicy(group(authenticated)), read); err != nil {
 		return err
 	}
-	all := []rbacv1.PolicyRule{allow(everything, []string{rbacv1.VerbAll})}
-	return w.permit(ctx, metav1.ObjectMeta{Name: kcpPolicyRole}, all, inPolicy(group("system:kcp:admin")))
+	all := allow(everything, []string{rbacv1.VerbAll})
+	return w.permit(ctx, metav1.ObjectMeta{Name: kcpPolicyRole}, inPolicy(group("system:kcp:admin")), all)
 }
 
 // ensureKindPolicies makes the roles of tenants and syncers cover every imported kind.
@@ -56,7 +56,7 @@ func (w *Workspace) ensureKindPolicies(ctx context.Context) error {
 		rules func([]provider.Kind) []rbacv1.PolicyRule
 	}{{tenantPolicyRole, tenantPolicy}, {syncerPolicyRole, syncerPolicy}} {
 		role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: policy.role}}
-		if err := w.ensure(ctx, role, func() error {
+		if err := w.tryEnsure(ctx, role, func() error {
 			// Read after the role, so that a concurrent join's kinds are seen or cause a conflict.
 			kinds, err := w.importedKinds(ctx)
 			role.Rules = policy.rules(kinds)

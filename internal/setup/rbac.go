@@ -40,51 +40,39 @@ func roleRef(kind, name string) rbacv1.RoleRef {
 	return rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: name}
 }
 
-// permit gives subjects rights through a role and a binding that share their
+// permit gives a subject rights through a role and a binding that share their
 // metadata. With a namespace, the rights hold only there.
-func (w *Workspace) permit(ctx context.Context, meta metav1.ObjectMeta, rules []rbacv1.PolicyRule, subjects ...rbacv1.Subject) error {
+func (w *Workspace) permit(ctx context.Context, meta metav1.ObjectMeta, subject rbacv1.Subject, rules ...rbacv1.PolicyRule) error {
+	subjects := []rbacv1.Subject{subject}
 	if meta.Namespace == "" {
 		role := &rbacv1.ClusterRole{ObjectMeta: meta}
-		if err := w.ensure(ctx, role, func() error {
-			role.OwnerReferences, role.Rules = slices.Clone(meta.OwnerReferences), rules
-			return nil
-		}); err != nil {
+		if err := w.ensure(ctx, role, func() { role.OwnerReferences, role.Rules = slices.Clone(meta.OwnerReferences), rules }); err != nil {
 			return err
 		}
 		return w.bindRole(ctx, meta, meta.Name, subjects)
 	}
 	role := &rbacv1.Role{ObjectMeta: meta}
-	if err := w.ensure(ctx, role, func() error {
-		role.Rules = rules
-		return nil
-	}); err != nil {
+	if err := w.ensure(ctx, role, func() { role.Rules = rules }); err != nil {
 		return err
 	}
 	binding := &rbacv1.RoleBinding{ObjectMeta: meta}
-	return w.ensure(ctx, binding, func() error {
-		binding.RoleRef, binding.Subjects = roleRef("Role", meta.Name), subjects
-		return nil
-	})
+	return w.ensure(ctx, binding, func() { binding.RoleRef, binding.Subjects = roleRef("Role", meta.Name), subjects })
 }
 
 // ensureRole makes a ClusterRole that has no subjects until a grant.
 func (w *Workspace) ensureRole(ctx context.Context, name string, rules ...rbacv1.PolicyRule) error {
 	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	return w.ensure(ctx, role, func() error {
-		role.Rules = rules
-		return nil
-	})
+	return w.ensure(ctx, role, func() { role.Rules = rules })
 }
 
 // bindRole binds a ClusterRole to just these subjects.
 func (w *Workspace) bindRole(ctx context.Context, meta metav1.ObjectMeta, role string, subjects []rbacv1.Subject) error {
 	binding := &rbacv1.ClusterRoleBinding{ObjectMeta: meta}
-	return w.ensure(ctx, binding, func() error {
+	return w.ensure(ctx, binding, func() {
 		for key, value := range meta.Annotations {
 			metav1.SetMetaDataAnnotation(&binding.ObjectMeta, key, value)
 		}
 		binding.OwnerReferences = slices.Clone(meta.OwnerReferences)
 		binding.RoleRef, binding.Subjects = roleRef("ClusterRole", role), slices.Clone(subjects)
-		return nil
 	})
 }

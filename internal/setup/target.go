@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -42,27 +41,18 @@ func (w *Workspace) ensureTargetAccess(ctx context.Context, target *workload.Syn
 	if err := w.bindRole(ctx, owned(":policy"), syncerPolicyRole, accountInPolicy(w.Cluster, syncer)); err != nil {
 		return account{}, err
 	}
-	for _, right := range []struct {
-		meta    metav1.ObjectMeta
-		subject rbacv1.Subject
-		rules   []rbacv1.PolicyRule
-	}{
-		{owned(":bind"), binder, []rbacv1.PolicyRule{bindRule(name)}},
-		{
-			metav1.ObjectMeta{Namespace: name, Name: "hub"}, hub.subject(),
-			[]rbacv1.PolicyRule{allow(configMaps, readAnd("create", "update", "patch", "delete", "deletecollection"))},
-		},
-		{
-			metav1.ObjectMeta{Namespace: name, Name: "syncer"}, syncer.subject(),
-			[]rbacv1.PolicyRule{allow(configMaps, readAnd("delete")), leaseRule()},
-		},
-		{owned(""), syncer.subject(), syncerRules(target.Name, name)},
-	} {
-		if err := w.permit(ctx, right.meta, right.rules, right.subject); err != nil {
-			return account{}, err
-		}
+	if err := w.permit(ctx, owned(":bind"), binder, bindRule(name)); err != nil {
+		return account{}, err
 	}
-	return syncer, nil
+	departures := allow(configMaps, readAnd("create", "update", "patch", "delete", "deletecollection"))
+	if err := w.permit(ctx, metav1.ObjectMeta{Namespace: name, Name: "hub"}, hub.subject(), departures); err != nil {
+		return account{}, err
+	}
+	departures = allow(configMaps, readAnd("delete"))
+	if err := w.permit(ctx, metav1.ObjectMeta{Namespace: name, Name: "syncer"}, syncer.subject(), departures, leaseRule()); err != nil {
+		return account{}, err
+	}
+	return syncer, w.permit(ctx, owned(""), syncer.subject(), syncerRules(target.Name, name)...)
 }
 
 // ensureTargetExport makes a target's export claim every imported kind.
