@@ -23,12 +23,8 @@ type route struct {
 	placement  string
 	retryToken string
 	selector   labels.Selector
-	roles      []targetRole
-}
-
-type targetRole struct {
-	target types.UID
-	role   scheduling.Role
+	// kept holds the targets on which the route wants copies, and active those of them that are Active.
+	kept, active []types.UID
 }
 
 // NewRoutes reads all the Placements of one workspace.
@@ -44,18 +40,18 @@ func NewRoutes(placements []*scheduling.Placement) Routes {
 			selector:   selection.Parse(p.Status.NamespaceSelector),
 		}
 		for _, target := range p.Status.Targets {
-			r.roles = append(r.roles, targetRole{target.UID, target.Role})
+			// A role that this release does not know keeps the copies.
+			if target.Role != scheduling.RoleRemoving {
+				r.kept = append(r.kept, target.UID)
+			}
+			if target.Role == scheduling.RoleActive {
+				r.active = append(r.active, target.UID)
+			}
 		}
 		routes = append(routes, r)
 	}
 	slices.SortFunc(routes, func(a, b route) int { return cmp.Compare(a.placement, b.placement) })
 	return Routes{routes}
-}
-
-// keeps reports whether the route wants copies on the target. A role that this
-// release does not know keeps them.
-func (r route) keeps(target types.UID) bool {
-	return slices.ContainsFunc(r.roles, func(entry targetRole) bool { return entry.target == target && entry.role != scheduling.RoleRemoving })
 }
 
 // Assignment is what one target must do with one namespace.
@@ -84,16 +80,11 @@ func (r Routes) Assign(target types.UID, namespaceLabels map[string]string) Assi
 		if !route.selector.Matches(labels.Set(namespaceLabels)) {
 			continue
 		}
-		for _, entry := range route.roles {
-			if entry.role != scheduling.RoleActive {
-				continue
-			}
-			assignment.Active = assignment.Active || entry.target == target
-			if !writerChosen {
-				writerChosen, assignment.WritesStatus = true, entry.target == target
-			}
+		assignment.Active = assignment.Active || slices.Contains(route.active, target)
+		if !writerChosen && len(route.active) > 0 {
+			writerChosen, assignment.WritesStatus = true, route.active[0] == target
 		}
-		if route.keeps(target) {
+		if slices.Contains(route.kept, target) {
 			assignment.Placements = append(assignment.Placements, route.placement)
 			if route.retryToken != "" {
 				tokens = append(tokens, route.retryToken)
@@ -106,14 +97,13 @@ func (r Routes) Assign(target types.UID, namespaceLabels map[string]string) Assi
 
 // Keeps reports whether any Placement wants copies on the target.
 func (r Routes) Keeps(target types.UID) bool {
-	return slices.ContainsFunc(r.routes, func(route route) bool { return route.keeps(target) })
+	return slices.ContainsFunc(r.routes, func(route route) bool { return slices.Contains(route.kept, target) })
 }
 
 // Runs reports whether a namespace that has these labels is wanted on any target.
 func (r Routes) Runs(namespaceLabels map[string]string) bool {
 	return slices.ContainsFunc(r.routes, func(route route) bool {
-		return route.selector.Matches(labels.Set(namespaceLabels)) &&
-			slices.ContainsFunc(route.roles, func(entry targetRole) bool { return route.keeps(entry.target) })
+		return route.selector.Matches(labels.Set(namespaceLabels)) && len(route.kept) > 0
 	})
 }
 

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
@@ -116,23 +115,20 @@ func targetsOf(catalog Catalog) []types.UID {
 	return slices.Compact(targets)
 }
 
-func (pl *planner) neededKinds() []schema.GroupKind {
-	needed := map[schema.GroupKind]bool{}
+func (pl *planner) neededKinds() []kind {
+	needed := map[kind]int{}
 	for _, b := range pl.selected() {
-		for k := range b.kinds {
-			if k != namespaceKind {
-				needed[k.Value()] = true
-			}
-		}
+		maps.Copy(needed, b.kinds)
 	}
+	delete(needed, namespaceKind)
 	return slices.Collect(maps.Keys(needed))
 }
 
-func (pl *planner) unservedKinds(target *Target, needed []schema.GroupKind) []string {
+func (pl *planner) unservedKinds(target *Target, needed []kind) []string {
 	var missing []string
 	for _, k := range needed {
-		if !pl.fleet.Serves(target, k) {
-			missing = append(missing, k.String())
+		if !pl.fleet.Serves(target, k.Value()) {
+			missing = append(missing, k.Value().String())
 		}
 	}
 	slices.Sort(missing)

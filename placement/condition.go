@@ -39,12 +39,12 @@ func (v condition) as(status metav1.ConditionStatus) condition {
 	return v
 }
 
-func storedCondition(conditions []metav1.Condition, conditionType string) (condition, bool) {
+func storedCondition(conditions []metav1.Condition, conditionType string) condition {
 	c := meta.FindStatusCondition(conditions, conditionType)
 	if c == nil {
-		return condition{}, false
+		return condition{}
 	}
-	return condition{c.Status, c.Reason, c.Message}, true
+	return condition{c.Status, c.Reason, c.Message}
 }
 
 // conditionList builds conditions in order, keeping the transition times of the stored ones.

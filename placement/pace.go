@@ -87,8 +87,8 @@ func onlyPending(stored, next *scheduling.PlacementStatus) bool {
 					return equality.Semantic.DeepEqual(old, e)
 				})
 			}
-			wasReachable, _ := storedCondition(before.Conditions, scheduling.ConditionReachable)
-			isReachable, _ := storedCondition(after.Conditions, scheduling.ConditionReachable)
+			wasReachable := storedCondition(before.Conditions, scheduling.ConditionReachable)
+			isReachable := storedCondition(after.Conditions, scheduling.ConditionReachable)
 			return before.UID == after.UID && before.Role == after.Role && wasReachable == isReachable &&
 				!slices.ContainsFunc(after.Errors, isNew)
 		})

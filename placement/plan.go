@@ -31,7 +31,7 @@ func Plan(p *scheduling.Placement, workspace Workspace, fleet Fleet, now time.Ti
 	}
 	pl := &planner{Workspace: workspace, fleet: fleet, now: now, stored: p, next: &next, status: &next.Status}
 
-	switch {
+	switch selector, err := selection.Namespaces(&p.Spec); {
 	case pl.deleting():
 		for i := range pl.status.Targets {
 			pl.status.Targets[i].Role = scheduling.RoleRemoving
@@ -39,12 +39,12 @@ func Plan(p *scheduling.Placement, workspace Workspace, fleet Fleet, now time.Ti
 		pl.scheduled = conditionFalse(scheduling.ReasonDeleting, "The Placement is being deleted")
 	case pl.Obstacle != nil:
 		pl.scheduled = pl.keepScheduled()
+	case err != nil:
+		pl.scheduled = conditionFalse(scheduling.ReasonNamespaceSelectorInvalid, "spec.namespaceSelector is invalid: "+err.Error())
 	default:
-		pl.scheduled = pl.adoptSelector()
-		if pl.scheduled.isTrue() {
-			pl.scheduled = pl.schedule()
-			pl.drain()
-		}
+		pl.status.NamespaceSelector = selector
+		pl.scheduled = pl.schedule()
+		pl.drain()
 	}
 	pl.dropRemoved()
 	pl.report()
@@ -70,21 +70,11 @@ func (pl *planner) deleting() bool { return pl.Deleted || pl.stored.DeletionTime
 
 // keepScheduled keeps what was decided, as long as it answers the current spec.
 func (pl *planner) keepScheduled() condition {
-	if old, found := storedCondition(pl.stored.Status.Conditions, scheduling.ConditionScheduled); found &&
-		old.isTrue() && pl.stored.Status.ObservedGeneration == pl.stored.Generation {
+	old := storedCondition(pl.stored.Status.Conditions, scheduling.ConditionScheduled)
+	if old.isTrue() && pl.stored.Status.ObservedGeneration == pl.stored.Generation {
 		return old
 	}
 	return conditionUnknown(pl.Obstacle.Reason, pl.Obstacle.Message)
-}
-
-// adoptSelector puts the spec's namespace selector in force, if it is valid.
-func (pl *planner) adoptSelector() condition {
-	selector, err := selection.Namespaces(&pl.stored.Spec)
-	if err != nil {
-		return conditionFalse(scheduling.ReasonNamespaceSelectorInvalid, "spec.namespaceSelector is invalid: "+err.Error())
-	}
-	pl.status.NamespaceSelector = selector
-	return conditionTrue("")
 }
 
 // selected returns the namespaces that the selector in force selects, in no order.

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -26,15 +27,10 @@ func RevisionOf(object metav1.Object) workload.Revision {
 }
 
 func appendPairs(parts []string, pairs map[string]string) []string {
-	keys := make([]string, 0, len(pairs))
-	for key := range pairs {
+	for _, key := range slices.Sorted(maps.Keys(pairs)) {
 		if !IsBookkeeping(key) {
-			keys = append(keys, key)
+			parts = append(parts, key, pairs[key])
 		}
-	}
-	slices.Sort(keys)
-	for _, key := range keys {
-		parts = append(parts, key, pairs[key])
 	}
 	return parts
 }

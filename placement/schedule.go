@@ -99,12 +99,8 @@ func (pl *planner) matchingLocations() (Catalog, condition) {
 		return Catalog{}, conditionFalse(scheduling.ReasonLocationNotFound, all.Path+" has no Location: ask the operator")
 	}
 
-	matching := Catalog{Path: all.Path}
-	for _, location := range all.Locations {
-		if selectors.Matches(location.Labels) {
-			matching.Locations = append(matching.Locations, location)
-		}
-	}
+	unselected := func(location Location) bool { return !selectors.Matches(location.Labels) }
+	matching := Catalog{Path: all.Path, Locations: slices.DeleteFunc(slices.Clone(all.Locations), unselected)}
 	if len(matching.Locations) == 0 {
 		return Catalog{}, conditionFalse(scheduling.ReasonLocationNoMatch, "No Location matches "+clip(selectors.String(), 256))
 	}

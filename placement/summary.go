@@ -2,7 +2,6 @@ package placement
 
 import (
 	"cmp"
-	"slices"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/progress"
@@ -65,9 +64,7 @@ func (s *summary) add(b *namespaceLedger, t *tally, assignment Assignment) {
 			s.errors.add(b, t, class, result.Stale)
 		}
 		if result.State == workload.StateRetained {
-			if at, found := slices.BinarySearch(s.retained, b.name); !found {
-				s.retained = slices.Insert(s.retained, at, b.name)
-			}
+			s.retained = append(s.retained, b.name)
 		}
 		if !target.Placed || !class.HasObject || class.Health == progress.NotApplied {
 			continue

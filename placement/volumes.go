@@ -29,7 +29,6 @@ func (pl *planner) volumesHeld(entry *scheduling.TargetStatus) *condition {
 	if len(held) == 0 {
 		return nil
 	}
-	slices.Sort(held)
 	return new(conditionFalse(scheduling.ReasonVolumesHeld, fmt.Sprintf(
 		"PersistentVolumeClaims in %s hold the move off %s: annotate the namespace %s=true to move without their data, which stays behind",
 		nameNamespaces(held), entry.Name, workload.ReleaseVolumesAnnotation)))
@@ -62,7 +61,7 @@ func (pl *planner) narrowToVolumes(catalog Catalog) (Catalog, condition) {
 	uid := slices.Min(slices.Collect(maps.Keys(retained)))
 	return Catalog{}, conditionFalse(scheduling.ReasonVolumesHeld, fmt.Sprintf(
 		"PersistentVolumeClaims in %s are on %s, which does not match or is not available: annotate the namespace %s=true to start without their data",
-		nameNamespaces(slices.Sorted(slices.Values(retained[uid]))), pl.fleet.Target(uid).Name, workload.ReleaseVolumesAnnotation))
+		nameNamespaces(retained[uid]), pl.fleet.Target(uid).Name, workload.ReleaseVolumesAnnotation))
 }
 
 // Leftovers is what a target that the workspace has left still has records of.
@@ -100,8 +99,9 @@ func (l *Ledger) Leftovers(target types.UID, exists bool) Leftovers {
 	return left
 }
 
-// nameNamespaces names the first few of some sorted namespaces.
+// nameNamespaces names the first few of some namespaces, which may come in any order and more than once.
 func nameNamespaces(names []string) string {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	switch len(names) {
 	case 1:
 		return "the namespace " + names[0]
