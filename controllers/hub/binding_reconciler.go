@@ -18,9 +18,7 @@ import (
 )
 
 // bindingReconciler binds the targets that a workspace's Placements list, and unbinds the others.
-type bindingReconciler struct {
-	home *providerWorkspace
-}
+type bindingReconciler struct{}
 
 func (r bindingReconciler) Reconcile(ctx context.Context, view workspaceView) error {
 	if view.deleted || view.obstacle == viewIncomplete || !view.managesBindings {
@@ -52,10 +50,10 @@ func (r bindingReconciler) grant(ctx context.Context, view workspaceView, t *tar
 		if !view.state.mayRequest(request{"bind", t.UID}) {
 			return nil
 		}
-		if err := r.home.deleteDeparture(ctx, t, view.name); err != nil {
+		if err := view.home.deleteDeparture(ctx, t, view.name); err != nil {
 			return err
 		}
-		return noteRefusal(view, t, c.BindTarget(ctx, r.home.path, t.access, t.permissionClaims, placements))
+		return noteRefusal(view, t, c.BindTarget(ctx, view.home.path, t.access, t.permissionClaims, placements))
 	case binding.Deleting:
 		return nil
 	case binding.Releasing:
@@ -97,7 +95,7 @@ func (r bindingReconciler) revoke(ctx context.Context, view workspaceView, bindi
 		// kcp withdraws no claim of an export that is gone, and nobody can use one.
 		return view.shard.client.Unbind(ctx, binding)
 	case !binding.Releasing:
-		if err := r.home.createDeparture(ctx, t, view); err != nil {
+		if err := view.home.createDeparture(ctx, t, view); err != nil {
 			return err
 		}
 		return view.shard.client.Release(ctx, binding)

@@ -115,20 +115,18 @@ func newHub(options Options, home *providerWorkspace) *hub {
 func (h *hub) newWorkspaceReconciler(options Options) *workspaceReconciler {
 	return &workspaceReconciler{
 		caches: h.caches, grace: options.GracePeriod, failures: &h.watchdog.placementWrites, recordUsage: h.recordUsage,
-		bindings: bindingReconciler{h.caches.home},
 		placements: &placementReconciler{
-			home: h.caches.home, usage: h.usage, maxMigrations: options.MaxMigrations, countsLimiter: rate.NewLimiter(countsPerSecond, countsBurst),
+			usage: h.usage, maxMigrations: options.MaxMigrations, countsLimiter: rate.NewLimiter(countsPerSecond, countsBurst),
 			recordUsage: h.recordUsage, enqueue: h.workspaceQueue.AddUrgent,
 		},
 	}
 }
 
 func (h *hub) run(ctx context.Context) error {
-	gauges := &collector{h.caches, h.usage, h.heartbeats, h.watchdog}
-	if err := metrics.Registry.Register(gauges); err != nil {
+	if err := metrics.Registry.Register(h); err != nil {
 		return fmt.Errorf("registering metrics: %w", err)
 	}
-	defer metrics.Registry.Unregister(gauges)
+	defer metrics.Registry.Unregister(h)
 	roster.RunAll(ctx, h.caches.targets, h.caches.exports, h.caches.follower, h.watchdog,
 		h.workspaces, h.targets, h.locations, h.silence, h.volumeClaims, h.resync)
 	h.setShards(ctx, shards.Topology{}, nil)

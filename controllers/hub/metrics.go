@@ -32,29 +32,23 @@ func targetDesc(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc("landfall_target_"+name, help, append([]string{"target"}, labels...), nil)
 }
 
-// collector reads the gauges when they are scraped, so a deleted target leaves no series behind.
-type collector struct {
-	caches     *caches
-	usage      *usageTracker
-	heartbeats *heartbeats
-	watchdog   *watchdog
-}
-
-func (*collector) Describe(descs chan<- *prometheus.Desc) {
+// Describe and Collect make the hub a prometheus.Collector.
+func (*hub) Describe(descs chan<- *prometheus.Desc) {
 	statusWrites.Describe(descs)
 	for _, desc := range []*prometheus.Desc{connectedDesc, objectsDesc, errorsDesc, placementsDesc, stalledDesc, reachableDesc, pausedDesc, orphansDesc, heartbeatAgeDesc} {
 		descs <- desc
 	}
 }
 
-func (c *collector) Collect(samples chan<- prometheus.Metric) {
+// Collect reads the gauges when they are scraped, so a deleted target leaves no series behind.
+func (h *hub) Collect(samples chan<- prometheus.Metric) {
 	statusWrites.Collect(samples)
-	samples <- prometheus.MustNewConstMetric(connectedDesc, prometheus.GaugeValue, oneIf(c.caches.targets.State().Current && !c.watchdog.impaired.Load()))
-	for _, stored := range c.caches.targets.All() {
+	samples <- prometheus.MustNewConstMetric(connectedDesc, prometheus.GaugeValue, oneIf(h.caches.targets.State().Current && !h.watchdog.impaired.Load()))
+	for _, stored := range h.caches.targets.All() {
 		gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 			samples <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, append([]string{stored.Name}, labels...)...)
 		}
-		all := c.usage.onTarget(stored.UID)
+		all := h.usage.onTarget(stored.UID)
 		gauge(objectsDesc, float64(all.counts.Synced), "synced")
 		gauge(objectsDesc, float64(all.counts.Pending), "pending")
 		gauge(objectsDesc, float64(all.counts.Failed), "failed")
@@ -70,7 +64,7 @@ func (c *collector) Collect(samples chan<- prometheus.Metric) {
 		}
 
 		// Only until the hub has heard the target itself does it go by the syncer's clock.
-		if heard := c.heartbeats.lastHeard(stored.UID); !heard.IsZero() {
+		if heard := h.heartbeats.lastHeard(stored.UID); !heard.IsZero() {
 			gauge(heartbeatAgeDesc, time.Since(heard).Seconds())
 		} else if last := stored.Status.LastSyncerHeartbeatTime; last != nil {
 			gauge(heartbeatAgeDesc, max(time.Since(last.Time).Seconds(), 0))

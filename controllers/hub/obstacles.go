@@ -3,7 +3,6 @@ package hub
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -60,12 +59,8 @@ func findObstacle(view workspaceView, own *kcp.Binding) *placement.Obstacle {
 	for kind, objects := range view.shard.objects.All() {
 		current[kind.resource.GroupResource()] = objects.State().Current
 	}
-	for _, kind := range provider.NativeKinds() {
-		if !current[kind.GroupResource()] {
-			return viewIncomplete
-		}
-	}
-	if slices.ContainsFunc(workloads.Resources, func(resource schema.GroupResource) bool { return !current[resource] }) {
+	if slices.ContainsFunc(provider.NativeKinds(), func(kind provider.Kind) bool { return !current[kind.GroupResource()] }) ||
+		slices.ContainsFunc(workloads.Resources, func(resource schema.GroupResource) bool { return !current[resource] }) {
 		return viewIncomplete
 	}
 	return nil
@@ -101,23 +96,17 @@ func hasHiddenNamespace(ctx context.Context, view workspaceView) bool {
 
 // missingNamespaces returns, in order, the namespaces that have objects or volumes and are not in the mirror.
 func missingNamespaces(s *shard, workspace logicalcluster.Name) []string {
-	missing := map[string]bool{}
-	check := func(names ...string) {
-		for _, name := range names {
-			if s.namespaces.Get(mirror.Key{Cluster: workspace, Name: name}) == nil {
-				missing[name] = true
-			}
-		}
-	}
+	var used []string
 	for _, objects := range s.objects.All() {
-		check(objects.Namespaces(workspace)...)
+		used = append(used, objects.Namespaces(workspace)...)
 	}
 	for _, record := range s.namespaceRecords.List(workspace, "") {
 		if record.Status.Volumes > 0 {
-			check(record.Object.Name)
+			used = append(used, record.Object.Name)
 		}
 	}
-	return slices.Sorted(maps.Keys(missing))
+	missing := slices.DeleteFunc(used, func(name string) bool { return s.namespaces.Get(mirror.Key{Cluster: workspace, Name: name}) != nil })
+	return slices.Compact(slices.Sorted(slices.Values(missing)))
 }
 
 func mayHaveImportedObjects(s *shard, workspace logicalcluster.Name) bool {

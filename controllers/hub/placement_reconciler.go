@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	"github.com/landfall-project/landfall/internal/selection"
 	"github.com/landfall-project/landfall/internal/workers"
 	"github.com/landfall-project/landfall/placement"
 )
@@ -38,7 +39,6 @@ const (
 
 // placementReconciler keeps a Placement's finalizer and status.
 type placementReconciler struct {
-	home          *providerWorkspace
 	usage         *usageTracker
 	maxMigrations int
 	countsLimiter *rate.Limiter
@@ -90,13 +90,13 @@ func (r *placementReconciler) Reconcile(ctx context.Context, view workspaceView,
 // planInput resolves all that a Placement's plan reads of its workspace. known is
 // false while its status must stay as it is, because its Locations may not be loaded.
 func planInput(view workspaceView, p *scheduling.Placement) (workspace placement.Workspace, requeueAfter time.Duration, known bool) {
-	catalog, access := view.catalog(p.Spec.LocationWorkspace), view.access
+	catalog := view.catalog(p.Spec.LocationWorkspace)
 	workspace = placement.Workspace{
 		Placements: view.placements,
 		Ledger:     &view.state.ledger,
 		Obstacle:   view.obstacle,
 		Deleted:    view.deleted,
-		Access:     func(uid types.UID) placement.Access { return access[uid] },
+		Access:     view.accessOf,
 		Catalog:    func(string) *placement.Catalog { return catalog },
 	}
 	// A workspace is on one shard, so the hub has all of its Locations or none.
@@ -144,14 +144,14 @@ func (r *placementReconciler) spreadCounts(now time.Time) time.Duration {
 }
 
 func (r *placementReconciler) writeStatus(ctx context.Context, view workspaceView, stored *scheduling.Placement, status scheduling.PlacementStatus) (workspaceView, error) {
+	next := *stored
+	next.Status = status
 	// After this write, nothing may be left to remind the hub of the targets that a deleted Placement drops.
-	for _, t := range departedTargets(view, stored, &status) {
-		if err := r.home.createDeparture(ctx, t, view); err != nil {
+	for _, t := range departedTargets(view, stored, &next) {
+		if err := view.home.createDeparture(ctx, t, view); err != nil {
 			return view, err
 		}
 	}
-	next := *stored
-	next.Status = status
 	written := next.DeepCopy()
 	if err := view.shard.client.Status().Update(ctx, written); err != nil {
 		return view, client.IgnoreNotFound(fmt.Errorf("writing the status of the Placement %s: %w", stored.Name, err))
@@ -174,13 +174,13 @@ func (r *placementReconciler) writeStatus(ctx context.Context, view workspaceVie
 }
 
 // departedTargets returns the targets that a workspace leaves when a deleted Placement takes its next status.
-func departedTargets(view workspaceView, stored *scheduling.Placement, next *scheduling.PlacementStatus) (departed []*target) {
+func departedTargets(view workspaceView, stored, next *scheduling.Placement) (departed []*target) {
 	if stored.DeletionTimestamp == nil && !view.deleted {
 		return nil
 	}
 	others := placement.NewRoutes(slices.DeleteFunc(slices.Clone(view.placements), func(p *scheduling.Placement) bool { return p.Name == stored.Name }))
 	for _, entry := range stored.Status.Targets {
-		stays := slices.ContainsFunc(next.Targets, func(kept scheduling.TargetStatus) bool { return kept.UID == entry.UID })
+		stays := selection.Lists(next, entry.UID)
 		if t := view.fleet.targets[entry.UID]; t != nil && t.permissionClaims != nil && !stays && (view.deleted || !others.Keeps(entry.UID)) {
 			departed = append(departed, t)
 		}

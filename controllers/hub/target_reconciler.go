@@ -9,7 +9,6 @@ import (
 
 	"github.com/kcp-dev/logicalcluster/v3"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -95,12 +94,10 @@ func (r *targetReconciler) usageOf(uid types.UID, now time.Time) (*targetUsage, 
 
 // isCutOff reports whether a target's syncer cannot read a shard, or a workspace that gives it access.
 func (r *targetReconciler) isCutOff(stored *workload.SyncTarget, t *target, now time.Time) bool {
-	ready := meta.FindStatusCondition(stored.Status.Conditions, workload.SyncerReady)
-	wasCutOff := ready != nil && ready.Reason == provider.ReasonCutOff
 	return len(t.unreachableShards) > 0 || slices.ContainsFunc(t.unseenWorkspaces, func(workspace string) bool {
 		return !r.caches.everyShard(func(s *shard) bool {
 			if !s.bindings.State().Listed {
-				return !wasCutOff // The workspace may be on this shard, so the condition stays as it is.
+				return !provider.IsCutOff(stored) // The workspace may be on this shard, so the condition stays as it is.
 			}
 			// A tenant that withholds access must not make the whole target look broken.
 			binding := s.bindings.Get(mirror.Key{Cluster: logicalcluster.Name(workspace), Name: t.access})

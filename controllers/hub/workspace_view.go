@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -34,30 +33,17 @@ type workspaceView struct {
 	managesBindings bool
 	// listed holds the targets that some Placement lists, in any role.
 	listed []types.UID
-	// access lacks the targets that have nothing to do with the workspace.
-	access map[types.UID]placement.Access
 }
 
-// resolved brings the ledger up to date, and returns the view with listed and access worked out afresh.
+// resolved brings the ledger up to date, and returns the view with listed worked out afresh.
 func (v workspaceView) resolved() workspaceView {
 	v.shard.workspaces.updateLedger(v.state)
-	v.listed, v.access = nil, map[types.UID]placement.Access{}
+	v.listed = nil
 	for _, p := range v.placements {
 		for _, entry := range p.Status.Targets {
 			if !slices.Contains(v.listed, entry.UID) {
 				v.listed = append(v.listed, entry.UID)
 			}
-		}
-	}
-	involved := slices.AppendSeq(append(v.state.ledger.RecordedTargets(), v.listed...), maps.Keys(v.state.bindRefusals))
-	for name := range v.bindings {
-		if t := v.fleet.byAccess[name]; t != nil {
-			involved = append(involved, t.UID)
-		}
-	}
-	for _, uid := range involved {
-		if _, done := v.access[uid]; !done && v.fleet.targets[uid] != nil {
-			v.access[uid] = accessOf(v, v.fleet.targets[uid])
 		}
 	}
 	return v
@@ -125,7 +111,7 @@ func (v workspaceView) catalog(path string) *placement.Catalog {
 func (v workspaceView) totals() map[types.UID]placement.Totals {
 	routes, totals := placement.NewRoutes(v.placements), map[types.UID]placement.Totals{}
 	for _, uid := range v.listed {
-		trusted := v.obstacle == nil && v.access[uid].State == placement.AccessGranted && v.fleet.targets[uid].Reachable
+		trusted := v.obstacle == nil && v.accessOf(uid).State == placement.AccessGranted && v.fleet.targets[uid].Reachable
 		totals[uid] = v.state.ledger.Totals(routes, uid, trusted)
 	}
 	return totals
@@ -147,18 +133,22 @@ func (v workspaceView) nextDeadline() (wait time.Duration) {
 	return wait
 }
 
-// accessOf says how far a target's binding in a workspace has come.
-func accessOf(view workspaceView, t *target) placement.Access {
-	switch binding := view.targetBinding(t.access); {
-	case !slices.Contains(view.listed, t.UID) && (binding != nil || !view.state.ledger.Leftovers(t.UID, true).None()):
+// accessOf says how far a target's binding in the workspace has come.
+func (v workspaceView) accessOf(uid types.UID) placement.Access {
+	t := v.fleet.targets[uid]
+	if t == nil {
+		return placement.Access{State: placement.AccessNone}
+	}
+	switch binding := v.targetBinding(t.access); {
+	case !slices.Contains(v.listed, uid) && (binding != nil || !v.state.ledger.Leftovers(uid, true).None()):
 		return placement.Access{State: placement.AccessEnding}
 	case binding == nil || binding.Deleting || binding.Releasing:
-		return placement.Access{State: placement.AccessNone, Problem: view.state.bindRefusals[t.UID]}
+		return placement.Access{State: placement.AccessNone, Problem: v.state.bindRefusals[uid]}
 	case len(binding.Rejected()) > 0:
 		return placement.Access{State: placement.AccessRejected, Rejected: binding.Rejected()}
-	case t.permissionClaims == nil, !givesAccess(binding, t), t.cannotSee(view.name) && timeToNotice(binding, view.grace, view.now) > 0:
+	case t.permissionClaims == nil, !givesAccess(binding, t), t.cannotSee(v.name) && timeToNotice(binding, v.grace, v.now) > 0:
 		return placement.Access{State: placement.AccessPending}
-	case t.cannotSee(view.name), slices.Contains(t.unreachableShards, view.shard.name):
+	case t.cannotSee(v.name), slices.Contains(t.unreachableShards, v.shard.name):
 		return placement.Access{State: placement.AccessCut}
 	default:
 		return placement.Access{State: placement.AccessGranted}
