@@ -64,16 +64,12 @@ func gatherEvidence(ctx context.Context, w *setup.Workspace, target *workload.Sy
 	if err != nil {
 		return findings{}, fmt.Errorf(`%w; "landfall join %s" creates it`, err, target.Name)
 	}
-	shards, err := shardsOf(ctx, w, export)
+	shards, err := shardsOf(ctx, w, export.Name)
 	if err != nil {
 		return findings{}, err
 	}
 	// The hub's export serves Placements itself, so kcp hides none there.
-	hubExport, err := w.GetExport(ctx, provider.PlacementExport)
-	if err != nil {
-		return findings{}, err
-	}
-	placements, err := placementsOn(ctx, w, hubExport, target)
+	placements, err := placementsOn(ctx, w, target)
 	if err != nil {
 		return findings{}, err
 	}

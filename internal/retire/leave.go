@@ -12,8 +12,6 @@ import (
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
-	"github.com/landfall-project/landfall/internal/kcp"
-	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/selection"
 	"github.com/landfall-project/landfall/internal/setup"
 )
@@ -21,22 +19,18 @@ import (
 // maxNamed bounds how many Placements one report names, each at the cost of a request.
 const maxNamed = 20
 
-// Leave drains a target and deletes it. It reports whether there was one.
-func Leave(ctx context.Context, w *setup.Workspace, name string) (bool, error) {
-	target, err := findTarget(ctx, w, name)
-	if target == nil {
-		return false, err
-	}
+// Leave drains a target and deletes it.
+func Leave(ctx context.Context, w *setup.Workspace, target *workload.SyncTarget) error {
 	if target.DeletionTimestamp == nil {
 		if err := drain(ctx, w, target); err != nil {
-			return true, err
+			return err
 		}
 		if err := w.Delete(ctx, target, client.Preconditions{UID: &target.UID}); client.IgnoreNotFound(err) != nil {
-			return true, fmt.Errorf("deleting the SyncTarget %s: %w", name, err)
+			return fmt.Errorf("deleting the SyncTarget %s: %w", target.Name, err)
 		}
 	}
-	return true, waitOut(ctx, w.Progress, func() (string, error) {
-		current, err := findTarget(ctx, w, name)
+	return waitOut(ctx, w.Progress, func() (string, error) {
+		current, err := FindTarget(ctx, w, target.Name)
 		if current == nil || current.UID != target.UID {
 			return "", err
 		}
@@ -45,10 +39,6 @@ func Leave(ctx context.Context, w *setup.Workspace, name string) (bool, error) {
 }
 
 func drain(ctx context.Context, w *setup.Workspace, target *workload.SyncTarget) error {
-	export, err := w.GetExport(ctx, provider.PlacementExport)
-	if err != nil {
-		return err
-	}
 	if before := target.DeepCopy(); startEviction(&target.Spec, time.Now()) {
 		if err := w.Patch(ctx, target, client.MergeFrom(before)); err != nil {
 			return fmt.Errorf("starting to drain the SyncTarget %s: %w", target.Name, err)
@@ -56,12 +46,12 @@ func drain(ctx context.Context, w *setup.Workspace, target *workload.SyncTarget)
 		w.Progress("SyncTarget %s is draining; to stop that, remove its spec.unschedulable and spec.evictAfter", target.Name)
 	}
 	return waitOut(ctx, w.Progress, func() (string, error) {
-		current, err := findTarget(ctx, w, target.Name)
+		current, err := FindTarget(ctx, w, target.Name)
 		if current == nil || current.UID != target.UID {
 			return "", err
 		}
 		// The hub's count can be from before the drain began, so the Placements must agree.
-		placements, err := placementsOn(ctx, w, export, target)
+		placements, err := placementsOn(ctx, w, target)
 		if err != nil {
 			return "", err
 		}
@@ -83,8 +73,8 @@ func startEviction(spec *workload.SyncTargetSpec, now time.Time) bool {
 	return changed
 }
 
-func placementsOn(ctx context.Context, w *setup.Workspace, export *kcp.Export, target *workload.SyncTarget) ([]tenantPlacement, error) {
-	return placementsOf(ctx, w, export, func(p *scheduling.Placement) bool { return selection.Lists(p, target.UID) })
+func placementsOn(ctx context.Context, w *setup.Workspace, target *workload.SyncTarget) ([]tenantPlacement, error) {
+	return placementsOf(ctx, w, func(p *scheduling.Placement) bool { return selection.Lists(p, target.UID) })
 }
 
 // drainObstacle says what a drain waits for, or nothing once it is over.

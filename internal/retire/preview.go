@@ -14,7 +14,6 @@ import (
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/progress"
-	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/records"
 	"github.com/landfall-project/landfall/internal/selection"
 	"github.com/landfall-project/landfall/internal/setup"
@@ -32,36 +31,28 @@ type Move struct {
 	Stranded bool
 }
 
-// PreviewLeave changes nothing. It reports whether there is such a target.
-func PreviewLeave(ctx context.Context, w *setup.Workspace, name string) ([]Move, bool, error) {
-	target, err := findTarget(ctx, w, name)
-	if target == nil {
-		return nil, false, err
-	}
-	export, err := w.GetExport(ctx, provider.PlacementExport)
+// PreviewLeave changes nothing.
+func PreviewLeave(ctx context.Context, w *setup.Workspace, target *workload.SyncTarget) ([]Move, error) {
+	placements, err := placementsOn(ctx, w, target)
 	if err != nil {
-		return nil, true, err
-	}
-	placements, err := placementsOn(ctx, w, export, target)
-	if err != nil {
-		return nil, true, err
+		return nil, err
 	}
 	elsewhere, err := findOpenLocations(ctx, w, target.UID)
 	if err != nil {
-		return nil, true, err
+		return nil, err
 	}
 	moves := make([]Move, len(placements))
 	for i, p := range placements {
 		moves[i].Placement = p.describe(ctx)
 		contents, err := readContents(ctx, p, target.UID, placements)
 		if err != nil {
-			return nil, true, fmt.Errorf("looking for the volumes of the %s: %w", moves[i].Placement, err)
+			return nil, fmt.Errorf("looking for the volumes of the %s: %w", moves[i].Placement, err)
 		}
 		moves[i].Held = contents.heldNamespaces(p.Name, target.UID)
 		ownLocations := slices.Contains([]string{"", w.Path.String(), w.Cluster.String()}, p.Spec.LocationWorkspace)
 		moves[i].Stranded = ownLocations && p.DeletionTimestamp == nil && !elsewhere.selectedBy(&p.Spec)
 	}
-	return moves, true, nil
+	return moves, nil
 }
 
 // workspaceContents is a workspace's namespaces, and its Placements and records on one target.

@@ -32,7 +32,7 @@ func FindOrphans(ctx context.Context, w *setup.Workspace, cluster core.CoreV1Int
 	if err != nil {
 		return nil, fmt.Errorf("listing the cluster's namespaces: %w", err)
 	}
-	target, err := findTarget(ctx, w, name)
+	target, err := FindTarget(ctx, w, name)
 	if err != nil {
 		return nil, err
 	}

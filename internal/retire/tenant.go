@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
-	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/setup"
 )
 
@@ -19,12 +18,8 @@ func DeletePlacements(ctx context.Context, w *setup.Workspace, workspaces []logi
 	if len(workspaces) == 0 {
 		return nil
 	}
-	export, err := w.GetExport(ctx, provider.PlacementExport)
-	if err != nil {
-		return err
-	}
 	return waitOut(ctx, w.Progress, func() (string, error) {
-		placements, err := placementsOf(ctx, w, export, func(p *scheduling.Placement) bool {
+		placements, err := placementsOf(ctx, w, func(p *scheduling.Placement) bool {
 			return slices.Contains(workspaces, logicalcluster.From(p))
 		})
 		if len(placements) == 0 {

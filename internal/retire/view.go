@@ -26,9 +26,9 @@ import (
 )
 
 // shardsOf returns a client for an export's virtual workspace on each shard.
-func shardsOf(ctx context.Context, w *setup.Workspace, export *kcp.Export) ([]*kcp.Client, error) {
+func shardsOf(ctx context.Context, w *setup.Workspace, export string) ([]*kcp.Client, error) {
 	exports := map[string]kcp.Export{}
-	for _, name := range sets.List(sets.New(export.Name, provider.PlacementExport, provider.OperatorExport)) {
+	for _, name := range sets.List(sets.New(export, provider.PlacementExport, provider.OperatorExport)) {
 		listing, err := w.GetExport(ctx, name)
 		if err != nil {
 			return nil, err
@@ -38,7 +38,7 @@ func shardsOf(ctx context.Context, w *setup.Workspace, export *kcp.Export) ([]*k
 		}
 		exports[name] = *listing
 	}
-	topology, err := shards.NewTopology(w.Client, exports, export.Name)
+	topology, err := shards.NewTopology(w.Client, exports, export)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func shardsOf(ctx context.Context, w *setup.Workspace, export *kcp.Export) ([]*k
 	}
 	var clients []*kcp.Client
 	for _, name := range topology.Names {
-		clients = append(clients, topology.Client(name, export.Name))
+		clients = append(clients, topology.Client(name, export))
 	}
 	return clients, nil
 }
@@ -63,7 +63,7 @@ func bindingsOn(ctx context.Context, shard *kcp.Client) ([]unstructured.Unstruct
 
 // listPlacements lists those of one shard. kcp does not serve them on a shard where
 // nobody has bound their export, but neither does it while it starts.
-func listPlacements(ctx context.Context, shard *kcp.Client, export *kcp.Export) ([]scheduling.Placement, error) {
+func listPlacements(ctx context.Context, shard *kcp.Client, home logicalcluster.Name) ([]scheduling.Placement, error) {
 	var list scheduling.PlacementList
 	notServed := shard.ListServed(kcp.Everywhere(ctx), &list)
 	if !apierrors.IsNotFound(notServed) {
@@ -74,7 +74,8 @@ func listPlacements(ctx context.Context, shard *kcp.Client, export *kcp.Export) 
 		return nil, err
 	}
 	for i := range bindings {
-		if binding := kcp.BindingFrom(&bindings[i]); binding.ExportName == export.Name && binding.ExportCluster == export.Cluster && binding.Bound {
+		binding := kcp.BindingFrom(&bindings[i])
+		if binding.ExportName == provider.PlacementExport && binding.ExportCluster == home && binding.Bound {
 			return nil, notServed
 		}
 	}
@@ -101,14 +102,14 @@ func (p tenantPlacement) describe(ctx context.Context) string {
 }
 
 // placementsOf lists the Placements, of every tenant, that keep wants.
-func placementsOf(ctx context.Context, w *setup.Workspace, export *kcp.Export, keep func(*scheduling.Placement) bool) ([]tenantPlacement, error) {
-	shards, err := shardsOf(ctx, w, export)
+func placementsOf(ctx context.Context, w *setup.Workspace, keep func(*scheduling.Placement) bool) ([]tenantPlacement, error) {
+	shards, err := shardsOf(ctx, w, provider.PlacementExport)
 	if err != nil {
 		return nil, err
 	}
 	var placements []tenantPlacement
 	for _, shard := range shards {
-		all, err := listPlacements(ctx, shard, export)
+		all, err := listPlacements(ctx, shard, w.Cluster)
 		if err != nil {
 			return nil, fmt.Errorf("listing tenants' Placements: %w", err)
 		}
@@ -121,9 +122,9 @@ func placementsOf(ctx context.Context, w *setup.Workspace, export *kcp.Export, k
 	return placements, nil
 }
 
-// findTarget returns nil if there is no such target. It lists, since a get gives
+// FindTarget returns nil if there is no such target. It lists, since a get gives
 // the same 404 when the workspace has stopped serving SyncTargets.
-func findTarget(ctx context.Context, w *setup.Workspace, name string) (target *workload.SyncTarget, err error) {
+func FindTarget(ctx context.Context, w *setup.Workspace, name string) (target *workload.SyncTarget, err error) {
 	var list workload.SyncTargetList
 	if err := w.ListServed(ctx, &list, client.MatchingFields{"metadata.name": name}); err != nil {
 		return nil, fmt.Errorf("reading the SyncTarget %s: %w", name, err)

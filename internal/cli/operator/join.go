@@ -3,7 +3,6 @@ package operator
 import (
 	"context"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -63,13 +62,12 @@ A new target enforces the baseline PodSecurity level, and syncs:
 	// A tag cannot hold the "+" of a version with build metadata.
 	flags.StringVar(&j.image, "image", "landfall:"+strings.ReplaceAll(version.String(), "+", "-"), "the syncer's container `image`")
 	flags.StringVar(&j.server, "server", "", "`URL` of kcp as the cluster sees it, without a proxy (default: as in --kubeconfig, with its proxy-url)")
-	j.attach(command, defaultTimeout, func(ctx context.Context, args []string) error {
-		return j.run(ctx, args[0], command.OutOrStdout())
-	})
+	j.attach(command, defaultTimeout, j.run)
 	return command
 }
 
-func (j *join) run(ctx context.Context, name string, out io.Writer) error {
+func (j *join) run(ctx context.Context, args []string) error {
+	name := args[0]
 	options, err := j.options(name)
 	if err != nil {
 		return err
@@ -91,7 +89,7 @@ func (j *join) run(ctx context.Context, name string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if _, err := out.Write(manifests); err != nil {
+	if _, err := j.out.Write(manifests); err != nil {
 		return fmt.Errorf("printing the manifests: %w", err)
 	}
 	j.progress("The SyncTarget %s has joined %s. Apply the manifests to its cluster.", name, workspace.Path)

@@ -37,40 +37,38 @@ not released. On a timeout the command names those and fails; the drain goes on.
 		Args: oneName,
 	}
 	command.Flags().BoolVar(&l.dryRun, "dry-run", false, "only list what would move and what would block")
-	l.attach(command, 15*time.Minute, func(ctx context.Context, args []string) error {
-		return l.run(ctx, args[0], command.OutOrStdout())
-	})
+	l.attach(command, 15*time.Minute, l.run)
 	return command
 }
 
-func (l *leave) run(ctx context.Context, name string, out io.Writer) error {
+func (l *leave) run(ctx context.Context, args []string) error {
+	name := args[0]
 	workspace, err := l.openProvider(ctx)
 	if err != nil {
 		return err
 	}
-	var (
-		moves []retire.Move
-		found bool
-	)
-	if l.dryRun {
-		moves, found, err = retire.PreviewLeave(ctx, workspace, name)
-	} else {
-		found, err = retire.Leave(ctx, workspace, name)
-	}
+	target, err := retire.FindTarget(ctx, workspace, name)
 	switch {
 	case err != nil:
 		return err
-	case !found:
+	case target == nil:
 		l.progress("There is no SyncTarget %s in %s.", name, workspace.Path)
+		return nil
 	case l.dryRun:
-		_, err = io.WriteString(out, describeMoves(name, moves))
-	default:
-		l.progress(`The SyncTarget %[1]s has left. To remove its syncer, run this on its cluster:
+		moves, err := retire.PreviewLeave(ctx, workspace, target)
+		if err == nil {
+			_, err = io.WriteString(l.out, describeMoves(name, moves))
+		}
+		return err
+	}
+	if err := retire.Leave(ctx, workspace, target); err != nil {
+		return err
+	}
+	l.progress(`The SyncTarget %[1]s has left. To remove its syncer, run this on its cluster:
   kubectl delete namespace,clusterrole,clusterrolebinding %[2]s
 To see whether copies or volumes remain there:
   landfall prune %[1]s --workspace %[3]s --cluster-kubeconfig FILE --dry-run`, name, setup.SyncerNamespace(name), workspace.Path)
-	}
-	return err
+	return nil
 }
 
 func describeMoves(target string, moves []retire.Move) string {

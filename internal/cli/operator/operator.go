@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
@@ -24,12 +25,13 @@ func Commands() []*cobra.Command {
 	return []*cobra.Command{newInstall(), newGrant(), newRevoke(), newJoin(), newLeave(), newPrune()}
 }
 
-// connection holds the flags that every command has.
+// connection holds the flags that every command has, and where it prints.
 type connection struct {
 	kubeconfig string
 	workspace  string
 	timeout    time.Duration
 	progress   setup.Progress
+	out        io.Writer
 }
 
 // attach gives a command the common flags, and makes run its action.
@@ -43,6 +45,7 @@ func (c *connection) attach(command *cobra.Command, timeout time.Duration, run f
 		if c.timeout <= 0 {
 			return errors.New("--timeout must be positive, such as 5m")
 		}
+		c.out = command.OutOrStdout()
 		ctx, cancel := context.WithTimeout(command.Context(), c.timeout)
 		defer cancel()
 		return withAdvice(run(ctx, args))

@@ -3,7 +3,6 @@ package operator
 import (
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 	core "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -41,13 +40,11 @@ then all its namespaces look orphaned.`,
 	flags.StringVar(&p.clusterKubeconfig, clusterFlag, "", "kubeconfig `file` of the physical cluster (required)")
 	flags.BoolVar(&p.dryRun, "dry-run", false, "only list what would be deleted")
 	flags.BoolVar(&p.volumes, "volumes", false, "also delete namespaces that hold volumes, and so their data")
-	p.attach(command, defaultTimeout, func(ctx context.Context, args []string) error {
-		return p.run(ctx, args[0], command.OutOrStdout())
-	})
+	p.attach(command, defaultTimeout, p.run)
 	return command
 }
 
-func (p *prune) run(ctx context.Context, name string, out io.Writer) error {
+func (p *prune) run(ctx context.Context, args []string) error {
 	config, err := loadCluster(p.clusterKubeconfig)
 	if err != nil {
 		return err
@@ -61,17 +58,13 @@ func (p *prune) run(ctx context.Context, name string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	orphans, err := retire.FindOrphans(ctx, workspace, cluster, name)
+	orphans, err := retire.FindOrphans(ctx, workspace, cluster, args[0])
 	if err != nil {
 		return fmt.Errorf("nothing was deleted: %w", err)
 	}
 	if len(orphans) == 0 {
-		p.progress("The target %s has no orphaned namespace on %s.", name, config.Host)
+		p.progress("The target %s has no orphaned namespace on %s.", args[0], config.Host)
 	}
-	return p.dispose(ctx, cluster, orphans, out)
-}
-
-func (p *prune) dispose(ctx context.Context, cluster core.CoreV1Interface, orphans []retire.Orphan, out io.Writer) error {
 	for _, orphan := range orphans {
 		outcome := "deleted"
 		switch {
@@ -84,7 +77,7 @@ func (p *prune) dispose(ctx context.Context, cluster core.CoreV1Interface, orpha
 				return err
 			}
 		}
-		if _, err := fmt.Fprintf(out, "%s (namespace %s of workspace %s): %s; %s\n",
+		if _, err := fmt.Fprintf(p.out, "%s (namespace %s of workspace %s): %s; %s\n",
 			orphan.Name, orphan.Origin.Namespace, orphan.Origin.Workspace, orphan.Reason, outcome); err != nil {
 			return fmt.Errorf("printing the result: %w", err)
 		}
