@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // The providers that kubectl registers.
 	"k8s.io/client-go/rest"
@@ -40,10 +40,8 @@ func shareAuthProvider(config *rest.Config, files []string) error {
 
 // tokenStore saves a provider's tokens, and knows the ones in use.
 type tokenStore struct {
-	file rest.AuthProviderConfigPersister
-
-	mu      sync.Mutex
-	secrets []string
+	file    rest.AuthProviderConfigPersister
+	secrets atomic.Pointer[[]string]
 }
 
 func (s *tokenStore) Persist(settings map[string]string) error {
@@ -58,22 +56,8 @@ func (s *tokenStore) Persist(settings map[string]string) error {
 }
 
 func (s *tokenStore) remember(settings map[string]string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	secrets := []string{settings["id-token"], settings["refresh-token"], settings["client-secret"]}
-	s.secrets = slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
-}
-
-// redact keeps the identity of an error that holds no secret.
-func (s *tokenStore) redact(err error) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, secret := range s.secrets {
-		if strings.Contains(err.Error(), secret) {
-			err = errors.New(strings.ReplaceAll(err.Error(), secret, "..."))
-		}
-	}
-	return err
+	s.secrets.Store(new(slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })))
 }
 
 // redactingTransport is there for issuers that quote the token that they refuse.
@@ -82,12 +66,18 @@ type redactingTransport struct {
 	next   http.RoundTripper
 }
 
+// RoundTrip keeps the identity of an error that holds no secret.
 func (t *redactingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := t.next.RoundTrip(request)
-	if err != nil {
-		return nil, t.tokens.redact(err)
+	if err == nil {
+		return response, nil
 	}
-	return response, nil
+	for _, secret := range *t.tokens.secrets.Load() {
+		if strings.Contains(err.Error(), secret) {
+			err = errors.New(strings.ReplaceAll(err.Error(), secret, "..."))
+		}
+	}
+	return nil, err
 }
 
 // WrappedRoundTripper lets client-go reach the transport below.
