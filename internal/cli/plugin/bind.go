@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/bind"
 	"github.com/landfall-project/landfall/internal/cli/plugin/render"
 	"github.com/landfall-project/landfall/internal/provider"
@@ -68,11 +69,7 @@ time it warns and exits 0: the Placement is stored, and is scheduled later.`,
 	return cmd
 }
 
-func (f bindFlags) request(args []string, given func(flag string) bool) (bind.Request, error) {
-	var (
-		request bind.Request
-		err     error
-	)
+func (f bindFlags) request(args []string, given func(flag string) bool) (request bind.Request, err error) {
 	if f.timeout <= 0 {
 		return request, errors.New("--timeout must be more than zero")
 	}
@@ -92,21 +89,25 @@ func (f bindFlags) request(args []string, given func(flag string) bool) (bind.Re
 	if problems := validation.IsDNS1123Subdomain(f.name); len(problems) > 0 {
 		return request, fmt.Errorf("--name %q: %s", f.name, problems[0])
 	}
-	edit := &bind.Edit{Name: f.name}
-	request.Placement = edit
-	if given("location-workspace") {
-		edit.SetLocationWorkspace(request.Locations)
+	locations, err := bind.ParseAlternatives(f.locationSelectors)
+	if err != nil {
+		return request, fmt.Errorf("--location-selector %w", err)
 	}
-	if given("location-selector") {
-		if err := edit.SetLocationSelectors(f.locationSelectors); err != nil {
-			return request, fmt.Errorf("--location-selector %w", err)
+	namespaces, err := bind.ParseSelector(f.namespaceSelector)
+	if err != nil {
+		return request, fmt.Errorf("--namespace-selector %w", err)
+	}
+	request.Placement = &bind.Edit{Name: f.name, Change: func(spec *scheduling.PlacementSpec) {
+		if given("location-workspace") {
+			spec.LocationWorkspace = request.Locations.String()
 		}
-	}
-	if given("namespace-selector") {
-		if err := edit.SetNamespaceSelector(f.namespaceSelector); err != nil {
-			return request, fmt.Errorf("--namespace-selector %w", err)
+		if given("location-selector") {
+			spec.LocationSelectors = locations
 		}
-	}
+		if given("namespace-selector") {
+			spec.NamespaceSelector = namespaces
+		}
+	}}
 	return request, nil
 }
 
@@ -122,11 +123,11 @@ func workspacePath(text string) (logicalcluster.Path, error) {
 func runBind(ctx context.Context, env *environment, request bind.Request, timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	ws, err := env.connect(ctx)
+	s, err := env.connect(ctx)
 	if err != nil {
 		return err
 	}
-	err = bind.Run(ctx, ws.Client, request, func(line string) { fmt.Fprintln(env.Out, render.Clean(line)) })
+	err = bind.Run(ctx, s.Client, request, func(line string) { fmt.Fprintln(env.Out, render.Clean(line)) })
 	if errors.Is(err, bind.ErrNoAnswer) {
 		fmt.Fprintf(env.ErrOut, "warning: %v in %s. It will be scheduled when the hub runs; see \"kubectl placement status\".\n", err, timeout)
 		return nil

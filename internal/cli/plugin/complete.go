@@ -23,9 +23,9 @@ func completeFlag(cmd *cobra.Command, flag string, complete cobra.CompletionFunc
 }
 
 func (e *environment) completeFlags(root *cobra.Command) {
-	completeFlag(root, "namespace", func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return e.offer(cmd, typed, func(ctx context.Context, s session) []string { return s.names(ctx, provider.Namespaces.Resource, "") })
-	})
+	completeFlag(root, "namespace", e.offer(func(ctx context.Context, s session, _ string) []string {
+		return s.names(ctx, provider.Namespaces.Resource, "")
+	}))
 	completeFlag(root, "context", func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		return matching(kubeconfig.Contexts(e.kubeconfig), typed)
 	})
@@ -40,35 +40,35 @@ func firstOnly(complete cobra.CompletionFunc) cobra.CompletionFunc {
 	}
 }
 
-func (e *environment) completePlacement(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	return e.offer(cmd, typed, func(ctx context.Context, s session) []string { return s.names(ctx, provider.Placements.String(), "") })
+func placementNames(ctx context.Context, s session, _ string) []string {
+	return s.names(ctx, provider.Placements.String(), "")
 }
 
-// completeSubject offers Placements and "KIND/", and after the slash that kind's objects.
-func (e *environment) completeSubject(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	return e.offer(cmd, typed, func(ctx context.Context, s session) []string {
-		if kind, _, qualified := strings.Cut(typed, "/"); qualified {
-			return s.names(ctx, kind, kind+"/")
+// subjectNames offers Placements and "KIND/", and after the slash that kind's objects.
+func subjectNames(ctx context.Context, s session, typed string) []string {
+	if kind, _, qualified := strings.Cut(typed, "/"); qualified {
+		return s.names(ctx, kind, kind+"/")
+	}
+	words := placementNames(ctx, s, typed)
+	for _, kind := range s.kinds {
+		if kind.Sync.Copied() {
+			words = append(words, kind.Resource.Resource+"/")
 		}
-		words := s.names(ctx, provider.Placements.String(), "")
-		for _, kind := range s.kinds {
-			if kind.Sync.Copied() {
-				words = append(words, kind.Resource.Resource+"/")
-			}
-		}
-		return words
-	})
+	}
+	return words
 }
 
 // offer completes from the workspace. A shell has no place for errors, so they give no words.
-func (e *environment) offer(cmd *cobra.Command, typed string, words func(context.Context, session) []string) ([]string, cobra.ShellCompDirective) {
-	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
-	defer cancel()
-	s, err := e.open(ctx)
-	if err != nil {
-		return matching(nil, typed)
+func (e *environment) offer(words func(ctx context.Context, s session, typed string) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+		defer cancel()
+		s, err := e.open(ctx)
+		if err != nil {
+			return matching(nil, typed)
+		}
+		return matching(words(ctx, s, typed), typed)
 	}
-	return matching(words(ctx, s), typed)
 }
 
 func matching(words []string, typed string) ([]string, cobra.ShellCompDirective) {

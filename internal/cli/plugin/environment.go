@@ -10,6 +10,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/landfall-project/landfall/internal/cli/plugin/catalog"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/kubeconfig"
 	"github.com/landfall-project/landfall/internal/version"
@@ -36,33 +37,45 @@ func (e *environment) addFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&e.userExtra, "as-user-extra", nil, "User extra to impersonate, as KEY=VALUE; it can be repeated")
 }
 
-// workspace is a connection to the workspace that the flags select.
-type workspace struct {
+// session is a connection to the workspace that the flags select.
+type session struct {
 	*kcp.Client
-	// namespace is that of -n, or else that of the context.
-	namespace string
+	// namespace is that of -n if namespaceGiven is true, and else that of the context.
+	namespace      string
+	namespaceGiven bool
+	// kinds is set only by open.
+	kinds catalog.Catalog
 }
 
-func (e *environment) connect(ctx context.Context) (workspace, error) {
+// open connects to a workspace that is bound.
+func (e *environment) open(ctx context.Context) (session, error) {
+	s, err := e.connect(ctx)
+	if err == nil {
+		s.kinds, err = catalog.Read(ctx, s.Client)
+	}
+	return s, err
+}
+
+func (e *environment) connect(ctx context.Context) (session, error) {
 	extra := map[string][]string{}
 	for _, pair := range e.userExtra {
 		key, value, found := strings.Cut(pair, "=")
 		if !found {
-			return workspace{}, fmt.Errorf("--as-user-extra takes KEY=VALUE, not %q", pair)
+			return session{}, fmt.Errorf("--as-user-extra takes KEY=VALUE, not %q", pair)
 		}
 		extra[key] = append(extra[key], value)
 	}
 	e.overrides.AuthInfo.ImpersonateUserExtra = extra
 	config, namespace, err := kubeconfig.Resolve(e.kubeconfig, &e.overrides)
 	if err != nil {
-		return workspace{}, err
+		return session{}, err
 	}
 	config.UserAgent = "kubectl-placement/" + version.String()
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	client, err := kcp.Connect(ctx, config)
 	if err != nil {
-		return workspace{}, explainConnect(err)
+		return session{}, explainConnect(err)
 	}
-	return workspace{client, namespace}, nil
+	return session{Client: client, namespace: namespace, namespaceGiven: e.overrides.Context.Namespace != ""}, nil
 }

@@ -40,6 +40,8 @@ func Run(ctx context.Context, argv []string, streams genericiooptions.IOStreams)
 	if strings.TrimSuffix(filepath.Base(argv[0]), ".exe") == completionName {
 		args = append([]string{cobra.ShellCompRequestCmd}, args...)
 	}
+	ctx, stopWatches := context.WithCancel(ctx)
+	defer stopWatches()
 	root := newRoot(&environment{IOStreams: streams})
 	root.SetArgs(args)
 	err := root.ExecuteContext(logr.NewContext(ctx, logr.Discard()))

@@ -28,7 +28,7 @@ Placement. An edit needs no retry: use it when the cluster has changed instead.`
 		Example: `  # The operator has raised the quota
   kubectl placement retry && kubectl placement wait`,
 		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: firstOnly(env.completePlacement),
+		ValidArgsFunction: firstOnly(env.offer(placementNames)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			err := runRetry(cmd.Context(), env, args)
 			if _, known := errors.AsType[fixable](err); apierrors.IsForbidden(err) && !known {

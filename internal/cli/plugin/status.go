@@ -1,21 +1,23 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/landfall-project/landfall/internal/cli/plugin/assess"
+	"github.com/landfall-project/landfall/internal/cli/plugin/observe"
 	"github.com/landfall-project/landfall/internal/cli/plugin/render"
-	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
 )
 
 type statusFlags struct {
-	namespaces namespaces
-	output     string
-	watch      bool
+	allNamespaces bool
+	output        string
+	watch         bool
 }
 
 func newStatus(env *environment) *cobra.Command {
@@ -37,9 +39,8 @@ at that of your context. It exits 0 whatever it shows: scripts want "wait".`,
   # The failures, for a program
   kubectl placement status -o json | jq '.objects[] | select(.state == "Failed")'`,
 		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: firstOnly(env.completeSubject),
+		ValidArgsFunction: firstOnly(env.offer(subjectNames)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			f.namespaces.given = env.overrides.Context.Namespace
 			err := f.run(cmd.Context(), env, args)
 			if f.watch && cmd.Context().Err() != nil {
 				return nil //nolint:nilerr // An interrupt is how a watch ends.
@@ -47,7 +48,7 @@ at that of your context. It exits 0 whatever it shows: scripts want "wait".`,
 			return err
 		},
 	}
-	cmd.Flags().BoolVarP(&f.namespaces.all, "all-namespaces", "A", false, "Cover every namespace, or fail if you may not")
+	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Cover every namespace, or fail if you may not")
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "Output format: json or yaml")
 	cmd.Flags().BoolVarP(&f.watch, "watch", "w", false, "Print again whenever something changes")
 	completeFlag(cmd, "output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))
@@ -55,39 +56,27 @@ at that of your context. It exits 0 whatever it shows: scripts want "wait".`,
 }
 
 func (f statusFlags) run(ctx context.Context, env *environment, args []string) error {
-	printer, err := f.printer(env)
-	if err = errors.Join(err, f.namespaces.check(args)); err != nil {
+	printStatus, err := f.printer(env.Out)
+	if err = errors.Join(err, checkAllNamespaces(f.allNamespaces, args)); err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
 	s, err := env.open(ctx)
 	if err != nil {
 		return err
 	}
-	var (
-		subject  snapshot.Ref
-		subjects []snapshot.Ref
-	)
-	if len(args) > 0 {
-		if subject, err = s.subject(args[0]); err != nil {
-			return err
-		}
-		subjects = append(subjects, subject)
+	subjects, _, err := s.subjects(args, nil)
+	if err != nil {
+		return err
 	}
-	scope := s.scope(subjects, f.namespaces)
-	scope.Unsynced = true
-	if !scope.Everything {
-		scope.Namespace = subject.Home()
-	}
-	observer, seen, err := s.firstSnapshot(ctx, ctx, scope)
+	subject := cmp.Or(subjects...) // There is at most one.
+	observer, seen, err := s.firstSnapshot(ctx, ctx, observe.Scope{Objects: subjects, Unsynced: true}, f.allNamespaces)
 	if err == nil && seen.Behind != "" && !f.watch {
 		return errors.New(seen.Behind)
 	}
 	for ; err == nil; seen, err = observer.Next(ctx) {
 		status, err := assess.StatusOf(seen, subject)
 		if err == nil {
-			err = printer.print(status)
+			err = printStatus(status)
 		}
 		if err != nil || !f.watch {
 			return err
@@ -96,45 +85,29 @@ func (f statusFlags) run(ctx context.Context, env *environment, args []string) e
 	return err
 }
 
-// statusPrinter prints each status that differs from the last.
-type statusPrinter struct {
-	env    *environment
-	format func(assess.Status) (string, error)
-	// before is printed ahead of every status, and between ahead of all but the first.
-	before, between string
-	last            string
-}
-
-func (f statusFlags) printer(env *environment) (*statusPrinter, error) {
-	p := &statusPrinter{env: env}
-	switch f.output {
-	case "json":
-		p.format = render.JSON
-	case "yaml":
-		p.format, p.between = render.YAML, "---\n"
-	case "":
-		p.format = func(status assess.Status) (string, error) { return styleFor(env.Out).Status(status), nil }
-		if f.watch && terminalWidth(env.Out) > 0 {
-			p.before = clearScreen
-		} else {
-			p.between = "---\n"
-		}
-	default:
+// printer returns a function that prints each status that differs from the last.
+func (f statusFlags) printer(out io.Writer) (func(assess.Status) error, error) {
+	format := func(status assess.Status) (string, error) { return styleFor(out).Status(status), nil }
+	// prefix is printed ahead of the first status, and separator ahead of each later one.
+	prefix, separator := "", "---\n"
+	switch {
+	case f.output == "json":
+		format, separator = render.JSON, ""
+	case f.output == "yaml":
+		format = render.YAML
+	case f.output != "":
 		return nil, fmt.Errorf("--output is json or yaml, not %q", f.output)
+	case f.watch && terminalWidth(out) > 0:
+		prefix, separator = clearScreen, clearScreen
 	}
-	return p, nil
-}
-
-func (p *statusPrinter) print(status assess.Status) error {
-	text, err := p.format(status)
-	if err != nil || text == p.last {
+	var last string
+	return func(status assess.Status) error {
+		text, err := format(status)
+		if err != nil || text == last {
+			return err
+		}
+		_, err = fmt.Fprint(out, prefix, text)
+		prefix, last = separator, text
 		return err
-	}
-	prefix := p.before
-	if p.last != "" {
-		prefix += p.between
-	}
-	p.last = text
-	_, err = fmt.Fprint(p.env.Out, prefix, text)
-	return err
+	}, nil
 }

@@ -8,39 +8,48 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/landfall-project/landfall/internal/cli/plugin/catalog"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/cli/plugin/manifest"
 	"github.com/landfall-project/landfall/internal/cli/plugin/observe"
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
+	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/placement"
 )
 
-// session is a connection to a bound workspace.
-type session struct {
-	workspace
-	kinds catalog.Catalog
-}
-
-func (e *environment) open(ctx context.Context) (session, error) {
-	ws, err := e.connect(ctx)
-	if err != nil {
-		return session{}, err
-	}
-	kinds, err := catalog.Read(ctx, ws.Client)
-	return session{ws, kinds}, err
-}
-
-// namespaces is what -n and -A say.
-type namespaces struct {
-	// given is the value of -n.
-	given string
-	all   bool
-}
-
-func (n namespaces) check(args []string) error {
-	if n.all && slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "/") }) {
+func checkAllNamespaces(all bool, args []string) error {
+	if all && slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "/") }) {
 		return errors.New("KIND/NAME is in one namespace: use -n, not -A")
 	}
 	return nil
+}
+
+// subjects resolves the arguments, or the objects of the manifests, in a workspace.
+func (s session) subjects(args []string, manifests []manifest.Object) ([]snapshot.Ref, map[snapshot.Ref]placement.SkipReason, error) {
+	var subjects []snapshot.Ref
+	if len(args) > 1 && !strings.Contains(args[0], "/") {
+		if _, err := s.kinds.Resolve(args[0]); err == nil {
+			return nil, nil, fmt.Errorf("write %s/%s: a name alone is a Placement", args[0], args[1])
+		}
+	}
+	for _, arg := range args {
+		ref, err := s.subject(arg)
+		if err != nil {
+			return nil, nil, err
+		}
+		subjects = append(subjects, ref)
+	}
+	skipped := map[snapshot.Ref]placement.SkipReason{}
+	for _, object := range manifests {
+		ref, err := s.locate(object.Ref)
+		if err != nil {
+			return nil, nil, err
+		}
+		skipped[ref] = object.Skip
+		subjects = append(subjects, ref)
+	}
+	return subjects, skipped, nil
 }
 
 // subject reads NAME, which is a Placement, or KIND/NAME.
@@ -61,7 +70,7 @@ func (s session) subject(arg string) (snapshot.Ref, error) {
 }
 
 // locate gives an object of a manifest the namespace that "kubectl apply" would.
-func (s session) locate(ref snapshot.Ref, given string) (snapshot.Ref, error) {
+func (s session) locate(ref snapshot.Ref) (snapshot.Ref, error) {
 	kind, served := s.kinds.ByKind(ref.GroupKind)
 	switch {
 	case !served:
@@ -71,30 +80,40 @@ func (s session) locate(ref snapshot.Ref, given string) (snapshot.Ref, error) {
 		ref.Namespace = ""
 	case ref.Namespace == "":
 		ref.Namespace = s.namespace
-	case given != "" && given != ref.Namespace:
-		return ref, fmt.Errorf("%s is not in the namespace %s that -n names", ref, given)
+	case s.namespaceGiven && s.namespace != ref.Namespace:
+		return ref, fmt.Errorf("%s is not in the namespace %s that -n names", ref, s.namespace)
 	}
 	return ref, nil
 }
 
-// scope returns what must be watched for some subjects, or for none. Placements are
-// not in a namespace, so they are seen whole unless -n or the user's rights narrow them.
-func (s session) scope(subjects []snapshot.Ref, n namespaces) observe.Scope {
-	scope := observe.Scope{Objects: subjects, Namespace: s.namespace}
-	scope.Everything = len(subjects) == 0 ||
-		slices.ContainsFunc(subjects, func(ref snapshot.Ref) bool { return ref.GroupKind == snapshot.PlacementKind })
+// namespaceOf returns the namespace to read whole, or none for all. Placements are not in
+// a namespace, so they are seen whole unless -n or the user's rights narrow them.
+func (s session) namespaceOf(ctx context.Context, scope observe.Scope, allNamespaces bool) (string, error) {
 	switch {
-	case n.all:
-		scope.Namespace = ""
-	case scope.Everything && n.given == "":
-		scope.Namespace, scope.Fallback = "", s.namespace
+	case !scope.Everything:
+		return scope.Objects[0].Home(), nil
+	case allNamespaces:
+		return "", nil
+	case s.namespaceGiven:
+		return s.namespace, nil
 	}
-	return scope
+	records := s.Metadata.Resource(workload.GroupVersion.WithResource(provider.SyncRecords.Resource))
+	if _, err := records.List(ctx, metav1.ListOptions{Limit: 1}); apierrors.IsForbidden(err) {
+		return s.namespace, nil
+	} else if err != nil {
+		return "", fmt.Errorf("listing %s: %w", provider.SyncRecords, err)
+	}
+	return "", nil
 }
 
-// firstSnapshot watches until ctx ends, and returns the first snapshot unless setup ends before.
-func (s session) firstSnapshot(ctx, setup context.Context, scope observe.Scope) (*observe.Observer, *snapshot.Snapshot, error) {
-	scope, err := observe.Narrow(setup, s.Client, scope)
+// firstSnapshot watches what the scope's Objects need, or everything if it has none, until
+// ctx ends. It returns the first snapshot unless setup ends before.
+func (s session) firstSnapshot(ctx, setup context.Context, scope observe.Scope,
+	allNamespaces bool) (*observe.Observer, *snapshot.Snapshot, error) {
+	scope.Everything = len(scope.Objects) == 0 ||
+		slices.ContainsFunc(scope.Objects, func(ref snapshot.Ref) bool { return ref.GroupKind == snapshot.PlacementKind })
+	var err error
+	scope.Namespace, err = s.namespaceOf(setup, scope, allNamespaces)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/landfall-project/landfall/internal/cli/plugin/assess"
+	"github.com/landfall-project/landfall/internal/cli/plugin/observe"
 	"github.com/landfall-project/landfall/internal/cli/plugin/render"
 )
 
@@ -18,11 +19,11 @@ import (
 const minSetupTimeout = 10 * time.Second
 
 type waitFlags struct {
-	namespaces namespaces
-	manifests  resource.FilenameOptions
-	selector   string
-	goal       string
-	timeout    time.Duration
+	allNamespaces bool
+	manifests     resource.FilenameOptions
+	selector      string
+	goal          string
+	timeout       time.Duration
 }
 
 func newWait(env *environment) *cobra.Command {
@@ -47,9 +48,8 @@ and for any other error; 2 on timeout.`,
 
   # A Helm release
   kubectl placement wait -n shop -l app.kubernetes.io/instance=my-release`,
-		ValidArgsFunction: env.completeSubject,
+		ValidArgsFunction: env.offer(subjectNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			f.namespaces.given = env.overrides.Context.Namespace
 			for _, name := range []string{"selector", "filename", "kustomize"} {
 				// An unset variable in a script would otherwise widen the wait to everything.
 				if flag := cmd.Flag(name); flag.Changed && strings.Trim(flag.Value.String(), "[]") == "" {
@@ -60,7 +60,7 @@ and for any other error; 2 on timeout.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.BoolVarP(&f.namespaces.all, "all-namespaces", "A", false, "Cover every namespace, or fail if you may not")
+	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Cover every namespace, or fail if you may not")
 	flags.StringSliceVarP(&f.manifests.Filenames, "filename", "f", nil, "File, directory, URL or - with the manifests of the objects")
 	flags.StringVarP(&f.manifests.Kustomize, "kustomize", "k", "", "Directory with a kustomization of the objects")
 	flags.BoolVarP(&f.manifests.Recursive, "recursive", "R", false, "Read the directories below those of -f too")
@@ -78,8 +78,6 @@ func (f waitFlags) run(ctx context.Context, env *environment, args []string) err
 	if err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
 	waiting, stopWaiting := context.WithTimeout(ctx, f.timeout)
 	defer stopWaiting()
 	setup, stopSetup := context.WithTimeout(ctx, max(f.timeout, minSetupTimeout))
@@ -89,10 +87,12 @@ func (f waitFlags) run(ctx context.Context, env *environment, args []string) err
 	if err != nil {
 		return err
 	}
-	if query.Objects, query.Skipped, err = f.subjects(s, args, manifests); err != nil {
+	if query.Objects, query.Skipped, err = s.subjects(args, manifests); err != nil {
 		return err
 	}
-	observer, seen, err := s.firstSnapshot(ctx, setup, f.scope(s, query))
+	// As for kubectl, labels select within one namespace unless -A is given.
+	s.namespaceGiven = s.namespaceGiven || query.Selector != nil
+	observer, seen, err := s.firstSnapshot(ctx, setup, observe.Scope{Objects: query.Objects}, f.allNamespaces)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/catalog"
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
+	"github.com/landfall-project/landfall/internal/records"
 )
 
 var (
@@ -98,13 +99,16 @@ func answering(token string, status workload.RecordStatus) workload.RecordStatus
 func recorded(ref snapshot.Ref, target string, status workload.RecordStatus) change {
 	return func(s *snapshot.Snapshot) {
 		unrecorded(ref, target)(s)
-		s.Records = append(s.Records, snapshot.Record{Object: ref, Target: workload.TargetReference{Name: target, UID: types.UID(target)}, Status: status})
+		s.Records = append(s.Records, &records.Record{Status: status, RecordSpec: workload.RecordSpec{
+			Object: workload.ObjectReference{Group: ref.Group, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name},
+			Target: workload.TargetReference{Name: target, UID: types.UID(target)},
+		}})
 	}
 }
 
 func unrecorded(ref snapshot.Ref, target string) change {
 	return func(s *snapshot.Snapshot) {
-		s.Records = slices.DeleteFunc(s.Records, func(r snapshot.Record) bool { return r.Object == ref && r.Target.Name == target })
+		s.Records = slices.DeleteFunc(s.Records, func(r *records.Record) bool { return snapshot.RefOf(r.Object) == ref && r.Target.Name == target })
 	}
 }
 

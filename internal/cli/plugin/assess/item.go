@@ -8,26 +8,14 @@ import (
 	"github.com/landfall-project/landfall/internal/progress"
 )
 
-// State is where the current attempt at an object stands.
-type State string
-
-// The states.
-const (
-	Synced  State = "Synced"
-	Pending State = "Pending"
-	Failed  State = "Failed"
-	// Unknown means that the target is unreachable, so its record is only the last known.
-	Unknown State = "Unknown"
-	// Retained is what stays on a target for its volumes. It is not counted.
-	Retained State = "Retained"
-)
-
 // Item is one object on one target.
 type Item struct {
 	Object snapshot.Ref
 	// Target is empty if only a record could tell, and there is none.
 	Target string
-	State  State
+	// State is where the current attempt stands: Synced, Pending or Failed. It is Unknown if the target
+	// is unreachable, and Retained, which is not counted, for what stays on a target for its volumes.
+	State workload.State
 	// Deleting is true if the attempt is to remove the copy.
 	Deleting bool
 	// Error is why the attempt failed if State is Failed, and otherwise an earlier or a passing error.
@@ -43,28 +31,25 @@ type Item struct {
 
 // Running reports whether the current revision is applied, and has nothing left to start.
 func (i Item) Running() bool {
-	return progress.HealthOf(workload.State(i.State), i.Health) == progress.Running
+	return progress.HealthOf(i.State, i.Health) == progress.Running
 }
-
-// Stalled reports whether the current attempt has failed and someone must act.
-func (i Item) Stalled() bool { return i.State == Failed && i.Error.Actor != workload.ActorNone }
 
 // judge reads a record, which is nil if there is none. The revision is empty if the object is gone or skipped.
 func judge(object snapshot.Ref, targetName string, revision workload.Revision, record *workload.RecordStatus, target progress.Target) Item {
-	item := Item{Object: object, Target: targetName, State: Pending, Deleting: !target.Placed || revision == ""}
+	item := Item{Object: object, Target: targetName, State: workload.StatePending, Deleting: !target.Placed || revision == ""}
 	if record == nil {
 		return item
 	}
 	result := progress.Of(revision, record).Judge(target)
-	item.State, item.Error = State(result.State), record.Error
+	item.State, item.Error = result.State, record.Error
 	switch {
-	case item.State == Retained:
+	case item.State == workload.StateRetained:
 		item.Deleting, item.Error = false, nil
 	case !target.Trusted || record.State == workload.StateUnknown:
-		item.State, item.Stale, item.WasSynced = Unknown, record.Error != nil, item.State == Synced
-	case item.State == Synced:
+		item.State, item.Stale, item.WasSynced = workload.StateUnknown, record.Error != nil, item.State == workload.StateSynced
+	case item.State == workload.StateSynced:
 		item.Error, item.Health, item.Warnings = nil, record.Health, record.Warnings
-	case item.State == Pending && record.Error != nil:
+	case item.State == workload.StatePending && record.Error != nil:
 		current := !item.Deleting && record.ObservedRevision == revision || item.Deleting && record.Error.Operation == workload.OperationDelete
 		item.Stale = result.Stale || !current
 	}
@@ -76,9 +61,9 @@ func Count(items []Item) workload.Counts {
 	var counts workload.Counts
 	for _, item := range items {
 		if item.WasSynced {
-			item.State = Synced
+			item.State = workload.StateSynced
 		}
-		progress.Add(&counts, workload.State(item.State), 1)
+		progress.Add(&counts, item.State, 1)
 	}
 	return counts
 }

@@ -17,15 +17,10 @@ type Omission struct {
 	Cause
 }
 
-// The reasons of an Omission, beside those of placement.Skip.
-const (
-	ReasonNotSelected   = "NotSelected"
-	ReasonKindNotSynced = "KindNotSynced"
-)
-
+// The causes of an Omission: two of its own, and those of placement.Skip.
 var (
-	notSelected   = Cause{ReasonNotSelected, "no Placement selects the namespace"}
-	kindNotSynced = Cause{ReasonKindNotSynced, "its kind is not synced"}
+	notSelected   = Cause{"NotSelected", "no Placement selects the namespace"}
+	kindNotSynced = Cause{"KindNotSynced", "its kind is not synced"}
 
 	skipMessages = map[placement.SkipReason]string{
 		placement.SkippedByAnnotation:        "it has the annotation " + workload.SkipAnnotation,
@@ -46,8 +41,7 @@ func (v *view) excluded(ref snapshot.Ref) (Cause, bool) {
 
 // selectors returns the Placements that select a namespace.
 func (v *view) selectors(namespace string) []parsedPlacement {
-	labels, live := v.namespace(namespace)
-	return slices.DeleteFunc(slices.Clone(v.placements), func(p parsedPlacement) bool { return !live || !p.selects(labels) })
+	return slices.DeleteFunc(slices.Clone(v.placements), func(p parsedPlacement) bool { return !v.selects(p, namespace) })
 }
 
 // isKCPsOwn reports whether a namespace is the one that newer kcp puts in every

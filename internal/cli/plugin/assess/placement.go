@@ -1,6 +1,8 @@
 package assess
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -35,19 +37,15 @@ func (p parsedPlacement) ref() snapshot.Ref {
 
 func (p parsedPlacement) current() bool { return p.Status.ObservedGeneration == p.Generation }
 
-// selects reports whether the Placement places a namespace, or will once the hub has seen its spec.
-func (p parsedPlacement) selects(namespaceLabels labels.Set) bool {
-	return p.DeletionTimestamp == nil && (p.asked.Matches(namespaceLabels) || p.inForce.Matches(namespaceLabels))
+// selects reports whether a Placement places a namespace, or will once the hub has seen its spec.
+func (v *view) selects(p parsedPlacement, namespace string) bool {
+	set, live := v.namespace(namespace)
+	return live && p.DeletionTimestamp == nil && (p.asked.Matches(set) || p.inForce.Matches(set))
 }
 
-func (p parsedPlacement) active() []*scheduling.TargetStatus {
-	var active []*scheduling.TargetStatus
-	for i := range p.Status.Targets {
-		if p.Status.Targets[i].Role == scheduling.RoleActive {
-			active = append(active, &p.Status.Targets[i])
-		}
-	}
-	return active
+func (p parsedPlacement) active() []scheduling.TargetStatus {
+	targets := slices.Clone(p.Status.Targets)
+	return slices.DeleteFunc(targets, func(t scheduling.TargetStatus) bool { return t.Role != scheduling.RoleActive })
 }
 
 // obstacle says what keeps the Placement from being ready, whatever its records
@@ -75,7 +73,7 @@ func (p parsedPlacement) obstacle() (*Cause, metav1.ConditionStatus) {
 	return nil, metav1.ConditionTrue
 }
 
-func unreachable(target *scheduling.TargetStatus) *Cause {
+func unreachable(target scheduling.TargetStatus) *Cause {
 	switch reachable := meta.FindStatusCondition(target.Conditions, scheduling.ConditionReachable); {
 	case reachable == nil:
 		return &Cause{scheduling.ReasonPending, "the hub has not said whether " + target.Name + " is reachable"}

@@ -52,7 +52,7 @@ type Target struct {
 func StatusOf(s *snapshot.Snapshot, subject snapshot.Ref) (Status, error) {
 	v := newView(s)
 	status := Status{Namespace: s.Namespace, RecordsOnly: s.RecordsOnly, Forbidden: s.Forbidden, Behind: s.Behind}
-	refs, placements := v.covered(), v.placements
+	refs, placements := slices.Clone(v.covered), v.placements
 	single := subject != snapshot.Ref{} && subject.GroupKind != snapshot.PlacementKind
 	switch {
 	case single:
@@ -98,11 +98,8 @@ func (v *view) findable(ref snapshot.Ref) error {
 
 // concerns reports whether a Placement selects an object's namespace, or is still removing the object.
 func (v *view) concerns(p parsedPlacement, ref snapshot.Ref) bool {
-	if labels, live := v.namespace(ref.Home()); live && p.selects(labels) {
-		return true
-	}
-	return slices.ContainsFunc(p.Status.Targets, func(target scheduling.TargetStatus) bool {
-		_, reported := v.item(p, &target, ref)
+	return v.selects(p, ref.Home()) || slices.ContainsFunc(p.Status.Targets, func(target scheduling.TargetStatus) bool {
+		_, reported := v.item(p, target, ref)
 		return reported
 	})
 }
@@ -110,8 +107,7 @@ func (v *view) concerns(p parsedPlacement, ref snapshot.Ref) bool {
 func (v *view) placementStatus(p parsedPlacement, refs []snapshot.Ref) Placement {
 	result := Placement{Name: p.Name, Notes: p.notes()}
 	var active []Item
-	for i := range p.Status.Targets {
-		entry := &p.Status.Targets[i]
+	for _, entry := range p.Status.Targets {
 		target := Target{Name: entry.Name, Role: entry.Role, Unreachable: unreachable(entry)}
 		for _, ref := range refs {
 			if item, reported := v.item(p, entry, ref); reported {
@@ -139,8 +135,8 @@ func (v *view) placementStatus(p parsedPlacement, refs []snapshot.Ref) Placement
 
 // selectsAny reports whether a Placement selects one of the namespaces that the snapshot covers.
 func (v *view) selectsAny(p parsedPlacement) bool {
-	for ref, object := range v.Objects {
-		if ref.GroupKind == snapshot.NamespaceKind && v.Covers(ref.Name) && !object.Terminating && p.selects(object.Labels) {
+	for ref := range v.Objects {
+		if ref.GroupKind == snapshot.NamespaceKind && v.Covers(ref.Name) && v.selects(p, ref.Name) {
 			return true
 		}
 	}

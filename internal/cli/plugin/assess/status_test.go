@@ -24,7 +24,7 @@ func outline(status Status, err error) []string {
 			counts := Count(target.Items)
 			out = append(out, fmt.Sprintf("%s %d/%d", target.Name, counts.Synced, counts.Total))
 			for _, item := range target.Items {
-				if item.State != Synced {
+				if item.State != workload.StateSynced {
 					out = append(out, describe(item))
 				}
 			}

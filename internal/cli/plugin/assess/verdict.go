@@ -1,6 +1,8 @@
 package assess
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/labels"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -36,15 +38,24 @@ type Remark struct {
 	Message string
 }
 
+// Remarks holds each remark once.
+type Remarks []Remark
+
+func (r *Remarks) add(subject snapshot.Ref, message string) {
+	if remark := (Remark{subject, message}); !slices.Contains(*r, remark) {
+		*r = append(*r, remark)
+	}
+}
+
 // Verdict is how a wait stands.
 type Verdict struct {
 	Goal Goal
 	// Each item that is waited on is in one of Done, Outstanding and Failed.
 	Done, Outstanding, Failed []Item
 	// Impossible says why waiting is of no use, and Obstacles what else it waits for.
-	Impossible, Obstacles []Remark
+	Impossible, Obstacles Remarks
 	// Ignored is the objects of a manifest that are not waited on.
-	Ignored []Remark
+	Ignored Remarks
 	// RecordsOnly and Forbidden are the snapshot's.
 	RecordsOnly bool
 	Forbidden   []string
@@ -57,11 +68,12 @@ func (v Verdict) HasFailed() bool { return len(v.Failed)+len(v.Impossible) > 0 }
 func (v Verdict) Succeeded() bool { return !v.HasFailed() && len(v.Outstanding)+len(v.Obstacles) == 0 }
 
 func (v *Verdict) add(item Item) {
+	mustAct := item.State == workload.StateFailed && item.Error.Actor != workload.ActorNone
 	unhealthy := item.Health != nil && item.Health.Status == workload.HealthFailed
 	switch {
-	case item.Stalled(), v.Goal == GoalHealthy && unhealthy:
+	case mustAct, v.Goal == GoalHealthy && unhealthy:
 		v.Failed = append(v.Failed, item)
-	case item.Running(), v.Goal == GoalSynced && item.State == Synced:
+	case item.Running(), v.Goal == GoalSynced && item.State == workload.StateSynced:
 		v.Done = append(v.Done, item)
 	default:
 		v.Outstanding = append(v.Outstanding, item)

@@ -2,14 +2,17 @@ package assess
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
 	"github.com/landfall-project/landfall/internal/progress"
+	"github.com/landfall-project/landfall/internal/records"
 	"github.com/landfall-project/landfall/internal/selection"
 	"github.com/landfall-project/landfall/placement"
 )
@@ -19,13 +22,13 @@ type view struct {
 	*snapshot.Snapshot
 	placements []parsedPlacement // by name
 	routes     placement.Routes
-	records    map[snapshot.Ref][]*snapshot.Record // by target name
-	// refs is every object that exists or has a record, in order.
-	refs []snapshot.Ref
+	records    map[snapshot.Ref][]*records.Record // by target name
+	// covered is every object that exists or has a record in the namespaces that were read whole, in order.
+	covered []snapshot.Ref
 }
 
 func newView(s *snapshot.Snapshot) *view {
-	v := &view{Snapshot: s, records: map[snapshot.Ref][]*snapshot.Record{}}
+	v := &view{Snapshot: s, records: map[snapshot.Ref][]*records.Record{}}
 	if !s.RecordsOnly {
 		v.routes = placement.NewRoutes(s.Placements)
 		for _, p := range s.Placements {
@@ -33,28 +36,22 @@ func newView(s *snapshot.Snapshot) *view {
 		}
 		slices.SortFunc(v.placements, func(a, b parsedPlacement) int { return cmp.Compare(a.Name, b.Name) })
 	}
-	for i := range s.Records {
-		record := &s.Records[i]
-		v.records[record.Object] = append(v.records[record.Object], record)
+	byTarget := func(a, b *records.Record) int {
+		return cmp.Or(cmp.Compare(a.Target.Name, b.Target.Name), cmp.Compare(a.Target.UID, b.Target.UID))
 	}
-	for ref, records := range v.records {
-		slices.SortFunc(records, func(a, b *snapshot.Record) int {
-			return cmp.Or(cmp.Compare(a.Target.Name, b.Target.Name), cmp.Compare(a.Target.UID, b.Target.UID))
-		})
-		v.refs = append(v.refs, ref)
+	for _, record := range slices.SortedFunc(slices.Values(s.Records), byTarget) {
+		ref := snapshot.RefOf(record.Object)
+		v.records[ref] = append(v.records[ref], record)
 	}
+	refs := slices.Collect(maps.Keys(v.records))
 	for ref := range s.Objects {
 		if v.records[ref] == nil && (ref.GroupKind != snapshot.NamespaceKind || s.Sees(ref)) {
-			v.refs = append(v.refs, ref)
+			refs = append(refs, ref)
 		}
 	}
-	slices.SortFunc(v.refs, snapshot.Ref.Compare)
+	v.covered = slices.DeleteFunc(refs, func(ref snapshot.Ref) bool { return !s.Covers(ref.Home()) })
+	slices.SortFunc(v.covered, snapshot.Ref.Compare)
 	return v
-}
-
-// covered returns the objects of the namespaces that were read whole.
-func (v *view) covered() []snapshot.Ref {
-	return slices.DeleteFunc(slices.Clone(v.refs), func(ref snapshot.Ref) bool { return !v.Covers(ref.Home()) })
 }
 
 func (v *view) placementNamed(name string) (parsedPlacement, bool) {
@@ -74,7 +71,7 @@ func (v *view) record(ref snapshot.Ref, target types.UID) *workload.RecordStatus
 }
 
 // namespace returns a namespace's labels, unless it is terminating or gone.
-func (v *view) namespace(name string) (labels map[string]string, live bool) {
+func (v *view) namespace(name string) (set labels.Set, live bool) {
 	namespace, found := v.Objects[snapshot.NamespaceRef(name)]
 	return namespace.Labels, found && !namespace.Terminating
 }
@@ -109,15 +106,15 @@ func (v *view) revision(ref snapshot.Ref, record *workload.RecordStatus) workloa
 }
 
 // item returns what a Placement reports of an object on one of its targets, if anything.
-func (v *view) item(p parsedPlacement, target *scheduling.TargetStatus, ref snapshot.Ref) (Item, bool) {
+func (v *view) item(p parsedPlacement, target scheduling.TargetStatus, ref snapshot.Ref) (Item, bool) {
 	var (
-		record       = v.record(ref, target.UID)
-		labels, live = v.namespace(ref.Home())
-		assignment   placement.Assignment
-		former       []string
+		record     = v.record(ref, target.UID)
+		set, live  = v.namespace(ref.Home())
+		assignment placement.Assignment
+		former     []string
 	)
 	if live {
-		assignment = v.routes.Assign(target.UID, labels)
+		assignment = v.routes.Assign(target.UID, set)
 	}
 	if own := v.record(snapshot.NamespaceRef(ref.Home()), target.UID); own != nil {
 		former = own.Placements
@@ -139,7 +136,7 @@ func (v *view) recorded(ref snapshot.Ref) []Item {
 		items = append(items, judge(ref, record.Target.Name, v.revision(ref, status), status, target))
 	}
 	if len(items) == 0 && v.revision(ref, nil) != "" {
-		items = append(items, Item{Object: ref, State: Pending})
+		items = append(items, Item{Object: ref, State: workload.StatePending})
 	}
 	return items
 }

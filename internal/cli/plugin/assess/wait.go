@@ -19,7 +19,7 @@ func Wait(s *snapshot.Snapshot, query Query) Verdict {
 	switch {
 	case s.Behind != "":
 		// What was last seen can decide nothing, either way.
-		w.obstacle(snapshot.Ref{}, s.Behind)
+		w.verdict.Obstacles.add(snapshot.Ref{}, s.Behind)
 	case query.Selector != nil:
 		w.labelled(query.Selector)
 	case len(query.Objects) == 0:
@@ -30,7 +30,7 @@ func Wait(s *snapshot.Snapshot, query Query) Verdict {
 			case ref.GroupKind == snapshot.PlacementKind:
 				w.placement(ref)
 			case skip != placement.NotSkipped && !s.Sees(ref):
-				w.ignore(ref, skipMessages[skip])
+				w.verdict.Ignored.add(ref, skipMessages[skip])
 			default:
 				w.object(ref, query.Manifest)
 			}
@@ -46,7 +46,7 @@ func (w *waiter) everything() {
 	}
 	placements := slices.DeleteFunc(slices.Clone(w.placements), func(p parsedPlacement) bool { return !w.selectsAny(p) })
 	for _, p := range placements {
-		w.await(p, w.covered(), false)
+		w.await(p, w.covered, false)
 	}
 	switch {
 	case len(placements) > 0:
@@ -62,20 +62,20 @@ func (w *waiter) placement(ref snapshot.Ref) {
 	case w.RecordsOnly:
 		w.allRecorded()
 	case !found:
-		w.impossible(ref, "it does not exist")
+		w.verdict.Impossible.add(ref, "it does not exist")
 	case p.DeletionTimestamp != nil:
-		w.impossible(ref, "it is being deleted")
+		w.verdict.Impossible.add(ref, "it is being deleted")
 	default:
 		if obstacle, _ := p.obstacle(); obstacle == nil && !w.selectsAny(p) {
-			w.impossible(ref, w.noNamespace())
+			w.verdict.Impossible.add(ref, w.noNamespace())
 		}
-		w.await(p, w.covered(), false)
+		w.await(p, w.covered, false)
 	}
 }
 
 func (w *waiter) labelled(selector labels.Selector) {
 	matched := false
-	for _, ref := range w.covered() {
+	for _, ref := range w.covered {
 		object, exists := w.Objects[ref]
 		if exists && ref.Namespace != "" && selector.Matches(labels.Set(object.Labels)) {
 			_, excluded := w.excluded(ref)
@@ -84,32 +84,32 @@ func (w *waiter) labelled(selector labels.Selector) {
 		}
 	}
 	if !matched {
-		w.impossible(snapshot.Ref{}, "no synced object matches "+selector.String())
+		w.verdict.Impossible.add(snapshot.Ref{}, "no synced object matches "+selector.String())
 	}
 }
 
 // object waits on one object. If optional, it may be one that is never copied.
 func (w *waiter) object(ref snapshot.Ref, optional bool) {
-	unwanted := w.impossible
+	unwanted := &w.verdict.Impossible
 	if optional {
-		unwanted = w.ignore
+		unwanted = &w.verdict.Ignored
 	}
 	_, exists := w.Objects[ref]
 	_, live := w.namespace(ref.Home())
 	_, namespaceExists := w.Objects[snapshot.NamespaceRef(ref.Home())]
 	switch cause, excluded := w.excluded(ref); {
 	case excluded:
-		unwanted(ref, cause.Message)
+		unwanted.add(ref, cause.Message)
 	case ref.GroupKind == snapshot.NamespaceKind && !w.Sees(ref):
-		unwanted(ref, "you may not read its record")
+		unwanted.add(ref, "you may not read its record")
 	case w.Sees(ref) && !exists:
-		w.impossible(ref, "it does not exist")
+		w.verdict.Impossible.add(ref, "it does not exist")
 	case w.RecordsOnly:
 		w.byRecords(ref)
 	case !namespaceExists:
-		w.obstacle(ref, "its namespace is not there")
+		w.verdict.Obstacles.add(ref, "its namespace is not there")
 	case !live:
-		w.impossible(ref, "the namespace is being deleted")
+		w.verdict.Impossible.add(ref, "the namespace is being deleted")
 	default:
 		placements := w.selectors(ref.Home())
 		for _, p := range placements {

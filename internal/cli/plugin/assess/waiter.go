@@ -6,8 +6,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/catalog"
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
+	"github.com/landfall-project/landfall/internal/records"
 )
 
 // waiter builds a Verdict, in which each item and each remark appears once.
@@ -22,24 +24,6 @@ type pair struct {
 	target types.UID
 }
 
-func addRemark(remarks *[]Remark, remark Remark) {
-	if !slices.Contains(*remarks, remark) {
-		*remarks = append(*remarks, remark)
-	}
-}
-
-func (w *waiter) impossible(ref snapshot.Ref, why string) {
-	addRemark(&w.verdict.Impossible, Remark{ref, why})
-}
-
-func (w *waiter) obstacle(ref snapshot.Ref, what string) {
-	addRemark(&w.verdict.Obstacles, Remark{ref, what})
-}
-
-func (w *waiter) ignore(ref snapshot.Ref, why string) {
-	addRemark(&w.verdict.Ignored, Remark{ref, why})
-}
-
 // unplaced ends the wait, once the hub has answered every Placement.
 func (w *waiter) unplaced(ref snapshot.Ref, why string) {
 	settled := true
@@ -50,7 +34,7 @@ func (w *waiter) unplaced(ref snapshot.Ref, why string) {
 		}
 	}
 	if settled {
-		w.impossible(ref, why)
+		w.verdict.Impossible.add(ref, why)
 	}
 }
 
@@ -59,9 +43,9 @@ func (w *waiter) check(p parsedPlacement) {
 	switch cause, _ := p.obstacle(); {
 	case cause == nil:
 	case cause.Reason == scheduling.ReasonLocationInvalid, cause.Reason == scheduling.ReasonNamespaceSelectorInvalid:
-		w.impossible(p.ref(), cause.String())
+		w.verdict.Impossible.add(p.ref(), cause.String())
 	default:
-		w.obstacle(p.ref(), cause.String())
+		w.verdict.Obstacles.add(p.ref(), cause.String())
 	}
 }
 
@@ -77,9 +61,9 @@ func (w *waiter) await(p parsedPlacement, refs []snapshot.Ref, named bool) {
 		for _, ref := range refs {
 			item, reported := w.item(p, target, ref)
 			if !reported && named {
-				item, reported = Item{Object: ref, Target: target.Name, State: Pending}, true
+				item, reported = Item{Object: ref, Target: target.Name, State: workload.StatePending}, true
 			}
-			if key := (pair{ref, target.UID}); reported && (named || item.State != Retained) && !w.counted[key] {
+			if key := (pair{ref, target.UID}); reported && (named || item.State != workload.StateRetained) && !w.counted[key] {
 				w.counted[key] = true
 				w.verdict.add(item)
 			}
@@ -87,7 +71,7 @@ func (w *waiter) await(p parsedPlacement, refs []snapshot.Ref, named bool) {
 	}
 	for _, note := range p.notes() {
 		if note.Reason == scheduling.ReasonTargetPaused && len(w.verdict.Outstanding) > outstanding {
-			w.obstacle(p.ref(), note.String())
+			w.verdict.Obstacles.add(p.ref(), note.String())
 		}
 	}
 }
@@ -98,27 +82,27 @@ func (w *waiter) byRecords(ref snapshot.Ref) {
 		return
 	}
 	w.counted[pair{object: ref}] = true
-	items := slices.DeleteFunc(w.recorded(ref), func(item Item) bool { return item.State == Retained })
+	items := slices.DeleteFunc(w.recorded(ref), func(item Item) bool { return item.State == workload.StateRetained })
 	if len(items) == 0 && w.revision(ref, nil) != "" {
-		items = []Item{{Object: ref, State: Pending}}
+		items = []Item{{Object: ref, State: workload.StatePending}}
 	}
 	for _, item := range items {
 		w.verdict.add(item)
 		if kind, _ := w.Kinds.ByKind(ref.GroupKind); item.Target == "" && kind.Sync == catalog.Presumed && !w.everRecorded(ref) {
-			w.obstacle(snapshot.Ref{}, "no "+kind.Kind+" has a record yet, and you may not see whether that kind is synced")
+			w.verdict.Obstacles.add(snapshot.Ref{}, "no "+kind.Kind+" has a record yet, and you may not see whether that kind is synced")
 		}
 	}
 }
 
 func (w *waiter) everRecorded(ref snapshot.Ref) bool {
-	return slices.ContainsFunc(w.Records, func(record snapshot.Record) bool { return record.Object.GroupKind == ref.GroupKind })
+	return slices.ContainsFunc(w.Records, func(r *records.Record) bool { return snapshot.RefOf(r.Object).GroupKind == ref.GroupKind })
 }
 
 func (w *waiter) allRecorded() {
-	for _, ref := range w.covered() {
+	for _, ref := range w.covered {
 		w.byRecords(ref)
 	}
 	if len(w.verdict.Done)+len(w.verdict.Outstanding)+len(w.verdict.Failed) == 0 {
-		w.obstacle(snapshot.Ref{}, "there is no record yet")
+		w.verdict.Obstacles.add(snapshot.Ref{}, "there is no record yet")
 	}
 }

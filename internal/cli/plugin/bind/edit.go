@@ -3,7 +3,6 @@ package bind
 import (
 	"fmt"
 
-	"github.com/kcp-dev/logicalcluster/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
@@ -11,50 +10,29 @@ import (
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 )
 
-// Edit names a Placement and the fields to set in it. Other fields stay as they are.
+// Edit names a Placement, and says how to change it.
 type Edit struct {
-	Name    string
-	changes []func(*scheduling.PlacementSpec)
+	Name string
+	// Change is nil to leave the spec as it is.
+	Change func(*scheduling.PlacementSpec)
 }
 
-// SetLocationWorkspace sets where the Locations are. The empty path is the provider.
-func (e *Edit) SetLocationWorkspace(path logicalcluster.Path) {
-	e.changes = append(e.changes, func(spec *scheduling.PlacementSpec) { spec.LocationWorkspace = path.String() })
-}
-
-// SetLocationSelectors sets alternatives in kubectl's syntax. An empty one selects every Location.
-func (e *Edit) SetLocationSelectors(texts []string) error {
+// ParseAlternatives reads selectors of which any may match. If one is empty it returns none, which selects everything.
+func ParseAlternatives(texts []string) ([]metav1.LabelSelector, error) {
 	var selectors []metav1.LabelSelector
 	for _, text := range texts {
-		selector, err := parseSelector(text)
+		selector, err := ParseSelector(text)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if selector != nil {
 			selectors = append(selectors, *selector)
 		}
 	}
 	if len(selectors) < len(texts) {
-		selectors = nil
+		return nil, nil
 	}
-	e.changes = append(e.changes, func(spec *scheduling.PlacementSpec) { spec.LocationSelectors = selectors })
-	return nil
-}
-
-// SetNamespaceSelector sets a selector in kubectl's syntax. An empty one selects every namespace.
-func (e *Edit) SetNamespaceSelector(text string) error {
-	selector, err := parseSelector(text)
-	if err != nil {
-		return err
-	}
-	e.changes = append(e.changes, func(spec *scheduling.PlacementSpec) { spec.NamespaceSelector = selector })
-	return nil
-}
-
-func (e *Edit) apply(spec *scheduling.PlacementSpec) {
-	for _, change := range e.changes {
-		change(spec)
-	}
+	return selectors, nil
 }
 
 var operators = map[selection.Operator]metav1.LabelSelectorOperator{
@@ -67,9 +45,9 @@ var operators = map[selection.Operator]metav1.LabelSelectorOperator{
 	selection.DoesNotExist: metav1.LabelSelectorOpDoesNotExist,
 }
 
-// parseSelector differs from metav1.ParseToLabelSelector in that it takes "!=",
-// and keeps both halves of "a=1,a=2".
-func parseSelector(text string) (*metav1.LabelSelector, error) {
+// ParseSelector reads kubectl's syntax. It differs from metav1.ParseToLabelSelector
+// in that it takes "!=", and keeps both halves of "a=1,a=2".
+func ParseSelector(text string) (*metav1.LabelSelector, error) {
 	requirements, err := labels.ParseToRequirements(text)
 	if err != nil {
 		return nil, fmt.Errorf("%q: %w", text, err)

@@ -29,7 +29,9 @@ func (b *binder) place(ctx context.Context, edit *Edit) (int64, error) {
 			if p.DeletionTimestamp != nil {
 				return notYet("it is still being deleted")
 			}
-			edit.apply(&p.Spec)
+			if edit.Change != nil {
+				edit.Change(&p.Spec)
+			}
 			return nil
 		})
 		return err

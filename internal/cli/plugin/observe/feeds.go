@@ -2,6 +2,7 @@ package observe
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -44,14 +45,10 @@ func (o *Observer) watchPlacements(ctx context.Context) {
 		func(object client.Object) *scheduling.Placement { return object.(*scheduling.Placement) })
 	namespaces := follow(ctx, o, mirror.FromResource(o.client.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("namespaces"))),
 		func(object client.Object) *snapshot.Object { return objectOf(object, placement.NotSkipped) })
-	watched := follow(ctx, o, mirror.FromClient(o.client, &workload.ClusterSyncRecordList{}, ""), recordOf)
+	watched := follow(ctx, o, mirror.FromClient(o.client, &workload.ClusterSyncRecordList{}, ""), records.From)
 	o.feeds = append(o.feeds, feed{
 		resource: provider.Placements.Resource, state: placements.State, forbidden: without(provider.Placements, true),
-		fill: func(s *snapshot.Snapshot) {
-			for _, p := range placements.All() {
-				s.Placements = append(s.Placements, p)
-			}
-		},
+		fill: func(s *snapshot.Snapshot) { s.Placements = slices.Collect(maps.Values(placements.All())) },
 	}, feed{
 		resource: provider.Namespaces.Resource, state: namespaces.State, forbidden: without(provider.Namespaces, true),
 		fill: func(s *snapshot.Snapshot) { addObjects(s, snapshot.NamespaceKind, namespaces) },
@@ -86,13 +83,13 @@ func (o *Observer) watchWorkloads(ctx context.Context) {
 	for _, namespace := range sets.List(namespaces) {
 		o.watchRecords(ctx, namespace)
 	}
-	for _, part := range slices.SortedFunc(slices.Values(wanted.UnsortedList()), snapshot.Ref.Compare) {
+	for _, part := range slices.SortedFunc(maps.Keys(wanted), snapshot.Ref.Compare) {
 		o.watchKind(ctx, part)
 	}
 }
 
 func (o *Observer) watchRecords(ctx context.Context, namespace string) {
-	watched := follow(ctx, o, mirror.FromClient(o.client, &workload.SyncRecordList{}, namespace), recordOf)
+	watched := follow(ctx, o, mirror.FromClient(o.client, &workload.SyncRecordList{}, namespace), records.From)
 	o.feeds = append(o.feeds, feed{
 		resource: provider.SyncRecords.Resource,
 		state:    watched.State,
@@ -135,24 +132,12 @@ func objectOf(object metav1.Object, skip placement.SkipReason) *snapshot.Object 
 	}
 }
 
-func recordOf(object client.Object) *snapshot.Record {
-	record := records.From(object)
-	if record == nil {
-		return nil
-	}
-	kind := schema.GroupKind{Group: record.Object.Group, Kind: record.Object.Kind}
-	ref := snapshot.Ref{GroupKind: kind, Namespace: record.Object.Namespace, Name: record.Object.Name}
-	return &snapshot.Record{Object: ref, Target: record.Target, Status: record.Status}
-}
-
 func addObjects(s *snapshot.Snapshot, kind schema.GroupKind, objects *mirror.Mirror[snapshot.Object]) {
 	for key, object := range objects.All() {
 		s.Objects[snapshot.Ref{GroupKind: kind, Namespace: key.Namespace, Name: key.Name}] = *object
 	}
 }
 
-func addRecords(s *snapshot.Snapshot, watched *mirror.Mirror[snapshot.Record]) {
-	for _, record := range watched.All() {
-		s.Records = append(s.Records, *record)
-	}
+func addRecords(s *snapshot.Snapshot, watched *mirror.Mirror[records.Record]) {
+	s.Records = slices.AppendSeq(s.Records, maps.Values(watched.All()))
 }

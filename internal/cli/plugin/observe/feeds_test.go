@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/records"
 	"github.com/landfall-project/landfall/report"
 )
 
@@ -24,7 +25,7 @@ func TestOnlyRecordsThatTheHubCountsAreRead(t *testing.T) {
 		"in another namespace":  {metav1.ObjectMeta{Namespace: "lab", Name: name, Labels: labels}, false},
 		"without its label":     {metav1.ObjectMeta{Namespace: "shop", Name: name}, false},
 	} {
-		if got := recordOf(&workload.SyncRecord{ObjectMeta: c.meta, Spec: spec}) != nil; got != c.want {
+		if got := records.From(&workload.SyncRecord{ObjectMeta: c.meta, Spec: spec}) != nil; got != c.want {
 			t.Errorf("%s: read is %t, want %t", reason, got, c.want)
 		}
 	}

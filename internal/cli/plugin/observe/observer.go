@@ -4,17 +4,11 @@ package observe
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/catalog"
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
 	"github.com/landfall-project/landfall/internal/kcp"
-	"github.com/landfall-project/landfall/internal/provider"
 )
 
 // batch is how long changes gather, so that a busy workspace costs few snapshots.
@@ -25,8 +19,6 @@ type Scope struct {
 	// Everything asks for every synced object of Namespace, or of all if that is empty.
 	Everything bool
 	Namespace  string
-	// Fallback, if set, is the Namespace for a user who may not list all. See Narrow.
-	Fallback string
 	// Unsynced extends Everything to the kinds that are not synced.
 	Unsynced bool
 	// Objects are watched in any case.
@@ -41,21 +33,6 @@ type Observer struct {
 	scope   Scope
 	feeds   []feed
 	changed chan struct{}
-}
-
-// Narrow returns the scope, in its Fallback namespace if the user may not list the records of all.
-func Narrow(ctx context.Context, client *kcp.Client, scope Scope) (Scope, error) {
-	if scope.Fallback == "" {
-		return scope, nil
-	}
-	records := client.Metadata.Resource(workload.GroupVersion.WithResource(provider.SyncRecords.Resource))
-	_, err := records.List(ctx, metav1.ListOptions{Limit: 1})
-	if apierrors.IsForbidden(err) {
-		scope.Namespace = scope.Fallback
-	} else if err != nil {
-		return scope, fmt.Errorf("listing %s: %w", provider.SyncRecords, err)
-	}
-	return scope, nil
 }
 
 // Start watches until ctx ends.
@@ -82,11 +59,7 @@ func (o *Observer) Next(ctx context.Context) (*snapshot.Snapshot, error) {
 			return nil, ctx.Err()
 		case <-o.changed:
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(batch):
-		}
+		time.Sleep(batch)
 		s, err := o.take()
 		if ctx.Err() != nil {
 			// The watches were ending as they were read.

@@ -1,6 +1,10 @@
 package render
 
-import workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+import (
+	"cmp"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+)
 
 var userAdvice = map[workload.Reason]string{
 	workload.ReasonInvalid:         "Correct the fields named, and apply again.",
@@ -35,28 +39,15 @@ func advice(failure *workload.SyncError) string {
 	case workload.ActorNone:
 		return "nobody need act. It is tried again by itself."
 	case workload.ActorUser:
-		if known, found := userAdvice[failure.Reason]; found {
-			return "you must act. " + known
-		}
-		return `you must act. Then apply again, or run "kubectl placement retry".`
+		return "you must act. " + cmp.Or(userAdvice[failure.Reason], `Then apply again, or run "kubectl placement retry".`)
 	default:
-		if known, found := operatorAdvice[failure.Reason]; found {
-			return "the operator must act. " + known
-		}
-		return "the operator must act. Send them this message."
+		return "the operator must act. " + cmp.Or(operatorAdvice[failure.Reason], "Send them this message.")
 	}
 }
 
-// consequence says what a failed operation leaves on the cluster.
-func consequence(operation workload.Operation) string {
-	switch operation {
-	case workload.OperationUpdate:
-		return " (the cluster still runs an older revision)"
-	case workload.OperationDelete:
-		return " (its copy is not deleted)"
-	case workload.OperationReportStatus:
-		return " (it is applied, but its status is out of date)"
-	default:
-		return ""
-	}
+// consequences says what a failed operation leaves on the cluster.
+var consequences = map[workload.Operation]string{
+	workload.OperationUpdate:       " (the cluster still runs an older revision)",
+	workload.OperationDelete:       " (its copy is not deleted)",
+	workload.OperationReportStatus: " (it is applied, but its status is out of date)",
 }

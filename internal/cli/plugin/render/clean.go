@@ -8,7 +8,7 @@ import (
 
 // Clean makes text from a server safe for one line of a terminal. Line breaks
 // and tabs become spaces; other control characters, and those that reorder text, go.
-func Clean(text string) string {
+func Clean[T ~string](text T) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case unicode.IsSpace(r):
@@ -17,5 +17,5 @@ func Clean(text string) string {
 			return -1
 		}
 		return r
-	}, text)
+	}, string(text))
 }

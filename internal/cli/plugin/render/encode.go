@@ -6,6 +6,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/assess"
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
 )
@@ -22,10 +23,6 @@ func YAML(status assess.Status) (string, error) {
 	return string(encoded), err
 }
 
-// clean is for texts that end up in a Document: JSON escapes only some control
-// characters, and "jq -r" restores those.
-func clean[T ~string](text T) string { return Clean(string(text)) }
-
 func cleanAll(texts []string) []string {
 	cleaned := make([]string, len(texts))
 	for i, text := range texts {
@@ -34,16 +31,17 @@ func cleanAll(texts []string) []string {
 	return cleaned
 }
 
+// documentOf cleans each text: JSON escapes only some control characters, and "jq -r" restores those.
 func documentOf(status assess.Status) Document {
 	d := Document{
 		APIVersion: DocumentAPIVersion,
 		Kind:       DocumentKind,
-		Namespace:  clean(status.Namespace),
+		Namespace:  Clean(status.Namespace),
 		Placements: []Placement{},
 		Objects:    objectsOf(status),
 		NotSynced:  []Omission{},
 		Forbidden:  cleanAll(status.Forbidden),
-		OutOfDate:  clean(status.Behind),
+		OutOfDate:  Clean(status.Behind),
 	}
 	for _, p := range status.Placements {
 		d.Placements = append(d.Placements, placementOf(p))
@@ -55,14 +53,14 @@ func documentOf(status assess.Status) Document {
 }
 
 func placementOf(p assess.Placement) Placement {
-	result := Placement{Name: clean(p.Name), Ready: string(p.Ready), Targets: []Target{}}
+	result := Placement{Name: Clean(p.Name), Ready: string(p.Ready), Targets: []Target{}}
 	if p.Cause != nil {
-		result.Reason, result.Message = clean(p.Cause.Reason), clean(p.Cause.Message)
+		result.Reason, result.Message = Clean(p.Cause.Reason), Clean(p.Cause.Message)
 	}
 	for _, target := range p.Targets {
 		counts := assess.Count(target.Items)
 		result.Targets = append(result.Targets, Target{
-			Name: clean(target.Name), Role: clean(target.Role), Reachable: target.Unreachable == nil,
+			Name: Clean(target.Name), Role: Clean(target.Role), Reachable: target.Unreachable == nil,
 			Synced: counts.Synced, Pending: counts.Pending, Failed: counts.Failed,
 		})
 	}
@@ -74,7 +72,7 @@ func objectsOf(status assess.Status) []Object {
 	type key struct {
 		object snapshot.Ref
 		target string
-		state  assess.State
+		state  workload.State
 	}
 	objects, indexes := []Object{}, map[key]int{}
 	for _, p := range status.Placements {
@@ -86,7 +84,7 @@ func objectsOf(status assess.Status) []Object {
 					index, indexes[k] = len(objects), len(objects)
 					objects = append(objects, objectOf(item))
 				}
-				if name := clean(p.Name); !slices.Contains(objects[index].Placements, name) {
+				if name := Clean(p.Name); !slices.Contains(objects[index].Placements, name) {
 					objects[index].Placements = append(objects[index].Placements, name)
 				}
 			}
@@ -103,20 +101,20 @@ func objectsOf(status assess.Status) []Object {
 func objectOf(item assess.Item) Object {
 	object := Object{
 		Reference: referenceOf(item.Object),
-		Target:    clean(item.Target),
+		Target:    Clean(item.Target),
 		State:     string(item.State),
 		Deleting:  item.Deleting,
 		Warnings:  cleanAll(item.Warnings),
 	}
 	if e := item.Error; e != nil {
-		object.Error = &Error{clean(e.Operation), clean(e.Reason), clean(e.Actor), clean(e.Message), e.Since.UTC(), item.Stale}
+		object.Error = &Error{Clean(e.Operation), Clean(e.Reason), Clean(e.Actor), Clean(e.Message), e.Since.UTC(), item.Stale}
 	}
 	if h := item.Health; h != nil {
-		object.Health = &Health{clean(h.Status), clean(h.Reason), clean(h.Message)}
+		object.Health = &Health{Clean(h.Status), Clean(h.Reason), Clean(h.Message)}
 	}
 	return object
 }
 
 func referenceOf(ref snapshot.Ref) Reference {
-	return Reference{clean(ref.Group), clean(ref.Kind), clean(ref.Namespace), clean(ref.Name)}
+	return Reference{Clean(ref.Group), Clean(ref.Kind), Clean(ref.Namespace), Clean(ref.Name)}
 }

@@ -68,16 +68,16 @@ func (l listing) nodes(items []assess.Item) []node {
 // classify returns an item's group, and what its own line says after its name.
 func classify(item assess.Item) (group, string) {
 	switch {
-	case item.State == assess.Failed:
+	case item.State == workload.StateFailed:
 		return group{rankFailed, red, string(item.Error.Reason), detail(advice(item.Error))},
-			detail(item.Error.Message) + consequence(item.Error.Operation)
-	case item.State == assess.Unknown:
+			detail(item.Error.Message) + consequences[item.Error.Operation]
+	case item.State == workload.StateUnknown:
 		return group{rankUnknown, yellow, "Unknown", ": nothing is heard from the target"}, pastError(item, "last known")
-	case item.State == assess.Retained:
+	case item.State == workload.StateRetained:
 		return group{rankRetained, yellow, "Retained", ": no longer placed here, but kept for its volumes. Deleting the namespace destroys them, and all else in it on every target."}, ""
-	case item.State != assess.Synced && item.Deleting:
+	case item.State != workload.StateSynced && item.Deleting:
 		return group{rankPending, yellow, "Deleting", ""}, pastError(item, "earlier attempt")
-	case item.State != assess.Synced:
+	case item.State != workload.StateSynced:
 		return group{rankPending, yellow, "Pending", ""}, pastError(item, "earlier attempt")
 	case item.Health.Degraded():
 		return unhealthy(item.Health), detail(item.Health.Message)

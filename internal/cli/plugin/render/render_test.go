@@ -23,12 +23,12 @@ func refusal(operation workload.Operation, reason workload.Reason, actor workloa
 }
 
 var (
-	fine     = assess.Item{Object: job("fine"), Target: "east", State: assess.Synced, Warnings: []string{"old field"}}
-	invalid  = assess.Item{Object: job("a"), Target: "east", State: assess.Failed, Error: refusal("Update", "Invalid", "User", "bad\x1b[2J\nfield")}
-	alike    = assess.Item{Object: job("b"), Target: "east", State: assess.Failed, Error: refusal("Create", "Invalid", "User", "also bad")}
-	stuck    = assess.Item{Object: job("c"), Target: "east", State: assess.Failed, Deleting: true, Error: refusal("Delete", "Novel", "Operator", "no")}
-	retrying = assess.Item{Object: job("d"), Target: "east", State: assess.Pending, Stale: true, Error: alike.Error}
-	noImage  = assess.Item{Object: job("e"), Target: "east", State: assess.Synced, Health: &workload.Health{Status: "InProgress", Reason: "ImagePullFailed", Message: "not found"}}
+	fine     = assess.Item{Object: job("fine"), Target: "east", State: workload.StateSynced, Warnings: []string{"old field"}}
+	invalid  = assess.Item{Object: job("a"), Target: "east", State: workload.StateFailed, Error: refusal("Update", "Invalid", "User", "bad\x1b[2J\nfield")}
+	alike    = assess.Item{Object: job("b"), Target: "east", State: workload.StateFailed, Error: refusal("Create", "Invalid", "User", "also bad")}
+	stuck    = assess.Item{Object: job("c"), Target: "east", State: workload.StateFailed, Deleting: true, Error: refusal("Delete", "Novel", "Operator", "no")}
+	retrying = assess.Item{Object: job("d"), Target: "east", State: workload.StatePending, Stale: true, Error: alike.Error}
+	noImage  = assess.Item{Object: job("e"), Target: "east", State: workload.StateSynced, Health: &workload.Health{Status: "InProgress", Reason: "ImagePullFailed", Message: "not found"}}
 )
 
 func expect(t *testing.T, want, got string) {
@@ -49,7 +49,7 @@ func TestStatusGroupsByCause(t *testing.T) {
 	status := statusOf(fine, invalid, stuck, retrying, noImage, alike)
 	status.Placements[0].Targets = append(status.Placements[0].Targets, assess.Target{
 		Name: "west", Role: "Draining", Unreachable: &assess.Cause{Reason: "TargetSilent", Message: "west is silent"},
-		Items: []assess.Item{{Object: job("fine"), State: assess.Unknown}},
+		Items: []assess.Item{{Object: job("fine"), State: workload.StateUnknown}},
 	})
 	expect(t, `
 Placement default: not ready
@@ -77,7 +77,7 @@ Not synced
 func TestStatusSaysWhatItCannotSee(t *testing.T) {
 	status := assess.Status{
 		Namespace: "shop", RecordsOnly: true, Forbidden: []string{"placements", "secrets"},
-		Recorded: []assess.Target{{Items: []assess.Item{{Object: job("new"), State: assess.Pending}}}},
+		Recorded: []assess.Target{{Items: []assess.Item{{Object: job("new"), State: workload.StatePending}}}},
 	}
 	expect(t, `
 Records in the namespace shop

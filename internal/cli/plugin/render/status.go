@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/assess"
 )
 
@@ -59,7 +60,6 @@ func placementNode(p assess.Placement, scope string, list listing) node {
 		n.colour, n.rest = green, ": ready"+scope
 	case metav1.ConditionFalse:
 		n.colour, n.rest = red, ": not ready"+scope
-	case metav1.ConditionUnknown:
 	}
 	// A target tells its own cause.
 	if p.Cause != nil && !slices.ContainsFunc(p.Targets, func(t assess.Target) bool { return t.Unreachable != nil && *t.Unreachable == *p.Cause }) {
@@ -99,7 +99,7 @@ func targetNode(target assess.Target, list listing) node {
 	if target.Unreachable != nil {
 		n.children = append(n.children, causeNode(red, *target.Unreachable))
 		// That line speaks for every item that has no more to say.
-		items = slices.DeleteFunc(slices.Clone(items), func(i assess.Item) bool { return i.State == assess.Unknown && i.Error == nil })
+		items = slices.DeleteFunc(slices.Clone(items), func(i assess.Item) bool { return i.State == workload.StateUnknown && i.Error == nil })
 	}
 	n.children = append(n.children, list.nodes(items)...)
 	return n

@@ -9,6 +9,7 @@ import (
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/catalog"
+	"github.com/landfall-project/landfall/internal/records"
 	"github.com/landfall-project/landfall/placement"
 )
 
@@ -27,6 +28,11 @@ type Ref struct {
 
 // NamespaceRef names a Namespace.
 func NamespaceRef(name string) Ref { return Ref{GroupKind: NamespaceKind, Name: name} }
+
+// RefOf names the object of a record.
+func RefOf(object workload.ObjectReference) Ref {
+	return Ref{schema.GroupKind{Group: object.Group, Kind: object.Kind}, object.Namespace, object.Name}
+}
 
 // Home returns the namespace that the object is in, or that it is.
 func (r Ref) Home() string {
@@ -56,13 +62,6 @@ type Object struct {
 	Terminating bool
 }
 
-// Record is a SyncRecord or a ClusterSyncRecord.
-type Record struct {
-	Object Ref
-	Target workload.TargetReference
-	Status workload.RecordStatus
-}
-
 // Snapshot is what was read, and what could not be.
 type Snapshot struct {
 	// Namespace is the one namespace that was read whole, or empty for all.
@@ -75,7 +74,7 @@ type Snapshot struct {
 	Placements  []*scheduling.Placement
 	// Objects holds the Namespaces too.
 	Objects map[Ref]Object
-	Records []Record
+	Records []*records.Record
 
 	// Read holds what Objects is complete for: single objects, kinds in one
 	// namespace (no Name) and kinds in all (no Namespace either). Namespaces count
