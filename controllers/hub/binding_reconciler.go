@@ -39,7 +39,7 @@ func (r bindingReconciler) Reconcile(ctx context.Context, view workspaceView) er
 			errs = append(errs, deleteRecords(ctx, view, uid))
 		}
 	}
-	return client.IgnoreNotFound(errors.Join(errs...))
+	return joinIgnoringNotFound(errs)
 }
 
 func (r bindingReconciler) grant(ctx context.Context, view workspaceView, t *target) error {
@@ -53,7 +53,7 @@ func (r bindingReconciler) grant(ctx context.Context, view workspaceView, t *tar
 		if err := view.home.deleteDeparture(ctx, t, view.name); err != nil {
 			return err
 		}
-		return noteRefusal(view, t, c.BindTarget(ctx, view.home.path, t.access, t.permissionClaims, placements))
+		return noteRefusal(view, t, c.BindAs(ctx, t.access, view.home.path, t.access, t.permissionClaims, placements))
 	case binding.Deleting:
 		return nil
 	case binding.Releasing:
@@ -124,14 +124,19 @@ func deleteRecords(ctx context.Context, view workspaceView, uid types.UID) error
 		errs = append(errs, c.DeleteAllOf(ctx, &workload.SyncRecord{}, client.InNamespace(namespace), client.MatchingLabels{workload.TargetUIDLabel: string(uid)}))
 	}
 	for _, namespace := range left.Namespaces {
-		errs = append(errs, client.IgnoreNotFound(c.Delete(ctx, recordOf(namespace))))
+		errs = append(errs, c.Delete(ctx, recordOf(namespace)))
 	}
 	retained := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"state":%q,"error":null}}`, workload.StateRetained))
 	for _, namespace := range left.Unmarked {
-		errs = append(errs, client.IgnoreNotFound(c.Patch(ctx, recordOf(namespace), retained)))
+		errs = append(errs, c.Patch(ctx, recordOf(namespace), retained))
 	}
-	if err := errors.Join(errs...); err != nil {
+	if err := joinIgnoringNotFound(errs); err != nil {
 		return fmt.Errorf("clearing a former target's records: %w", err)
 	}
 	return nil
+}
+
+// joinIgnoringNotFound judges each error. Once they are joined, the first would speak for all.
+func joinIgnoringNotFound(errs []error) error {
+	return errors.Join(slices.DeleteFunc(errs, apierrors.IsNotFound)...)
 }

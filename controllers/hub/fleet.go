@@ -36,11 +36,7 @@ type target struct {
 
 func newTarget(stored *workload.SyncTarget, heartbeats *heartbeats) *target {
 	t := &target{
-		Target: placement.Target{
-			Name: stored.Name, UID: stored.UID, Unschedulable: stored.Spec.Unschedulable, Paused: stored.Spec.Paused,
-			// The stored condition counts, not the hub's memory, so a restart cannot turn Unknown into True.
-			Reachable: isStoredAlive(stored), LeaveAt: selection.LeaveAt(stored),
-		},
+		Target:            provider.ForScheduling(stored),
 		labels:            stored.Labels,
 		access:            provider.TargetName(stored.Name, stored.UID),
 		unreachableShards: stored.Status.UnreachableShards,

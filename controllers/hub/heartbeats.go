@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/provider"
 )
 
 // heartbeats judges targets' silence by the hub's own clock. A heartbeat's time
@@ -50,7 +52,7 @@ func (h *heartbeats) lastHeard(target types.UID) time.Time {
 // not needs a heartbeat.
 func (h *heartbeats) aliveUntil(stored *workload.SyncTarget, listeningSince time.Time) time.Time {
 	last := h.lastHeard(stored.UID)
-	if isStoredAlive(stored) {
+	if provider.IsAlive(stored) {
 		last = later(last, listeningSince)
 	}
 	return last.Add(h.options.GracePeriod)
@@ -80,13 +82,4 @@ func (h *heartbeats) untilUnknown(stored *workload.SyncTarget, now time.Time) (w
 	return max(began.Add(h.options.UnknownAfter).Sub(now), 0), true
 }
 
-func isStoredAlive(stored *workload.SyncTarget) bool {
-	return meta.IsStatusConditionTrue(stored.Status.Conditions, workload.HeartbeatHealthy)
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
+func later(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

@@ -77,10 +77,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 
 // hub connects the caches to the reconcilers' queues.
 type hub struct {
-	caches     *caches
-	usage      *usageTracker
-	heartbeats *heartbeats
-	watchdog   *watchdog
+	caches   *caches
+	usage    *usageTracker
+	watchdog *watchdog
 
 	workspaceQueue *fairqueue.Queue[logicalcluster.Name]
 	workspaces     *workers.Pool[logicalcluster.Name]
@@ -93,18 +92,18 @@ type hub struct {
 }
 
 func newHub(options Options, home *providerWorkspace) *hub {
-	h := &hub{usage: newUsageTracker(), heartbeats: newHeartbeats(options, time.Now())}
-	h.caches = h.newCaches(home, options.OnReady)
+	h := &hub{usage: newUsageTracker()}
+	h.caches = h.newCaches(home, options)
 	h.watchdog = &watchdog{caches: h.caches, grace: options.GracePeriod}
 	h.workspaceQueue = fairqueue.New(options.Workers, func(workspace logicalcluster.Name) fairqueue.Flow {
 		return fairqueue.Flow{Tenant: workspace.String()}
 	})
 	h.workspaces = workers.New("workspaces", options.Workers, h.workspaceQueue, h.newWorkspaceReconciler(options).Reconcile)
 	h.silence = workers.New("silence", 2, nil, (&silenceReconciler{
-		caches: h.caches, usage: h.usage, heartbeats: h.heartbeats, limiter: rate.NewLimiter(unknownPerSecond, 1),
+		caches: h.caches, usage: h.usage, limiter: rate.NewLimiter(unknownPerSecond, 1),
 	}).Reconcile)
 	h.targets = workers.New("targets", 4, nil, (&targetReconciler{
-		caches: h.caches, usage: h.usage, heartbeats: h.heartbeats, failures: &h.watchdog.targetWrites, enqueueSilent: h.silence.AddAfter,
+		caches: h.caches, usage: h.usage, failures: &h.watchdog.targetWrites, enqueueSilent: h.silence.AddAfter,
 	}).Reconcile)
 	h.locations = workers.New("locations", 2, nil, (&locationReconciler{h.caches}).Reconcile)
 	h.volumeClaims = workers.New("volumes", 2, nil, (&volumeClaimReconciler{h.caches}).Reconcile)
@@ -135,9 +134,9 @@ func (h *hub) run(ctx context.Context) error {
 
 var followedExports = []string{provider.PlacementExport, provider.WorkloadExport, provider.OperatorExport}
 
-func (h *hub) newCaches(home *providerWorkspace, onReady func()) *caches {
+func (h *hub) newCaches(home *providerWorkspace, options Options) *caches {
 	return &caches{
-		home: home, heartbeats: h.heartbeats, onReady: onReady,
+		home: home, heartbeats: newHeartbeats(options, time.Now()), onReady: options.OnReady,
 		follower: shards.NewFollower(home.client, followedExports, h.topologyChanged),
 		targets: mirror.New(mirror.Config[workload.SyncTarget]{
 			Name: "synctargets", Convert: compact[*workload.SyncTarget], OnChange: h.targetChanged, OnState: h.fleetChanged,
@@ -183,9 +182,9 @@ func (h *hub) setShards(ctx context.Context, topology shards.Topology, imported 
 }
 
 func (h *hub) targetChanged(key mirror.Key, before, after *workload.SyncTarget) {
-	h.heartbeats.observe(before, after, h.caches.targets.State().Current, time.Now())
+	h.caches.heartbeats.observe(before, after, h.caches.targets.State().Current, time.Now())
 	if before == nil || after == nil || !slices.Equal(before.Finalizers, after.Finalizers) ||
-		!reflect.DeepEqual(newTarget(before, h.heartbeats), newTarget(after, h.heartbeats)) {
+		!reflect.DeepEqual(newTarget(before, h.caches.heartbeats), newTarget(after, h.caches.heartbeats)) {
 		h.fleetChanged()
 	}
 	h.targets.Add(key.Name)

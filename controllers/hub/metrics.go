@@ -5,6 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/placement"
 )
 
@@ -57,14 +58,14 @@ func (h *hub) Collect(samples chan<- prometheus.Metric) {
 		}
 		gauge(placementsDesc, float64(all.placements))
 		gauge(stalledDesc, float64(all.stalled))
-		gauge(reachableDesc, oneIf(isStoredAlive(stored)))
+		gauge(reachableDesc, oneIf(provider.IsAlive(stored)))
 		gauge(pausedDesc, oneIf(stored.Spec.Paused))
 		if orphans := stored.Status.OrphanedNamespaces; orphans != nil {
 			gauge(orphansDesc, float64(*orphans))
 		}
 
 		// Only until the hub has heard the target itself does it go by the syncer's clock.
-		if heard := h.heartbeats.lastHeard(stored.UID); !heard.IsZero() {
+		if heard := h.caches.heartbeats.lastHeard(stored.UID); !heard.IsZero() {
 			gauge(heartbeatAgeDesc, time.Since(heard).Seconds())
 		} else if last := stored.Status.LastSyncerHeartbeatTime; last != nil {
 			gauge(heartbeatAgeDesc, max(time.Since(last.Time).Seconds(), 0))

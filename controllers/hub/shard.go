@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/kcp-dev/logicalcluster/v3"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -204,7 +203,7 @@ func (s *shard) states() map[schema.GroupResource]mirror.State {
 }
 
 func (s *shard) fails(resource schema.GroupResource, state mirror.State) bool {
-	return watchFails(state, func() bool {
+	return mirror.Fails(state, func() bool {
 		if resource.Group == provider.APIBindings.Group || resource == provider.Namespaces || !s.bindings.State().Current ||
 			slices.ContainsFunc(provider.NativeKinds(), func(kind provider.Kind) bool { return kind.GroupResource() == resource }) {
 			return true // kcp's own resources are always served.
@@ -213,10 +212,4 @@ func (s *shard) fails(resource schema.GroupResource, state mirror.State) bool {
 			return binding.ExportCluster == s.home && !binding.Deleting && slices.Contains(binding.Resources, resource)
 		})
 	})
-}
-
-// watchFails judges one watch. kcp serves an export's resource on a shard only once
-// a workspace there has bound it, so until then a 404 is no failure.
-func watchFails(state mirror.State, isBound func() bool) bool {
-	return !state.Current && (!apierrors.IsNotFound(state.Err) || isBound())
 }

@@ -27,10 +27,9 @@ const (
 // silenceReconciler sets the records of a long-silent target to Unknown, for users
 // who can read records but not the Placement.
 type silenceReconciler struct {
-	caches     *caches
-	usage      *usageTracker
-	heartbeats *heartbeats
-	limiter    *rate.Limiter
+	caches  *caches
+	usage   *usageTracker
+	limiter *rate.Limiter
 }
 
 func (r *silenceReconciler) Reconcile(ctx context.Context, name string) (time.Duration, error) {
@@ -71,7 +70,7 @@ func (r *silenceReconciler) due(name string) (types.UID, time.Duration) {
 	if !current || stored == nil {
 		return "", 0
 	}
-	if wait, silent := r.heartbeats.untilUnknown(stored, time.Now()); !silent || wait > 0 {
+	if wait, silent := r.caches.heartbeats.untilUnknown(stored, time.Now()); !silent || wait > 0 {
 		return "", wait
 	}
 	return stored.UID, 0

@@ -59,10 +59,10 @@ func TestSilentSinceIsSetOnlyWhileSilent(t *testing.T) {
 func TestRecordsAreNotSetToUnknownWhileHeartbeatsGoUnwatched(t *testing.T) {
 	h := newSimulated(0).hub
 	stored := h.caches.targets.Observe(silentTarget(&firstBeat, &firstBeat))
-	if wait, silent := h.heartbeats.untilUnknown(stored, time.Now()); !silent || wait > 0 {
+	if wait, silent := h.caches.heartbeats.untilUnknown(stored, time.Now()); !silent || wait > 0 {
 		t.Fatalf("the target is silent: %t, and its records are due in %v", silent, wait)
 	}
-	if uid, _ := (&silenceReconciler{caches: h.caches, heartbeats: h.heartbeats}).due("east"); uid != "" {
+	if uid, _ := (&silenceReconciler{caches: h.caches}).due("east"); uid != "" {
 		t.Error("its records are due, by a mirror that is not current")
 	}
 }

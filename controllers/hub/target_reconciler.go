@@ -34,7 +34,6 @@ const (
 type targetReconciler struct {
 	caches        *caches
 	usage         *usageTracker
-	heartbeats    *heartbeats
 	failures      *outage.Failures[string]
 	enqueueSilent func(name string, after time.Duration)
 	// nextSummary holds, by name, the time.Time from which a target's numbers alone may be written again.
@@ -55,15 +54,15 @@ func (r *targetReconciler) Reconcile(ctx context.Context, name string) (time.Dur
 	}
 
 	now, t := time.Now(), f.targets[stored.UID]
-	aliveFor := r.heartbeats.aliveUntil(stored, watch.Since).Sub(now)
-	if isStoredAlive(stored) && aliveFor <= 0 {
+	aliveFor := r.caches.heartbeats.aliveUntil(stored, watch.Since).Sub(now)
+	if provider.IsAlive(stored) && aliveFor <= 0 {
 		// It may be the hub that was held up, with heartbeats waiting in its watch.
 		live := &workload.SyncTarget{}
 		if err := c.Get(ctx, client.ObjectKeyFromObject(stored), live); err != nil || live.ResourceVersion != stored.ResourceVersion {
 			return time.Second, client.IgnoreNotFound(err)
 		}
 	}
-	if wait, silent := r.heartbeats.untilUnknown(stored, now); silent {
+	if wait, silent := r.caches.heartbeats.untilUnknown(stored, now); silent {
 		r.enqueueSilent(name, wait)
 	}
 	usage, recount := r.usageOf(stored.UID, now)
@@ -79,8 +78,8 @@ func (r *targetReconciler) Reconcile(ctx context.Context, name string) (time.Dur
 
 // usageOf returns nil, and when to count again, if the sum would leave out some workspace.
 func (r *targetReconciler) usageOf(uid types.UID, now time.Time) (*targetUsage, time.Duration) {
-	grace := r.heartbeats.options.GracePeriod
-	starting := now.Sub(r.heartbeats.started) < grace
+	grace := r.caches.heartbeats.options.GracePeriod
+	starting := now.Sub(r.caches.heartbeats.started) < grace
 	loaded := r.caches.everyShard(func(s *shard) bool { return s.allLoaded() && (!starting || s.placements.State().Current) })
 	switch usage := r.usage.onTarget(uid); {
 	case starting && (!loaded || usage.partial):
@@ -102,7 +101,7 @@ func (r *targetReconciler) isCutOff(stored *workload.SyncTarget, t *target, now 
 			// A tenant that withholds access must not make the whole target look broken.
 			binding := s.bindings.Get(mirror.Key{Cluster: logicalcluster.Name(workspace), Name: t.access})
 			return binding == nil || binding.ExportCluster != s.home || binding.Deleting || !givesAccess(binding, t) ||
-				timeToNotice(binding, r.heartbeats.options.GracePeriod, now) > 0
+				timeToNotice(binding, r.caches.heartbeats.options.GracePeriod, now) > 0
 		})
 	})
 }

@@ -141,7 +141,7 @@ func (w *watchdog) providerProblems() []string {
 // failingShards returns the shards on which a watch fails now.
 func (w *watchdog) failingShards() (names []string) {
 	for name, s := range w.caches.shards.All() {
-		fails := watchFails(s.locations.State(), func() bool { return len(s.locations.All()) > 0 })
+		fails := mirror.Fails(s.locations.State(), func() bool { return len(s.locations.All()) > 0 })
 		for resource, state := range s.states() {
 			fails = fails || s.fails(resource, state)
 		}

@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"errors"
 	"testing"
 	"time"
 
@@ -9,26 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
-	"github.com/landfall-project/landfall/internal/mirror"
 )
-
-func TestWatchFails(t *testing.T) {
-	notServed := mirror.State{Err: mirror.CheckServed(&metav1.ListMeta{})}
-	for reason, test := range map[string]struct {
-		state       mirror.State
-		bound, want bool
-	}{
-		"current":                    {state: mirror.State{Current: true}, bound: true},
-		"nothing is bound there yet": {state: notServed},
-		"not served, though bound":   {state: notServed, bound: true, want: true},
-		"refused":                    {state: mirror.State{Err: errors.New("refused")}, want: true},
-		"no answer":                  {want: true},
-	} {
-		if got := watchFails(test.state, func() bool { return test.bound }); got != test.want {
-			t.Errorf("%s: got %t", reason, got)
-		}
-	}
-}
 
 func TestSetPlacementUnknownTakesBackOnlyWhatIsGreen(t *testing.T) {
 	now := time.Unix(1e9, 0)

@@ -36,6 +36,8 @@ type caches struct {
 	export string
 	policy report.Policy
 	queue  *queue
+	// provider reaches the provider workspace.
+	provider *kcp.Client
 
 	// settings is nil until the SyncTarget and its export have been read.
 	settings   atomic.Pointer[settings]
@@ -56,7 +58,7 @@ func newCaches(providerClient *kcp.Client, clusterClient *cluster.Client, target
 	c := &caches{
 		target: workload.TargetReference{Name: target.Name, UID: target.UID},
 		export: provider.TargetName(target.Name, target.UID),
-		policy: policy, queue: queue,
+		policy: policy, queue: queue, provider: providerClient,
 	}
 	c.cluster = newInventory(clusterClient, queue)
 	c.departures = mirror.New(mirror.Config[departure]{

@@ -19,7 +19,6 @@ import (
 	"github.com/landfall-project/landfall/controllers/syncer/internal/cluster"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/internal/daemon"
-	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/report"
@@ -27,11 +26,9 @@ import (
 
 // heartbeat reports on the SyncTarget while the cluster can be reached.
 type heartbeat struct {
-	options  Options
-	caches   *caches
-	queue    *queue
-	provider *kcp.Client
-	outages  *outages
+	options Options
+	caches  *caches
+	outages *outages
 }
 
 func (h *heartbeat) Run(ctx context.Context) {
@@ -63,7 +60,7 @@ func (h *heartbeat) Run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 		case <-time.After(min(time.Until(due), max(h.options.Policy.Hold/outageChecksPerHold, time.Second))):
-		case <-h.queue.heartbeat:
+		case <-h.caches.queue.heartbeat:
 			time.Sleep(min(interval, 200*time.Millisecond)) // Changes come in bursts.
 			due = time.Time{}
 		}
@@ -112,7 +109,7 @@ func (h *heartbeat) probe(ctx context.Context) bool {
 		h.learnIdentity(ctx)
 	}
 	if h.caches.cluster.reachableSince.CompareAndSwap(nil, new(time.Now())) {
-		h.queue.enqueueAll()
+		h.caches.queue.enqueueAll()
 	}
 	return true
 }
@@ -144,7 +141,7 @@ func (h *heartbeat) sendHeartbeat(ctx context.Context, settings *settings, shard
 		return fmt.Errorf("encoding a heartbeat: %w", err)
 	}
 	target := &workload.SyncTarget{ObjectMeta: metav1.ObjectMeta{Name: h.caches.target.Name}}
-	return h.provider.Status().Patch(ctx, target, client.RawPatch(types.MergePatchType, patch))
+	return h.caches.provider.Status().Patch(ctx, target, client.RawPatch(types.MergePatchType, patch))
 }
 
 func (h *heartbeat) syncedResources(settings *settings) []workload.SyncedResource {

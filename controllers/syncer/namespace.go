@@ -18,15 +18,12 @@ import (
 	"github.com/landfall-project/landfall/internal/cached"
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/evidence"
-	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/provider"
 )
 
 // namespaceReconciler keeps or removes the copy of one namespace, and tells its objects where it stands.
 type namespaceReconciler struct {
 	caches     *caches
-	queue      *queue
-	provider   *kcp.Client
 	retryLimit *workspaceRateLimiter
 	records    *recordWriter
 	outages    *outages
@@ -36,7 +33,7 @@ type namespaceReconciler struct {
 }
 
 func (r *namespaceReconciler) Reconcile(ctx context.Context, k key) (_ time.Duration, err error) {
-	epoch, s, retry := r.queue.epoch.Load(), r.caches.subject(k), r.retries.get(k)
+	epoch, s, retry := r.caches.queue.epoch.Load(), r.caches.subject(k), r.retries.get(k)
 	in := r.observe(s)
 	d := decide.Namespace(in, retry, time.Now())
 	if d.Action == decide.Confirm || d.Action == decide.ConfirmDeparture {
@@ -89,7 +86,7 @@ func (r *namespaceReconciler) confirm(ctx context.Context, s subject, action dec
 		return s.home.Namespace(ctx, r.caches.target.UID, s.name, departed)
 	}
 	stored := &corev1.ConfigMap{}
-	if err := r.provider.Get(ctx, client.ObjectKey{Namespace: r.caches.export, Name: provider.DepartureName(s.workspace)}, stored); err != nil {
+	if err := r.caches.provider.Get(ctx, client.ObjectKey{Namespace: r.caches.export, Name: provider.DepartureName(s.workspace)}, stored); err != nil {
 		return evidence.Unknown, client.IgnoreNotFound(err)
 	}
 	if departure, _ := provider.DepartureFrom(stored); departure.WorkspaceDeleted {
@@ -140,25 +137,25 @@ func (r *namespaceReconciler) publish(s subject, next namespaceState, hasCopy bo
 		return
 	}
 	if next.Phase != decide.Unknown && last.Phase == decide.Unknown && r.outages.workspaces.Failing(s.workspace.String()) {
-		r.queue.askForHeartbeat()
+		r.caches.queue.askForHeartbeat()
 	}
 	for kind, cache := range r.caches.cluster.copies.All() {
 		for name := range cache.List("", s.clusterNamespace) {
-			r.queue.enqueue(objectKey(s.origin(), kind.GroupKind(), name))
+			r.caches.queue.enqueue(objectKey(s.origin(), kind.GroupKind(), name))
 		}
 	}
 	if s.home == nil {
 		return
 	}
 	for _, record := range s.home.shard.records.List(s.workspace, s.namespace) {
-		r.queue.enqueue(keyOf(s.workspace, record.Object))
+		r.caches.queue.enqueue(keyOf(s.workspace, record.Object))
 	}
 	if next.Phase != decide.Placed {
 		return
 	}
 	for kind, sources := range s.home.shard.sources.All() {
 		for name := range sources.List(s.workspace, s.namespace) {
-			r.queue.enqueue(objectKey(s.origin(), kind.GroupKind(), name))
+			r.caches.queue.enqueue(objectKey(s.origin(), kind.GroupKind(), name))
 		}
 	}
 }

@@ -87,15 +87,14 @@ func (s *shard) fails(settings *settings) bool {
 	})
 }
 
-// watchesFail judges a shard's watches. kcp serves a resource there only once some
-// workspace has it, so a 404 is no failure until a binding grants that resource.
+// watchesFail judges a shard's watches. A resource counts as bound once a binding grants it.
 func watchesFail(bindings mirror.State, watches map[schema.GroupResource]mirror.State, granted func(schema.GroupResource) bool) bool {
 	if !bindings.Current {
 		// If a 404 hides bindings, their workspaces are reported as unseen.
 		return !apierrors.IsNotFound(bindings.Err)
 	}
 	for resource, state := range watches {
-		if !state.Current && (!apierrors.IsNotFound(state.Err) || granted(resource)) {
+		if mirror.Fails(state, func() bool { return granted(resource) }) {
 			return true
 		}
 	}

@@ -84,11 +84,11 @@ type settingsWatcher struct {
 	topology shards.Topology
 }
 
-func newSettingsWatcher(ctx context.Context, stop context.CancelCauseFunc, providerClient *kcp.Client, caches *caches) *settingsWatcher {
+func newSettingsWatcher(ctx context.Context, stop context.CancelCauseFunc, caches *caches) *settingsWatcher {
 	w := &settingsWatcher{caches: caches}
 	w.targets = mirror.New(mirror.Config[workload.SyncTarget]{
 		Name:    "synctargets/" + caches.target.Name,
-		Source:  mirror.FromClient(providerClient, &workload.SyncTargetList{}, "").Named(caches.target.Name),
+		Source:  mirror.FromClient(caches.provider, &workload.SyncTargetList{}, "").Named(caches.target.Name),
 		Convert: func(object client.Object) *workload.SyncTarget { return object.(*workload.SyncTarget) },
 		OnChange: func(_ mirror.Key, before, after *workload.SyncTarget) {
 			switch {
@@ -99,7 +99,7 @@ func newSettingsWatcher(ctx context.Context, stop context.CancelCauseFunc, provi
 			}
 		},
 	})
-	w.export = shards.NewFollower(providerClient, []string{caches.export}, func(ctx context.Context, topology shards.Topology) {
+	w.export = shards.NewFollower(caches.provider, []string{caches.export}, func(ctx context.Context, topology shards.Topology) {
 		w.update(ctx, func() { w.topology = topology })
 	})
 	return w

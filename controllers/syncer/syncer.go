@@ -69,15 +69,15 @@ func run(ctx context.Context, providerClient *kcp.Client, clusterClient *cluster
 
 	queue := newQueue(options.Workers)
 	caches := newCaches(providerClient, clusterClient, target, options.Policy, queue)
-	settings := newSettingsWatcher(ctx, stop, providerClient, caches)
+	settings := newSettingsWatcher(ctx, stop, caches)
 	outages := &outages{caches: caches, settings: settings}
 	outages.reported(target.Status.UnreachableShards, target.Status.UnseenWorkspaces)
 	events := newEventSender()
 	records := &recordWriter{events: events, outages: outages}
 	retryLimit := newWorkspaceRateLimiter(retriesPerSecond, retriesPerSecond)
 
-	workspaces := &workspaceReconciler{caches: caches, queue: queue, provider: providerClient}
-	namespaces := &namespaceReconciler{caches: caches, queue: queue, provider: providerClient, retryLimit: retryLimit, records: records, outages: outages}
+	workspaces := &workspaceReconciler{caches: caches}
+	namespaces := &namespaceReconciler{caches: caches, retryLimit: retryLimit, records: records, outages: outages}
 	objects := &objectReconciler{caches: caches, retryLimit: retryLimit, records: records}
 	pool := workers.New("syncer", options.Workers, queue.keys, func(ctx context.Context, k key) (time.Duration, error) {
 		switch ctx := kcp.In(ctx, k.workspace); {
@@ -91,7 +91,7 @@ func run(ctx context.Context, providerClient *kcp.Client, clusterClient *cluster
 			return objects.Reconcile(ctx, k)
 		}
 	})
-	heartbeat := &heartbeat{options: options, caches: caches, queue: queue, provider: providerClient, outages: outages}
+	heartbeat := &heartbeat{options: options, caches: caches, outages: outages}
 
 	roster.RunAll(ctx, pool, caches.cluster, caches.departures, settings, events, heartbeat)
 	if cause := context.Cause(ctx); errors.Is(cause, errTargetGone) {

@@ -11,7 +11,6 @@ import (
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/evidence"
-	"github.com/landfall-project/landfall/internal/kcp"
 )
 
 // departureKept is the least time that a departure is kept, so that it also
@@ -20,9 +19,7 @@ const departureKept = 3 * time.Second
 
 // workspaceReconciler enqueues a workspace's namespaces, and deletes its departure once that has been acted on.
 type workspaceReconciler struct {
-	caches   *caches
-	queue    *queue
-	provider *kcp.Client
+	caches *caches
 }
 
 func (r *workspaceReconciler) Reconcile(ctx context.Context, name logicalcluster.Name) (time.Duration, error) {
@@ -40,7 +37,7 @@ func (r *workspaceReconciler) Reconcile(ctx context.Context, name logicalcluster
 	if done, err := r.hasActedOn(ctx, departure, home); !done {
 		return time.Second, err
 	}
-	err := r.provider.Delete(ctx, departure.ConfigMap(r.caches.export), client.Preconditions{ResourceVersion: &departure.version})
+	err := r.caches.provider.Delete(ctx, departure.ConfigMap(r.caches.export), client.Preconditions{ResourceVersion: &departure.version})
 	if client.IgnoreNotFound(err) != nil {
 		return 0, fmt.Errorf("deleting the departure of %s: %w", name, err)
 	}
@@ -51,32 +48,32 @@ func (r *workspaceReconciler) Reconcile(ctx context.Context, name logicalcluster
 func (r *workspaceReconciler) enqueueWorkspaces() {
 	for _, shard := range r.caches.shards.All() {
 		for binding := range shard.bindings.All() {
-			r.queue.enqueue(key{workspace: binding.Cluster})
+			r.caches.queue.enqueue(key{workspace: binding.Cluster})
 		}
 	}
 	for _, namespace := range r.caches.cluster.namespaces.All() {
-		r.queue.enqueue(namespaceKey(namespace.Stamp.Origin))
+		r.caches.queue.enqueue(namespaceKey(namespace.Stamp.Origin))
 	}
 	for _, departure := range r.caches.departures.All() {
-		r.queue.enqueue(key{workspace: departure.Workspace})
+		r.caches.queue.enqueue(key{workspace: departure.Workspace})
 	}
 	for _, name := range r.caches.namespaces.workspaces() {
-		r.queue.enqueue(key{workspace: name})
+		r.caches.queue.enqueue(key{workspace: name})
 	}
 }
 
 func (r *workspaceReconciler) enqueueNamespaces(name logicalcluster.Name, home *workspace) {
 	for _, k := range r.caches.namespaces.keys(name) {
-		r.queue.enqueue(k)
+		r.caches.queue.enqueue(k)
 	}
 	if home == nil {
 		return
 	}
 	for namespace := range home.shard.namespaces.List(name, "") {
-		r.queue.enqueue(namespaceKey(copies.Origin{Workspace: name, Namespace: namespace}))
+		r.caches.queue.enqueue(namespaceKey(copies.Origin{Workspace: name, Namespace: namespace}))
 	}
 	for _, record := range home.shard.namespaceRecords.List(name, "") {
-		r.queue.enqueue(keyOf(name, record.Object))
+		r.caches.queue.enqueue(keyOf(name, record.Object))
 	}
 }
 

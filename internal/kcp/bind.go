@@ -29,18 +29,18 @@ func (c *Client) GetBinding(ctx context.Context, name string) (*Binding, error) 
 
 // Bind creates a sealed binding, named after its export, that accepts the claims.
 func (c *Client) Bind(ctx context.Context, path logicalcluster.Path, export string, claims []Claim) error {
-	return c.BindTarget(ctx, path, export, claims, "")
+	return c.BindAs(ctx, export, path, export, claims, "")
 }
 
-// BindTarget is Bind for a target's export, with the binding's Placements.
-func (c *Client) BindTarget(ctx context.Context, path logicalcluster.Path, export string, claims []Claim, placements string) error {
+// BindAs is Bind with a name for the binding and, for a target's export, the binding's Placements.
+func (c *Client) BindAs(ctx context.Context, name string, path logicalcluster.Path, export string, claims []Claim, placements string) error {
 	annotations := seal(1, claims)
 	annotations[createdWithAnnotation] = c.Features.apis().Version
 	if placements != "" {
 		annotations[placementsAnnotation] = placements
 	}
 	binding := &bindingChange{
-		Metadata: metav1.ObjectMeta{Name: export, Annotations: annotations},
+		Metadata: metav1.ObjectMeta{Name: name, Annotations: annotations},
 		Spec: changeSpec{
 			Reference:        &apisv1alpha2.BindingReference{Export: &apisv1alpha2.ExportBindingReference{Path: path.String(), Name: export}},
 			PermissionClaims: c.answer(claims, apisv1alpha2.ClaimAccepted),

@@ -31,13 +31,10 @@ func (c *Client) BindingSource() mirror.Source {
 // list which it has just had from the same virtual workspace.
 func (c *Client) GetBindingAsEvidence(ctx context.Context, name string) (*Binding, error) {
 	binding, err := c.GetBinding(ctx, name)
-	if err == nil {
-		err = c.checkShardVersion(ctx)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return binding, nil
+	return binding, c.checkShardVersion(ctx)
 }
 
 // checkShardVersion fails if the Client reads v1alpha1 from a shard that has

@@ -73,8 +73,7 @@ func EndpointsFrom(object client.Object) *Export {
 	return &Export{URLs: urlsOf(decode[apisv1alpha1.APIExportEndpointSlice](object).Status.APIExportEndpoints)}
 }
 
-func urlsOf(endpoints []apisv1alpha1.APIExportEndpoint) []string {
-	var urls []string
+func urlsOf(endpoints []apisv1alpha1.APIExportEndpoint) (urls []string) {
 	for _, endpoint := range endpoints {
 		urls = append(urls, endpoint.URL)
 	}

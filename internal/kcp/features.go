@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	apisv1alpha1 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha1"
@@ -31,6 +32,9 @@ type Features struct {
 	// SafeEventClaims is true from kcp v0.29. Releases before v0.28.1 relabel
 	// claimed Events for ever, and discovery cannot tell those of v0.28 apart.
 	SafeEventClaims bool
+	// ExportPolicies is true from kcp v0.30. The admission policies of an export's
+	// workspace then act wherever it is bound, which only a second workspace could show.
+	ExportPolicies bool
 }
 
 func (f Features) apis() schema.GroupVersion {
@@ -60,9 +64,10 @@ func (c *Client) DiscoverFeatures(ctx context.Context) (Features, error) {
 		return Features{}, fmt.Errorf("reaching %s: %w", c.config.Host, err)
 	}
 
-	// Kubernetes 1.33, on which kcp v0.29 is built, added this field. Unlike the
-	// release's name, it does not depend on how the binary was linked.
-	features.SafeEventClaims = info.EmulationMinor != ""
+	// kcp v0.29 is built on Kubernetes 1.33, which added this field, and v0.30 on 1.34.
+	// Unlike the release's name, it does not depend on how the binary was linked.
+	minor, _ := strconv.Atoi(info.EmulationMinor)
+	features.SafeEventClaims, features.ExportPolicies = minor > 0, minor >= 34
 	return features, nil
 }
 

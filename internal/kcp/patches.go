@@ -3,10 +3,8 @@ package kcp
 import (
 	"context"
 	"fmt"
-	"strconv"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/version"
 )
 
 // MergesLists asks whether kcp merges a strategic merge patch into a list, or
@@ -25,18 +23,6 @@ func (c *Client) MergesLists(ctx context.Context, bound schema.GroupVersion) (bo
 		}
 	}
 	return false, fmt.Errorf("kcp publishes no kind of %s with conditions", bound)
-}
-
-// EnforcesExportPolicies reports whether the admission policies of an export's
-// workspace act wherever it is bound. They do from kcp v0.30, which is built on
-// Kubernetes 1.34. Nothing short of a second workspace would show it otherwise.
-func (c *Client) EnforcesExportPolicies(ctx context.Context) (bool, error) {
-	var info version.Info
-	if err := getJSON(ctx, c.discovery, "/version", &info); err != nil {
-		return false, fmt.Errorf("reaching %s: %w", c.config.Host, err)
-	}
-	minor, _ := strconv.Atoi(info.EmulationMinor) // Releases before v0.29 have none.
-	return minor >= 34, nil
 }
 
 type publishedSchema struct {

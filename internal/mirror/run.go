@@ -101,9 +101,7 @@ func (m *Mirror[T]) keyOf(object client.Object) Key {
 }
 
 func (m *Mirror[T]) convert(object client.Object) *item[T] {
-	it := &item[T]{key: m.keyOf(object), version: object.GetResourceVersion()}
-	it.value = m.config.Convert(object)
-	return it
+	return &item[T]{key: m.keyOf(object), version: object.GetResourceVersion(), value: m.config.Convert(object)}
 }
 
 // feed is the reflector's source and its store.

@@ -7,6 +7,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// Fails judges a watch. kcp serves an export's resource on a shard only once a
+// workspace there has bound it, so until then a 404 is no failure.
+func Fails(state State, isBound func() bool) bool {
+	return !state.Current && (!apierrors.IsNotFound(state.Err) || isBound())
+}
+
 // CheckServed returns a 404 for a list with no resource version. Newer kcp gives
 // such a list, and a watch that stays silent, for a resource that a shard does not
 // serve yet. Older kcp gives the 404 itself.

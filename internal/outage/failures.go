@@ -1,8 +1,6 @@
 package outage
 
 import (
-	"maps"
-	"slices"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -11,27 +9,22 @@ import (
 // Failures holds the keys whose last pass has failed. The zero Failures is empty.
 // It is safe for concurrent use.
 type Failures[K comparable] struct {
-	mu   sync.Mutex
-	keys map[K]struct{}
+	keys sync.Map
 }
 
 // Note takes the result of a pass. Losing a race is no failure.
 func (f *Failures[K]) Note(key K, err error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
 	if err == nil || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
-		delete(f.keys, key)
-		return
+		f.keys.Delete(key)
+	} else {
+		f.keys.Store(key, nil)
 	}
-	if f.keys == nil {
-		f.keys = map[K]struct{}{}
-	}
-	f.keys[key] = struct{}{}
 }
 
 // Keys returns the failing keys, in no order.
-func (f *Failures[K]) Keys() []K {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return slices.Collect(maps.Keys(f.keys))
+func (f *Failures[K]) Keys() (keys []K) {
+	for key := range f.keys.Range {
+		keys = append(keys, key.(K))
+	}
+	return keys
 }

@@ -6,16 +6,15 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/selection"
 	"github.com/landfall-project/landfall/internal/setup"
-	"github.com/landfall-project/landfall/placement"
 )
 
 // openLocations are the provider workspace's Locations that have an open target, beside the one that leaves.
@@ -38,10 +37,7 @@ func openLocationsAmong(locations []scheduling.Location, targets []workload.Sync
 	return slices.DeleteFunc(slices.Clone(locations), func(location scheduling.Location) bool {
 		selector, err := selection.Targets(&location)
 		return err != nil || !slices.ContainsFunc(targets, func(stored workload.SyncTarget) bool {
-			t := placement.Target{
-				Reachable:     meta.IsStatusConditionTrue(stored.Status.Conditions, workload.SyncTargetReady),
-				Unschedulable: stored.Spec.Unschedulable, Paused: stored.Spec.Paused, LeaveAt: selection.LeaveAt(&stored),
-			}
+			t := provider.ForScheduling(&stored)
 			return stored.UID != leaving && t.Available(now) && selector.Matches(labels.Set(stored.Labels))
 		})
 	})

@@ -36,7 +36,7 @@ func TestWhetherAPlacementHasSomewhereToGo(t *testing.T) {
 		"the Location selects others":    {func(w *world) { w.location.Spec.InstanceSelector = new(in("east")) }, false},
 		"the Location is invalid":        {func(w *world) { w.location.Spec.InstanceSelector = &invalid }, false},
 		"the only target is the leaving": {func(w *world) { w.other.UID = "leaving" }, false},
-		"not ready":                      {func(w *world) { w.other.Status.Conditions = nil }, false},
+		"silent":                         {func(w *world) { w.other.Status.Conditions = nil }, false},
 		"unschedulable":                  {func(w *world) { w.other.Spec.Unschedulable = true }, false},
 		"paused":                         {func(w *world) { w.other.Spec.Paused = true }, false},
 		"evicting":                       {func(w *world) { w.other.Spec.EvictAfter = at(0) }, false},
@@ -45,7 +45,7 @@ func TestWhetherAPlacementHasSomewhereToGo(t *testing.T) {
 	} {
 		west := metav1.ObjectMeta{UID: "other", Labels: in("west").MatchLabels}
 		w := world{location: scheduling.Location{ObjectMeta: west}, other: workload.SyncTarget{ObjectMeta: west}}
-		w.other.Status.Conditions = []metav1.Condition{{Type: workload.SyncTargetReady, Status: metav1.ConditionTrue}}
+		w.other.Status.Conditions = []metav1.Condition{{Type: workload.HeartbeatHealthy, Status: metav1.ConditionTrue}}
 		c.change(&w)
 		if got := openLocationsAmong([]scheduling.Location{w.location}, []workload.SyncTarget{w.other}, "leaving", now).selectedBy(&w.spec); got != c.want {
 			t.Errorf("%s: got %t, want %t", name, got, c.want)

@@ -92,9 +92,3 @@ func RunAll(ctx context.Context, runners ...Runner) {
 	}
 	wg.Wait()
 }
-
-// Func makes a function a Runner.
-type Func func(context.Context)
-
-// Run calls the function.
-func (f Func) Run(ctx context.Context) { f(ctx) }

@@ -13,11 +13,9 @@ import (
 
 // ensureListGuard puts the guard in force unless kcp has no need of it.
 func (w *Workspace) ensureListGuard(ctx context.Context) error {
-	var merges, enforced bool
+	var merges bool
 	if err := await(ctx, "kcp to say how it patches lists", func() (err error) {
-		if merges, err = w.MergesLists(ctx, workload.GroupVersion); err == nil {
-			enforced, err = w.EnforcesExportPolicies(ctx)
-		}
+		merges, err = w.MergesLists(ctx, workload.GroupVersion)
 		return err
 	}); err != nil {
 		return err
@@ -27,7 +25,7 @@ func (w *Workspace) ensureListGuard(ctx context.Context) error {
 	switch {
 	case !merges:
 		w.Progress("Warning: tell your tenants: %s", listguard.Advice)
-	case enforced:
+	case w.Features.ExportPolicies:
 		return errors.Join(w.remove(ctx, binding), w.remove(ctx, policy))
 	default:
 		// This kcp ignores the guard. It is there for the moment when kcp is upgraded.

@@ -60,7 +60,7 @@ func (w *Workspace) ensureTenantRoles(ctx context.Context) error {
 	if err := w.ensureKindPolicies(ctx); err != nil {
 		return err
 	}
-	return w.ensureRole(ctx, bindRole, bindRule(provider.PlacementExport, provider.WorkloadExport))
+	return w.ensureRole(ctx, metav1.ObjectMeta{Name: bindRole}, bindRule(provider.PlacementExport, provider.WorkloadExport))
 }
 
 func (w *Workspace) ensureDefaultLocation(ctx context.Context) error {
@@ -103,7 +103,7 @@ func (w *Workspace) installLocationWorkspace(ctx context.Context, path logicalcl
 	if err := other.bindOperatorExport(ctx, w.WorkspaceInfo, operatorSchemas); err != nil {
 		return err
 	}
-	if err := other.ensureRole(ctx, bindLocationsRole, bindRule(provider.LocationsExport)); err != nil {
+	if err := other.ensureRole(ctx, metav1.ObjectMeta{Name: bindLocationsRole}, bindRule(provider.LocationsExport)); err != nil {
 		return err
 	}
 	return other.ensureExport(ctx, provider.LocationsExport, func(*kcp.Offer) error { return nil })

@@ -45,8 +45,7 @@ func roleRef(kind, name string) rbacv1.RoleRef {
 func (w *Workspace) permit(ctx context.Context, meta metav1.ObjectMeta, subject rbacv1.Subject, rules ...rbacv1.PolicyRule) error {
 	subjects := []rbacv1.Subject{subject}
 	if meta.Namespace == "" {
-		role := &rbacv1.ClusterRole{ObjectMeta: meta}
-		if err := w.ensure(ctx, role, func() { role.OwnerReferences, role.Rules = slices.Clone(meta.OwnerReferences), rules }); err != nil {
+		if err := w.ensureRole(ctx, meta, rules...); err != nil {
 			return err
 		}
 		return w.bindRole(ctx, meta, meta.Name, subjects)
@@ -59,10 +58,10 @@ func (w *Workspace) permit(ctx context.Context, meta metav1.ObjectMeta, subject 
 	return w.ensure(ctx, binding, func() { binding.RoleRef, binding.Subjects = roleRef("Role", meta.Name), subjects })
 }
 
-// ensureRole makes a ClusterRole that has no subjects until a grant.
-func (w *Workspace) ensureRole(ctx context.Context, name string, rules ...rbacv1.PolicyRule) error {
-	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	return w.ensure(ctx, role, func() { role.Rules = rules })
+// ensureRole makes a ClusterRole.
+func (w *Workspace) ensureRole(ctx context.Context, meta metav1.ObjectMeta, rules ...rbacv1.PolicyRule) error {
+	role := &rbacv1.ClusterRole{ObjectMeta: meta}
+	return w.ensure(ctx, role, func() { role.OwnerReferences, role.Rules = slices.Clone(meta.OwnerReferences), rules })
 }
 
 // bindRole binds a ClusterRole to just these subjects.

@@ -7,12 +7,12 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
-	"github.com/landfall-project/landfall/internal/roster"
 )
 
 // Follower watches some APIExports of one workspace, and the shards that they list.
@@ -51,11 +51,12 @@ func NewFollower(client *kcp.Client, exports []string, changed func(context.Cont
 
 // Run follows the exports until ctx ends. No call of changed outlasts it.
 func (f *Follower) Run(ctx context.Context) {
-	runners := []roster.Runner{roster.Func(f.notify)}
+	var watching sync.WaitGroup
 	for _, m := range slices.Concat(slices.Collect(maps.Values(f.mirrors))...) {
-		runners = append(runners, m)
+		watching.Go(func() { m.Run(ctx) })
 	}
-	roster.RunAll(ctx, runners...)
+	f.notify(ctx)
+	watching.Wait()
 }
 
 // Err says why the last call of changed may be out of date, or why there has been none.

@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/landfall-project/landfall/internal/daemon"
 )
 
 // common holds the flags of both commands.
@@ -29,6 +31,11 @@ func (c *common) addTo(flags *pflag.FlagSet, writtenBy string) {
 	flags.BoolVar(&c.leaderElect, "leader-elect", false, "work only while holding a lease in kcp; needed for more than one replica")
 	flags.BoolVar(&c.jsonLogs, "log-json", false, "log in JSON")
 	flags.BoolVar(&c.debug, "debug", false, "log more")
+}
+
+// daemon returns a Daemon as far as these flags describe it.
+func (c *common) daemon(name, writtenBy string) *daemon.Daemon {
+	return &daemon.Daemon{Name: name, Kubeconfigs: []string{c.kubeconfig}, WrittenBy: writtenBy, ListenAddress: c.listenAddress}
 }
 
 // logging has no level at which client-go would log bodies, and so Secrets.

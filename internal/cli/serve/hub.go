@@ -9,7 +9,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/landfall-project/landfall/controllers/hub"
-	"github.com/landfall-project/landfall/internal/daemon"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/provider"
 )
@@ -35,15 +34,10 @@ func HubCommand() *cobra.Command {
 			); err != nil {
 				return err
 			}
-			d := &daemon.Daemon{
-				Name:          "landfall-hub",
-				Kubeconfigs:   []string{flags.kubeconfig},
-				WrittenBy:     "landfall install",
-				ListenAddress: flags.listenAddress,
-				Work: func(ctx context.Context, configs []*rest.Config, ready func()) error {
-					options.OnReady = ready
-					return hub.Run(ctx, configs[0], options)
-				},
+			d := flags.daemon("landfall-hub", "landfall install")
+			d.Work = func(ctx context.Context, configs []*rest.Config, ready func()) error {
+				options.OnReady = ready
+				return hub.Run(ctx, configs[0], options)
 			}
 			if flags.leaderElect {
 				d.LeaseNamespace = hubNamespace

@@ -13,7 +13,6 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/controllers/syncer"
-	"github.com/landfall-project/landfall/internal/daemon"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/report"
@@ -43,23 +42,18 @@ func SyncerCommand() *cobra.Command {
 			); err != nil {
 				return err
 			}
-			d := &daemon.Daemon{
-				Name:          "landfall-syncer",
-				Kubeconfigs:   []string{flags.kubeconfig},
-				WrittenBy:     "landfall join " + options.Target,
-				ListenAddress: flags.listenAddress,
-				Work: func(ctx context.Context, configs []*rest.Config, ready func()) error {
-					if len(configs) == 1 {
-						own, err := rest.InClusterConfig()
-						if err != nil {
-							return fmt.Errorf("reading the pod's own credentials: %w", err)
-						}
-						own.UserAgent = configs[0].UserAgent
-						configs = append(configs, own)
+			d := flags.daemon("landfall-syncer", "landfall join "+options.Target)
+			d.Work = func(ctx context.Context, configs []*rest.Config, ready func()) error {
+				if len(configs) == 1 {
+					own, err := rest.InClusterConfig()
+					if err != nil {
+						return fmt.Errorf("reading the pod's own credentials: %w", err)
 					}
-					options.OnReady = ready
-					return syncer.Run(ctx, configs[0], configs[1], options)
-				},
+					own.UserAgent = configs[0].UserAgent
+					configs = append(configs, own)
+				}
+				options.OnReady = ready
+				return syncer.Run(ctx, configs[0], configs[1], options)
 			}
 			// The cluster never comes from $KUBECONFIG, which could name any.
 			if clusterKubeconfig != "" {

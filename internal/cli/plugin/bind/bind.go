@@ -123,9 +123,7 @@ func until(ctx context.Context, step func() error) error {
 		case ctx.Err() != nil && last != nil:
 			return fmt.Errorf("timed out: %w", last)
 		case apierrors.IsForbidden(err), apierrors.IsNotFound(err):
-			if refusedSince.IsZero() {
-				refusedSince = time.Now()
-			} else if time.Since(refusedSince) > cacheLag {
+			if refusedSince = cmp.Or(refusedSince, time.Now()); time.Since(refusedSince) > cacheLag {
 				return err
 			}
 		case !waiting && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err):

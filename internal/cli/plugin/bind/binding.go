@@ -9,7 +9,6 @@ import (
 	"github.com/kcp-dev/logicalcluster/v3"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/landfall-project/landfall/internal/cli/plugin/catalog"
@@ -91,13 +90,10 @@ func (b *binder) bind(ctx context.Context, e export) (result, error) {
 		}
 		return inForce(binding, e.claims)
 	})
-	if err == nil {
-		err = until(ctx, func() error { return b.served(ctx, binding.Resources) })
-	}
 	if err != nil {
 		return result{}, err
 	}
-	return result{binding.Name, did}, nil
+	return result{binding.Name, did}, until(ctx, func() error { return b.served(ctx, binding.Resources) })
 }
 
 func (b *binder) create(ctx context.Context, e export, existing []*kcp.Binding) error {
@@ -106,7 +102,8 @@ func (b *binder) create(ctx context.Context, e export, existing []*kcp.Binding) 
 	case !slices.ContainsFunc(existing, func(other *kcp.Binding) bool { return other.Name == e.name }):
 		err = b.client.Bind(ctx, e.path, e.name, e.claims)
 	case e.name == provider.LocationsExport:
-		err = b.createFurther(ctx, e)
+		// Every workspace with Locations has an export of this name.
+		err = b.client.BindAs(ctx, e.name+"-"+digest.Of(8, e.path.String()), e.path, e.name, nil, "")
 	default:
 		return fmt.Errorf("the APIBinding %s exists, and does not bind %s", e.name, e.path.Join(e.name))
 	}
@@ -114,25 +111,6 @@ func (b *binder) create(ctx context.Context, e export, existing []*kcp.Binding) 
 		return &RefusedError{e.path, err}
 	}
 	return err
-}
-
-// createFurther binds a second workspace with Locations, whose export has the same name as the first one's.
-func (b *binder) createFurther(ctx context.Context, e export) error {
-	first, err := b.client.Bindings().Get(ctx, e.name, metav1.GetOptions{})
-	if err != nil {
-		return fmt.Errorf("reading the APIBinding %s: %w", e.name, err)
-	}
-	further := &unstructured.Unstructured{}
-	further.SetGroupVersionKind(first.GroupVersionKind())
-	further.SetName(e.name + "-" + digest.Of(8, e.path.String()))
-	reference := map[string]string{"path": e.path.String(), "name": e.name}
-	if err = unstructured.SetNestedStringMap(further.Object, reference, "spec", "reference", "export"); err == nil {
-		_, err = b.client.Bindings().Create(ctx, further, metav1.CreateOptions{})
-	}
-	if err != nil {
-		return fmt.Errorf("binding %s: %w", e.path.Join(e.name), err)
-	}
-	return nil
 }
 
 func inForce(binding *kcp.Binding, claims []kcp.Claim) error {

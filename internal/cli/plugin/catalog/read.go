@@ -12,10 +12,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
 	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/openapi"
 	"github.com/landfall-project/landfall/internal/provider"
 )
 
@@ -76,33 +76,25 @@ func Bindings(ctx context.Context, client *kcp.Client) ([]*kcp.Binding, error) {
 // A group that does not answer is an error: its objects would be overlooked.
 func Discover(ctx context.Context, client *kcp.Client) (Catalog, error) {
 	config := client.Config()
-	config.QPS = -1
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return cancellable{ctx, next} })
-	discoverer, err := discovery.NewDiscoveryClientForConfig(config)
+	server, err := openapi.Discover(config)
 	if err != nil {
-		return nil, fmt.Errorf("making a client for %s: %w", config.Host, err)
-	}
-	lists, err := discoverer.ServerPreferredResources()
-	if err != nil {
-		return nil, fmt.Errorf("listing the kinds of %s: %w", config.Host, err)
+		return nil, err
+	} else if server.Incomplete != nil {
+		return nil, fmt.Errorf("listing the resources of %s: %w", config.Host, server.Incomplete)
 	}
 	var kinds Catalog
-	for _, list := range lists {
-		version, err := schema.ParseGroupVersion(list.GroupVersion)
-		if err != nil {
-			return nil, fmt.Errorf("listing the kinds of %s: %w", config.Host, err)
-		}
-		for _, resource := range list.APIResources {
-			if slices.Contains(resource.Verbs, "list") {
-				kinds = append(kinds, Kind{
-					GroupKind:   version.WithKind(resource.Kind).GroupKind(),
-					Resource:    version.WithResource(resource.Name),
-					ShortNames:  resource.ShortNames,
-					Namespaced:  resource.Namespaced,
-					Placeholder: slices.Contains(resource.Categories, provider.PlaceholderCategory),
-				})
-			}
+	for _, resource := range server.Catalog {
+		// The preferred version comes first.
+		if _, found := kinds.ByResource(resource.GroupResource()); !found && slices.Contains(resource.Verbs, "list") {
+			kinds = append(kinds, Kind{
+				GroupKind:   schema.GroupKind{Group: resource.Group, Kind: resource.Kind},
+				Resource:    resource.GroupResource().WithVersion(resource.Version),
+				ShortNames:  resource.ShortNames,
+				Namespaced:  resource.Namespaced,
+				Placeholder: slices.Contains(resource.Categories, provider.PlaceholderCategory),
+			})
 		}
 	}
 	slices.SortFunc(kinds, func(a, b Kind) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind)) })
