@@ -329,9 +329,9 @@ spec:
                 type: string
               orphanedNamespaces:
                 description: |-
-                  orphanedNamespaces counts the namespaces on the cluster that no Placement
-                  accounts for and that the syncer has no ground to delete. "landfall prune"
-                  removes them.
+                  orphanedNamespaces counts the namespaces on the cluster whose workspace the
+                  syncer cannot see, or that are retained with no Placement left on the target.
+                  "landfall prune" removes those that no Placement accounts for.
                 format: int32
                 type: integer
               placements:

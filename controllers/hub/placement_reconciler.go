@@ -87,7 +87,7 @@ func (r *placementReconciler) Reconcile(ctx context.Context, view workspaceView,
 	return view, requeueAfter, err
 }
 
-// planInput resolves all that a Placement's plan reads of its workspace. known is
+// planInput is what a Placement's plan reads of its workspace, all from one view. known is
 // false while its status must stay as it is, because its Locations may not be loaded.
 func planInput(view workspaceView, p *scheduling.Placement) (workspace placement.Workspace, requeueAfter time.Duration, known bool) {
 	catalog := view.catalog(p.Spec.LocationWorkspace)

@@ -165,7 +165,7 @@ func (i *inventory) readNamespace(name string, settings *settings) decide.Namesp
 func (i *inventory) hasCopies(clusterNamespace string) bool {
 	for kind, cache := range i.copies.All() {
 		// The state is read first, so the count is at least as new.
-		if state := cache.State(); kind.GroupKind() != copies.ClaimKind && (state.Loading() || state.Current && cache.Count("", clusterNamespace) > 0) {
+		if state := cache.State(); kind.GroupKind() != copies.ClaimKind && (state.Loading() || !decide.NotServed(state) && cache.Count("", clusterNamespace) > 0) {
 			return true
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
@@ -78,6 +78,7 @@ func (r *objectReconciler) observe(s subject) decide.ObjectInput {
 	source, _ := in.Source.Get()
 	switch {
 	case s.home == nil:
+		in.PlacedAgain = r.caches.departureOf(s.workspace) == nil // It may be, and no record could tell of a delete.
 	case in.Namespace.Phase != decide.Placed:
 		if namespace, _ := s.home.namespace(s.namespace).Get(); namespace != nil {
 			routes := s.home.routes()
@@ -126,9 +127,10 @@ func (r *objectReconciler) act(ctx context.Context, s subject, in decide.ObjectI
 	}
 	object, later := r.caches.cluster.client.Object(in.Kind, s.origin(), s.name), decide.Outcome{Postponed: askKCPAgain}
 	if d.Action == decide.Apply {
-		source, cache := wholeSource(ctx, s, in.Kind, d.Source), s.copies(s.kind)
+		source, err := wholeSource(ctx, s, in.Kind, d.Source)
+		cache := s.copies(s.kind)
 		if source == nil || cache == nil {
-			return d.After(later, time.Now()), nil
+			return d.After(later, time.Now()), err
 		}
 		return attempt(ctx, s, d, func(ctx context.Context) (decide.Outcome, error) { return object.ApplyObject(ctx, d, source, cache) }), nil
 	}
@@ -142,18 +144,15 @@ func (r *objectReconciler) act(ctx context.Context, s subject, in decide.ObjectI
 
 // wholeSource returns the object with every field, or nil. A workspace serves it by
 // its own schema, where the cache's watch may have had an earlier one.
-func wholeSource(ctx context.Context, s subject, kind provider.Kind, source *decide.Source) *unstructured.Unstructured {
+func wholeSource(ctx context.Context, s subject, kind provider.Kind, source *decide.Source) (*unstructured.Unstructured, error) {
 	if !kind.Revised {
-		return source.Content.Unpack()
+		return source.Content.Unpack(), nil
 	}
 	live, err := s.home.Client.Dynamic.Resource(kind.GroupVersionResource()).Namespace(s.namespace).Get(ctx, s.name, metav1.GetOptions{})
-	if err != nil {
-		log.FromContext(ctx).Info("Cannot read the object from its workspace", "error", err.Error())
-	}
 	if err != nil || placement.RevisionOf(live) != source.Revision {
-		return nil
+		return nil, client.IgnoreNotFound(err)
 	}
-	return live
+	return live, nil
 }
 
 // report writes the record of an object that belongs on the cluster, and copies its status back.

@@ -86,16 +86,16 @@ func (s *syncer) pass(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-// removeDeparted acts on the hub's word that a workspace has left. The binding
-// may be gone by then, and a missing binding alone is no ground to delete.
+// removeDeparted acts on the hub's notice that a workspace has left. The binding
+// may be gone by then, and a missing binding alone is no evidence for a delete.
 func (s *syncer) removeDeparted(ctx context.Context) error {
-	var words corev1.ConfigMapList
-	errs := []error{s.provider.List(ctx, &words, client.InNamespace(s.export))}
-	for _, word := range words.Items {
-		if name, found := strings.CutPrefix(word.Name, "departure-"); found {
+	var departures corev1.ConfigMapList
+	errs := []error{s.provider.List(ctx, &departures, client.InNamespace(s.export))}
+	for _, departure := range departures.Items {
+		if name, found := strings.CutPrefix(departure.Name, "departure-"); found {
 			err := s.files.root.RemoveAll(name)
 			if err == nil {
-				err = s.provider.Delete(ctx, &word, client.Preconditions{ResourceVersion: &word.ResourceVersion})
+				err = s.provider.Delete(ctx, &departure, client.Preconditions{ResourceVersion: &departure.ResourceVersion})
 			}
 			errs = append(errs, client.IgnoreNotFound(err))
 		}

@@ -15,7 +15,7 @@ const (
 	causeDeleted    = "WorkspaceDeleted"
 )
 
-// Departure is the hub's word to a syncer that a workspace has left its target.
+// Departure is the hub's notice to a syncer that a workspace has left its target.
 // The syncer may have lost its access by then, and has no other evidence. It is
 // stored as a ConfigMap in the target's namespace, which the syncer deletes once
 // it has removed the copies.

@@ -1,6 +1,7 @@
 package retire
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -8,10 +9,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/records"
+	"github.com/landfall-project/landfall/placement"
 )
 
 func TestStartEvictionWritesOnce(t *testing.T) {
@@ -45,10 +49,12 @@ func TestDrainEndsOnlyWhenHubAndPlacementsAgree(t *testing.T) {
 
 func TestHeldNamespaces(t *testing.T) {
 	placed := func(name string) *scheduling.Placement {
-		return &scheduling.Placement{ObjectMeta: metav1.ObjectMeta{Name: name}, Status: scheduling.PlacementStatus{
-			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"placement": name}},
-			Targets:           []scheduling.TargetStatus{{UID: "east", Role: scheduling.RoleActive}},
-		}}
+		selector := &metav1.LabelSelector{MatchLabels: map[string]string{"placement": name}}
+		return &scheduling.Placement{
+			ObjectMeta: metav1.ObjectMeta{Name: name},
+			Spec:       scheduling.PlacementSpec{NamespaceSelector: selector},
+			Status:     scheduling.PlacementStatus{NamespaceSelector: selector, Targets: []scheduling.TargetStatus{{UID: "east", Role: scheduling.RoleActive}}},
+		}
 	}
 	for reason, c := range map[string]struct {
 		placedBy, recordedBy  string
@@ -87,5 +93,44 @@ func TestHeldNamespaces(t *testing.T) {
 		if diff := cmp.Diff(c.want, contents.heldNamespaces("default", "east")); diff != "" {
 			t.Errorf("%s: -want +got:\n%s", reason, diff)
 		}
+		if held := hubHolds(&contents); held != (c.want != nil) {
+			t.Errorf("%s: the hub disagrees: it says that held is %t", reason, held)
+		}
 	}
+}
+
+// eastLeaves is a fleet whose Placements must all move from east to west.
+type eastLeaves struct{}
+
+func (eastLeaves) Serves(*placement.Target, schema.GroupKind) bool { return true }
+func (eastLeaves) Load(types.UID) int                              { return 0 }
+func (eastLeaves) MayStartMove() bool                              { return true }
+
+func (eastLeaves) Target(uid types.UID) *placement.Target {
+	target := &placement.Target{Name: string(uid), UID: uid, Reachable: true}
+	if uid == "east" {
+		target.LeaveAt = time.Unix(1, 0)
+	}
+	return target
+}
+
+// hubHolds reports whether the hub would hold the first Placement on east for its volumes.
+func hubHolds(contents *workspaceContents) bool {
+	ledger := &placement.Ledger{}
+	for _, ns := range contents.namespaces.Items {
+		if ns.DeletionTimestamp == nil {
+			ledger.SetNamespace(ns.Name, &placement.Namespace{Revision: "r1", Labels: ns.Labels, VolumesReleased: placement.IsTrue(ns.Annotations[workload.ReleaseVolumesAnnotation])})
+		}
+	}
+	for _, record := range contents.records {
+		ledger.SetRecord(record.Object, "east", &record.Status)
+	}
+	status := placement.Plan(contents.placements[0], placement.Workspace{
+		Placements: contents.placements, Ledger: ledger,
+		Access: func(types.UID) placement.Access { return placement.Access{State: placement.AccessGranted} },
+		Catalog: func(string) *placement.Catalog {
+			return &placement.Catalog{Locations: []placement.Location{{Name: "all", Targets: []types.UID{"east", "west"}}}}
+		},
+	}, eastLeaves{}, time.Unix(2, 0))
+	return slices.ContainsFunc(status.Conditions, func(c metav1.Condition) bool { return c.Reason == scheduling.ReasonVolumesHeld })
 }

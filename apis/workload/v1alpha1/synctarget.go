@@ -174,9 +174,9 @@ type SyncTargetStatus struct {
 	// +listType=atomic
 	SyncedResources []SyncedResource `json:"syncedResources,omitempty"`
 
-	// orphanedNamespaces counts the namespaces on the cluster that no Placement
-	// accounts for and that the syncer has no ground to delete. "landfall prune"
-	// removes them.
+	// orphanedNamespaces counts the namespaces on the cluster whose workspace the
+	// syncer cannot see, or that are retained with no Placement left on the target.
+	// "landfall prune" removes those that no Placement accounts for.
 	// +optional
 	OrphanedNamespaces *int32 `json:"orphanedNamespaces,omitempty"`
 

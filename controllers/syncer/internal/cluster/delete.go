@@ -13,9 +13,9 @@ import (
 	"github.com/landfall-project/landfall/internal/copies"
 )
 
-// Delete deletes the decision's copy. For decide.Delete it first makes sure, without any cache, that no volume goes with it.
+// Delete deletes the decision's copy. Unless the action rests on evidence, it first makes sure, without any cache, that no volume goes with it.
 func (o Object) Delete(ctx context.Context, d decide.Decision) (decide.Outcome, error) {
-	switch keepVolumes := d.Action == decide.Delete; {
+	switch keepVolumes := d.Action != decide.DeleteIfGone && d.Action != decide.DeleteWithVolumes; {
 	case keepVolumes && o.kind.GroupKind() == copies.ClaimKind:
 		return decide.Outcome{}, errors.New("a volume claim is deleted only with its source")
 	case keepVolumes && o.kind == NamespaceKind:

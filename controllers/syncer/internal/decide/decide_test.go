@@ -149,6 +149,7 @@ func TestObject(t *testing.T) {
 		"autoscalers have failed":        {changes{autoscaled, edited, scalers(forbidden)}, says("Failed Forbidden")},
 		"which an intact copy outlasts":  {changes{autoscaled, scalers(forbidden), func(s *scene) { s.record.Status.AppliedDigest = decide.Variant{Autoscaled: true}.Digest(s.copy) }}, says("Synced")},
 		"the cluster has no autoscalers": {changes{edited, scalers(notServed)}, applies},
+		"or says so after one scaled it": {changes{autoscaled, edited, scalers(notServed)}, says("Failed APINotServed")},
 		"an autoscaler has scaled it":    {changes{autoscaled, edited}, scaled(decide.Scale{Omit: true})},
 		"an autoscaler has yet to":       {changes{edited, func(s *scene) { s.Autoscaled = cached.Known(true) }}, scaled(decide.Scale{Replicas: new(int64(1)), IfVersion: "7"})},
 		"the tenant stops it":            {changes{autoscaled, edited, func(s *scene) { *s.source.Replicas = 0 }}, applies},

@@ -178,7 +178,7 @@ func (s *syncer) observeNamespace(n name) decide.NamespaceInput {
 	}
 	for _, kind := range objectKinds[1:] {
 		copied := s.copyCaches[kind].read(name{kind, n.namespace})
-		present, _ := copied.Get()
+		present, _ := copied.LastKnown()
 		in.HasCopies = in.HasCopies || present != nil || copied.State().Loading()
 	}
 	return in

@@ -36,7 +36,7 @@ func variantOf(in ObjectInput, d Decision) (v Variant, known bool) {
 		return v, true
 	}
 	v.Autoscaled, known = in.Autoscaled.Get()
-	return v, known || NotServed(in.Autoscaled.State())
+	return v, known || NotServed(in.Autoscaled.State()) && d.Copy.Replicas.Applied // A starting API server answers 404 too.
 }
 
 // Scale says what to apply as spec.replicas. The zero Scale is what the source says.
