@@ -57,6 +57,9 @@ func connect(loader clientcmd.ClientConfig, overrides *clientcmd.ConfigOverrides
 	if err != nil {
 		return nil, "", err
 	}
+	if server, _, err := rest.DefaultServerUrlFor(config); err != nil || server.User != nil { // Errors and logs quote it.
+		return nil, "", errors.New("the server must be a URL or host:port with no user or password in it: give those as the user's username and password")
+	}
 	// clientcmd ignores --as for a pod's account.
 	if as := overrides.AuthInfo; as.Impersonate != "" && config.Impersonate.UserName == "" {
 		config.Impersonate = rest.ImpersonationConfig{UserName: as.Impersonate, UID: as.ImpersonateUID, Groups: as.ImpersonateGroups, Extra: as.ImpersonateUserExtra}

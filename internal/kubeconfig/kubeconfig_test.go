@@ -98,6 +98,9 @@ func TestErrorsNameFileAndCause(t *testing.T) {
 		`no cluster "c"`:                    users + contexts,
 		`no user "u"`:                       clusters + contexts,
 		"has no server":                     strings.Replace(clean, server, "", 1),
+		"no user or password in it":         strings.Replace(clean, server, "https://me:"+token+"@kcp", 1),
+		"must be a URL":                     strings.Replace(clean, server, "https://me:"+token+"/@kcp", 1),
+		"or host:port":                      strings.Replace(clean, server, "me:"+token+"@kcp:6443", 1),
 		"absent.crt":                        strings.Replace(clean, "ca.crt", "absent.crt", 1),
 		"proxy-url":                         strings.Replace(clean, "certificate-authority: ca.crt", "proxy-url: ftp://me:"+token+"@proxy", 1),
 	} {

@@ -76,12 +76,14 @@ spec:
 	tenant.Delete(widget)
 	eastern.AwaitGone(tenant.Copy(older.Name, widget))
 	tenant.AwaitPlacement(h.Ready, h.Counts(1, 0, 0))
-	tenant.AwaitNamedPlacement("newer", h.Ready, h.Counts(1, 0, 0))
+	tenant.AwaitRecord(newer.Name, widget, h.Failed(workload.OperationDelete, workload.ReasonAPINotServed, workload.ActorOperator))
+	tenant.AwaitNamedPlacement("newer", notReady("APINotServed", "Widget default/knob"))
 	tenant.AwaitRest()
 	kept()
 
 	sync(newer, "configmaps", "widgets.example.com")
 	western.AwaitGone(tenant.Copy(newer.Name, widget))
+	tenant.AwaitNamedPlacement("newer", h.Ready, h.Counts(1, 0, 0))
 
 	definitionOfWidgets := h.Named("apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets.example.com").In("")
 	western.Delete(definitionOfWidgets)

@@ -94,6 +94,7 @@ func edited(s *scene) {
 func missing(s *scene)  { s.source = nil }
 func uncopied(s *scene) { s.copy, s.record = nil, nil }
 func unplaced(s *scene) { s.Namespace = decide.NamespaceState{Phase: decide.Unplaced} }
+func unlisted(s *scene) { s.Listed, s.copies = false, cached.State{} }
 func paused(s *scene)   { s.Paused = true }
 func remade(s *scene)   { s.source.UID, s.source.Revision = "new", "v1:new:g1-a" }
 func claim(s *scene)    { s.Kind, s.copy.Replicas = provider.Kind{Kind: "PersistentVolumeClaim"}, nil }
@@ -128,7 +129,7 @@ func TestObject(t *testing.T) {
 		"its namespace is not ready":       {changes{uncopied, func(s *scene) { s.Namespace.Ready = false }}, nothing},
 		"its namespace is refused":         {changes{uncopied, func(s *scene) { s.Namespace.Reason = workload.ReasonQuotaExceeded }}, says("Failed QuotaExceeded")},
 		"its account goes first":           {changes{uncopied, func(s *scene) { s.AccountPending = cached.Known(true) }}, nothing},
-		"the target does not list it":      {changes{func(s *scene) { s.Listed, s.copies = false, cached.State{} }}, says("Failed APINotServed")},
+		"the target does not list it":      {changes{unlisted}, says("Failed APINotServed")},
 		"made again":                       {changes{remade}, brief{Action: decide.Delete, Record: "Pending"}},
 		"a claim made again":               {changes{claim, remade}, says("Failed Conflict")},
 		"a claim that adopts":              {changes{claim, remade, func(s *scene) { s.source.AdoptsVolume = true }}, applies},
@@ -165,6 +166,10 @@ func TestObject(t *testing.T) {
 		"its copy has gone":                 {changes{missing, func(s *scene) { s.copy = nil }}, says("deleted")},
 		"a finalizer holds its copy":        {changes{missing, func(s *scene) { s.copy.Deletion = &decide.Deletion{Since: start} }}, says("Failed Unknown")},
 		"its copy cannot be watched":        {changes{missing, func(s *scene) { s.copies = forbidden }}, says("Failed Forbidden")},
+		"its copy is of a dropped kind":     {changes{missing, unlisted}, says("Failed APINotServed")},
+		"which goes with its namespace":     {changes{unplaced, unlisted}, says("deleted")},
+		"an unlisted kind has no copy":      {changes{missing, unlisted, func(s *scene) { s.record.Status.AppliedRevision = "" }}, says("deleted")},
+		"nor has one that is not served":    {changes{missing, func(s *scene) { s.copies = notServed }}, says("deleted")},
 		"an unplaced claim stays":           {changes{claim, unplaced}, says("deleted")},
 		"a missing claim waits for the hub": {changes{claim, missing}, nothing},
 		"and asks it through a record":      {changes{claim, missing, func(s *scene) { s.record = nil }}, says("Deleting")},

@@ -59,13 +59,16 @@ func Object(in ObjectInput, retry Retry, now time.Time) Decision {
 	if _, known := in.Copy.Get(); known {
 		return syncObject(in, d, now)
 	}
-
-	// Only the record knows of a copy.
 	d.Result.Applied, d.Result.Health = d.Previous().AppliedRevision, d.Previous().Health
+	return withoutCopy(in, d, d.applyOperation(), now)
+}
+
+// withoutCopy is for an object of whose copy only the record knows.
+func withoutCopy(in ObjectInput, d Decision, operation workload.Operation, now time.Time) Decision {
 	if !in.Listed {
-		return d.fail(report.NewError(d.applyOperation(), workload.ReasonAPINotServed, fmt.Sprintf("the target does not sync %s", in.Kind.GroupResource())))
+		return d.fail(report.NewError(operation, workload.ReasonAPINotServed, fmt.Sprintf("the target does not sync %s", in.Kind.GroupResource())))
 	}
-	return d.withoutWatch(d.applyOperation(), in.Copy.State(), now)
+	return d.withoutWatch(operation, in.Copy.State(), now)
 }
 
 // syncObject is for an object that belongs on the cluster, and whose copy is known.

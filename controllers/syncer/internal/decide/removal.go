@@ -25,15 +25,13 @@ func removeObject(in ObjectInput, d Decision, now time.Time) Decision {
 	missing, isClaim := sourceKnown && source == nil, in.Kind.GroupKind() == copies.ClaimKind
 	_, copyKnown := in.Copy.Get()
 	switch watch := in.Copy.State(); {
-	case !in.Listed:
-		return d.deleteRecord() // Removing a kind from the target deletes no copy.
-	case !copyKnown && (d.Stored == nil || watch.Err == nil):
+	case !copyKnown && in.Listed && (d.Stored == nil || watch.Err == nil):
 		return d
-	case !copyKnown && (d.Stored.Status.AppliedRevision == "" || NotServed(watch)):
-		return d.deleteRecord() // There is no copy to wait for.
+	case !copyKnown && (d.Previous().AppliedRevision == "" || NotServed(watch) || !in.Listed && in.Namespace.Phase != Placed):
+		return d.deleteRecord() // There is no copy to wait for, or it is left to its namespace.
 	case !copyKnown:
 		d.Result.Applied = d.Stored.Status.AppliedRevision
-		return d.withoutWatch(workload.OperationDelete, watch, now)
+		return withoutCopy(in, d, workload.OperationDelete, now)
 	case d.Copy == nil, isClaim && !missing:
 		return d.deleteRecord() // Only its own deletion destroys a volume.
 	case in.Paused:
