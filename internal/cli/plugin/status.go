@@ -87,7 +87,7 @@ func (f statusFlags) run(ctx context.Context, env *environment, args []string) e
 
 // printer returns a function that prints each status that differs from the last.
 func (f statusFlags) printer(out io.Writer) (func(assess.Status) error, error) {
-	format := func(status assess.Status) (string, error) { return styleFor(out).Status(status), nil }
+	format := func(status assess.Status) (string, error) { return styleFor(out).Status(status), nil } //nolint:unparam // The other formats can fail.
 	// prefix is printed ahead of the first status, and separator ahead of each later one.
 	prefix, separator := "", "---\n"
 	switch {
