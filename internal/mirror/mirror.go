@@ -6,6 +6,7 @@
 package mirror
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -40,6 +41,10 @@ type Config[T any] struct {
 	OnChange func(key Key, before, after *T)
 	// OnState is called when the Mirror's State has changed.
 	OnState func()
+	// RelistEvery is the longest time from one list to the next, or zero for no limit.
+	// A list finds what no watch reports, such as a restore from a backup. The Mirror
+	// stays current unless it fails.
+	RelistEvery time.Duration
 }
 
 // State says how far a Mirror can be trusted.
@@ -53,21 +58,26 @@ type Mirror[T any] struct {
 	scopes  scopes[T]
 	version string // how far the watch has come
 	state   State
+	// overtaking holds what Observe has been given since a list began, and is nil
+	// between lists. The list may be older, and must not undo it.
+	overtaking map[Key]*item[T]
 }
 
 // scopes holds entries by cluster, namespace and name.
 type scopes[T any] map[logicalcluster.Name]map[string]map[string]entry[T]
 
-func (s scopes[T]) all() map[Key]*T {
-	values := map[Key]*T{}
-	for cluster, namespaces := range s {
-		for namespace, names := range namespaces {
-			for name, e := range names {
-				values[Key{cluster, namespace, name}] = e.value
+func (s scopes[T]) entries() iter.Seq2[Key, entry[T]] {
+	return func(yield func(Key, entry[T]) bool) {
+		for cluster, namespaces := range s {
+			for namespace, names := range namespaces {
+				for name, e := range names {
+					if !yield(Key{cluster, namespace, name}, e) {
+						return
+					}
+				}
 			}
 		}
 	}
-	return values
 }
 
 type entry[T any] struct {
@@ -153,7 +163,11 @@ func (m *Mirror[T]) Namespaces(cluster logicalcluster.Name) []string {
 func (m *Mirror[T]) All() map[Key]*T {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	return m.scopes.all()
+	values := map[Key]*T{}
+	for key, e := range m.scopes.entries() {
+		values[key] = e.value
+	}
+	return values
 }
 
 // Observe takes in what a write or a live read returned, so that the next Get is
@@ -162,9 +176,15 @@ func (m *Mirror[T]) Observe(object client.Object) *T {
 	it := m.convert(object)
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if it.value == nil {
+		return nil
+	}
+	if other := m.overtaking[it.key]; m.overtaking != nil && (other == nil || newer(it.version, other.version)) {
+		m.overtaking[it.key] = it
+	}
 	// Once the watch has passed this version it may have delivered the object's
 	// deletion too, and nothing would remove the entry again.
-	if it.value != nil && newer(it.version, m.version) {
+	if newer(it.version, m.version) {
 		m.putIfNewer(it)
 	}
 	return it.value

@@ -56,16 +56,17 @@ func objectAt(workspace, version string) *metav1.PartialObjectMetadata {
 	}}
 }
 
+func show(value *string) string {
+	if value == nil {
+		return "none"
+	}
+	return *value
+}
+
 func TestMirror(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &server{objects: []metav1.PartialObjectMetadata{*objectAt("a", "1"), *objectAt("b", "2")}, version: "2"}
 		var changes []string
-		show := func(version *string) string {
-			if version == nil {
-				return "none"
-			}
-			return *version
-		}
 		m := New(Config[string]{
 			Source: FromResource(s), Wildcard: true,
 			Convert: func(object client.Object) *string { return new(object.GetResourceVersion()) },

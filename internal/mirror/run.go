@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"reflect"
 	"time"
 
@@ -41,15 +42,13 @@ var errNoAnswer = fmt.Errorf("starting a watch: %w", io.ErrUnexpectedEOF)
 
 // Run keeps the Mirror current until ctx ends.
 func (m *Mirror[T]) Run(ctx context.Context) {
-	logger := log.FromContext(ctx).WithValues("resource", m.config.Name)
-	ctx = log.IntoContext(ctx, logger)
-	feed := &feed[T]{m}
-	source := cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{ListWithContextFunc: feed.listAll, WatchFuncWithContext: feed.watch}, feed)
-	quiet := logger.V(2)
-	reflector := cache.NewReflectorWithOptions(source, nil, feed, cache.ReflectorOptions{Name: m.config.Name, Logger: &quiet})
+	ctx = log.IntoContext(ctx, log.FromContext(ctx).WithValues("resource", m.config.Name))
 	for delay := firstRetry; ctx.Err() == nil; delay = min(2*delay, lastRetry) {
 		started := time.Now()
-		_ = reflector.ListAndWatchWithContext(ctx) // The feed has put any error in the State.
+		if due := m.listAndWatch(ctx); due {
+			delay = firstRetry
+			continue
+		}
 		m.setState(ctx, false, m.State().Err)
 		if time.Since(started) > 10*lastRetry {
 			delay = firstRetry
@@ -59,6 +58,31 @@ func (m *Mirror[T]) Run(ctx context.Context) {
 		case <-time.After(wait.Jitter(delay, 0.25)):
 		}
 	}
+}
+
+// listAndWatch lists once, and watches until that fails or the next list is due.
+func (m *Mirror[T]) listAndWatch(ctx context.Context) (due bool) {
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	// The timer starts with a list's end, so that it cuts none short.
+	timer := time.AfterFunc(math.MaxInt64, stop)
+	defer timer.Stop()
+	feed := &feed[T]{Mirror: m, onListed: func() {
+		if every := m.config.RelistEvery; every > 0 {
+			timer.Reset(wait.Jitter(every*4/5, 0.25))
+		}
+	}}
+	source := &cache.ListWatch{
+		ListWithContextFunc: feed.listAll,
+		// The request outlives watching, whose end would otherwise look like its failure.
+		WatchFuncWithContext: func(_ context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			return feed.watch(ctx, options)
+		},
+	}
+	quiet := log.FromContext(ctx).V(2)
+	reflector := cache.NewReflectorWithOptions(cache.ToListWatcherWithWatchListSemantics(source, feed), nil, feed, cache.ReflectorOptions{Name: m.config.Name, Logger: &quiet})
+	_ = reflector.ListAndWatchWithContext(watching) // The feed has put any error in the State.
+	return ctx.Err() == nil && watching.Err() != nil
 }
 
 func (m *Mirror[T]) setState(ctx context.Context, current bool, err error) {
@@ -105,7 +129,10 @@ func (m *Mirror[T]) convert(object client.Object) *item[T] {
 }
 
 // feed is the reflector's source and its store.
-type feed[T any] struct{ *Mirror[T] }
+type feed[T any] struct {
+	*Mirror[T]
+	onListed func()
+}
 
 // IsWatchListSemanticsUnSupported turns streaming lists off: the reflector would
 // gather them whole, and under keys that merge workspaces.
@@ -115,6 +142,9 @@ func (*feed[T]) IsWatchListSemanticsUnSupported() bool { return true }
 // the size of the objects. It ignores the reflector's options, which would allow
 // a list from the past.
 func (f *feed[T]) listAll(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+	f.mu.Lock()
+	f.overtaking = map[Key]*item[T]{}
+	f.mu.Unlock()
 	result := &metainternalversion.List{}
 	for size := int64(firstPage); ; {
 		annotationBytes, err := f.appendPage(ctx, result, size)

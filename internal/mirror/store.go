@@ -1,6 +1,8 @@
 package mirror
 
 import (
+	"reflect"
+
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -44,22 +46,27 @@ func (f *feed[T]) Replace(items []any, version string) error {
 	old := f.scopes
 	f.scopes = make(scopes[T], len(old))
 	for _, listed := range items {
-		it := listed.(*item[T])
-		if it.value == nil {
-			continue
-		}
-		f.put(it)
-		names := old[it.key.Cluster][it.key.Namespace]
-		if before := names[it.key.Name]; before.version != it.version {
-			changes = append(changes, change{it.key, before.value, it.value})
-		}
-		delete(names, it.key.Name)
+		f.put(listed.(*item[T]))
 	}
-	f.version, f.state.Listed = version, true
+	for _, observed := range f.overtaking {
+		if newer(observed.version, version) {
+			f.putIfNewer(observed)
+		}
+	}
+	for key, after := range f.scopes.entries() {
+		names := old[key.Cluster][key.Namespace]
+		// A restored server gives its versions out again, to other content.
+		if before := names[key.Name]; before.version != after.version || !reflect.DeepEqual(before.value, after.value) {
+			changes = append(changes, change{key, before.value, after.value})
+		}
+		delete(names, key.Name)
+	}
+	f.version, f.state.Listed, f.overtaking = version, true, nil
 	f.mu.Unlock()
+	f.onListed()
 
-	for key, before := range old.all() {
-		changes = append(changes, change{key, before, nil})
+	for key, before := range old.entries() {
+		changes = append(changes, change{key, before.value, nil})
 	}
 	for _, c := range changes {
 		f.config.OnChange(c.key, c.before, c.after)
