@@ -19,6 +19,9 @@ const createOnly = "1"
 
 // ApplyObject makes the copy of a source, and puts the result in the cache.
 func (o Object) ApplyObject(ctx context.Context, d decide.Decision, source *unstructured.Unstructured, cache *mirror.Mirror[decide.Copy]) (decide.Outcome, error) {
+	if err := copies.CheckDepth(source); err != nil {
+		return decide.Outcome{}, Refusal{workload.ReasonInvalid, err.Error()}
+	}
 	desired, warnings := o.client.Owner.Copy(source, copies.StampFor(o.origin, source))
 	warn(ctx, warnings...)
 	if d.Variant.HoldTTL {
