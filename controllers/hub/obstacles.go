@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -57,13 +58,35 @@ func findObstacle(view workspaceView, own *kcp.Binding) *placement.Obstacle {
 		current[kind.GroupResource()] = true
 	}
 	for kind, objects := range view.shard.objects.All() {
-		current[kind.resource.GroupResource()] = objects.State().Current
+		current[kind.resource.GroupResource()] = objects.StateIn(view.name).Current
 	}
 	if slices.ContainsFunc(provider.NativeKinds(), func(kind provider.Kind) bool { return !current[kind.GroupResource()] }) ||
 		slices.ContainsFunc(workloads.Resources, func(resource schema.GroupResource) bool { return !current[resource] }) {
 		return viewIncomplete
 	}
 	return nil
+}
+
+// unlistable returns, in order, the resources of which kcp has been unable to list a workspace's objects since a time or before.
+func (s *shard) unlistable(workspace logicalcluster.Name, since time.Time) []string {
+	var resources []string
+	for resource, m := range s.mirrors() {
+		if began, found := m.Unlistable()[workspace]; found && !began.After(since) {
+			resources = append(resources, resource.String())
+		}
+	}
+	slices.Sort(resources)
+	return resources
+}
+
+// explainIncomplete names what kcp has been unable to list for the grace period, which only the tenant can mend.
+func explainIncomplete(view workspaceView) *placement.Obstacle {
+	resources := view.shard.unlistable(view.name, view.now.Add(-view.grace))
+	if len(resources) == 0 {
+		return viewIncomplete
+	}
+	return &placement.Obstacle{Reason: scheduling.ReasonViewIncomplete, Message: fmt.Sprintf(
+		"kcp cannot list this workspace's %s. An object that is nested too deeply does that: delete it by name", strings.Join(resources, ", "))}
 }
 
 // The hub sees namespaces and bindings through claims, and kcp hides those while it
@@ -111,7 +134,7 @@ func missingNamespaces(s *shard, workspace logicalcluster.Name) []string {
 
 func mayHaveImportedObjects(s *shard, workspace logicalcluster.Name) bool {
 	for kind, objects := range s.objects.All() {
-		if kind.client == s.workloads && (!s.isLoaded(kind.resource.GroupResource(), objects.State()) || len(objects.Namespaces(workspace)) > 0) {
+		if kind.client == s.workloads && (!s.isLoaded(kind.resource.GroupResource(), objects.StateIn(workspace)) || len(objects.Namespaces(workspace)) > 0) {
 			return true
 		}
 	}

@@ -43,6 +43,8 @@ type shard struct {
 	namespaceRecords *mirror.Mirror[records.Record]
 	objects          roster.Roster[kindAt, *mirror.Mirror[workload.Revision]]
 	workspaces       *workspaceStates
+	// tenants is how the mirrors list workspace by workspace.
+	tenants *mirror.Workspaces
 }
 
 // kindAt is a kind, and the client through which the hub reads it.
@@ -59,6 +61,7 @@ func (h *hub) newShard(name string, clientOf func(export string) *kcp.Client) *s
 		client: c, workloads: clientOf(provider.WorkloadExport), operator: clientOf(provider.OperatorExport),
 		workspaces: &workspaceStates{enqueue: h.workspaceQueue.AddUrgent, byName: map[logicalcluster.Name]*workspaceState{}},
 	}
+	s.tenants = &mirror.Workspaces{Names: s.workspaces.names, In: kcp.In}
 	s.enqueueAll = func() {
 		for _, name := range s.workspaces.names() {
 			h.workspaces.Add(name)
@@ -69,12 +72,12 @@ func (h *hub) newShard(name string, clientOf func(export string) *kcp.Client) *s
 		Source: mirror.FromClient(s.operator, &scheduling.LocationList{}, ""),
 	})
 	s.bindings = mirror.New(mirror.Config[kcp.Binding]{
-		Name: "apibindings", Wildcard: true, Convert: landfallBinding, OnState: s.enqueueAll,
+		Name: "apibindings", Wildcard: true, Workspaces: s.tenants, Convert: landfallBinding, OnState: s.enqueueAll,
 		Source:   c.BindingSource(),
 		OnChange: func(key mirror.Key, _, _ *kcp.Binding) { s.workspaces.changed(key.Cluster) },
 	})
 	s.placements = mirror.New(mirror.Config[scheduling.Placement]{
-		Name: "placements", Wildcard: true, Convert: compact[*scheduling.Placement], OnState: s.enqueueAll,
+		Name: "placements", Wildcard: true, Workspaces: s.tenants, Convert: compact[*scheduling.Placement], OnState: s.enqueueAll,
 		Source: mirror.FromClient(c, &scheduling.PlacementList{}, ""),
 		OnChange: func(key mirror.Key, before, after *scheduling.Placement) {
 			// After a restart usage must be complete before any workspace is scheduled.
@@ -86,7 +89,7 @@ func (h *hub) newShard(name string, clientOf func(export string) *kcp.Client) *s
 		},
 	})
 	s.namespaces = mirror.New(mirror.Config[placement.Namespace]{
-		Name: "namespaces", Wildcard: true, Convert: namespaceFrom, OnState: s.enqueueAll,
+		Name: "namespaces", Wildcard: true, Workspaces: s.tenants, Convert: namespaceFrom, OnState: s.enqueueAll,
 		Source: mirror.FromResource(c.Metadata.Resource(provider.Namespaces.WithVersion("v1"))),
 		OnChange: func(key mirror.Key, _, after *placement.Namespace) {
 			if after == terminating {
@@ -102,7 +105,7 @@ func (h *hub) newShard(name string, clientOf func(export string) *kcp.Client) *s
 
 func (s *shard) newRecords(name string, list client.ObjectList) *mirror.Mirror[records.Record] {
 	return mirror.New(mirror.Config[records.Record]{
-		Name: name, Wildcard: true, Convert: recordFrom, OnState: s.enqueueAll, OnChange: s.recordChanged,
+		Name: name, Wildcard: true, Workspaces: s.tenants, Convert: recordFrom, OnState: s.enqueueAll, OnChange: s.recordChanged,
 		Source: mirror.FromClient(s.client, list, ""),
 	})
 }
@@ -142,7 +145,7 @@ func (s *shard) followKinds(ctx context.Context, imported []provider.Kind) {
 	}
 	s.objects.Set(shards.Scope(ctx, s.name), wanted, func(kind kindAt) *mirror.Mirror[workload.Revision] {
 		return mirror.New(mirror.Config[workload.Revision]{
-			Name: kind.resource.GroupResource().String(), Wildcard: true, OnState: s.enqueueAll,
+			Name: kind.resource.GroupResource().String(), Wildcard: true, Workspaces: s.tenants, OnState: s.enqueueAll,
 			Source:   kind.client.Outlines(kind.resource, metav1.NamespaceAll),
 			Convert:  func(object client.Object) *workload.Revision { return revisionFrom(kind.GroupKind, object) },
 			OnChange: func(key mirror.Key, _, after *workload.Revision) { s.objectChanged(kind.GroupKind, key, after) },
@@ -170,8 +173,9 @@ func (s *shard) placementsOf(workspace logicalcluster.Name) []*scheduling.Placem
 }
 
 // isCurrent reports whether the mirrors that every workspace needs, besides that of Placements, are up to date.
-func (s *shard) isCurrent() bool {
-	return s.bindings.State().Current && s.namespaces.State().Current && s.records.State().Current && s.namespaceRecords.State().Current
+func (s *shard) isCurrent(workspace logicalcluster.Name) bool {
+	return s.bindings.StateIn(workspace).Current && s.namespaces.StateIn(workspace).Current &&
+		s.records.StateIn(workspace).Current && s.namespaceRecords.StateIn(workspace).Current
 }
 
 // isLoaded reports whether what a mirror lacks did not exist when it was last current.
@@ -180,26 +184,27 @@ func (s *shard) isLoaded(resource schema.GroupResource, state mirror.State) bool
 }
 
 func (s *shard) allLoaded() bool {
-	for resource, state := range s.states() {
-		if !s.isLoaded(resource, state) {
+	for resource, m := range s.mirrors() {
+		if !s.isLoaded(resource, m.State()) {
 			return false
 		}
 	}
 	return true
 }
 
-func (s *shard) states() map[schema.GroupResource]mirror.State {
-	states := map[schema.GroupResource]mirror.State{
-		provider.APIBindings:        s.bindings.State(),
-		provider.Placements:         s.placements.State(),
-		provider.Namespaces:         s.namespaces.State(),
-		provider.SyncRecords:        s.records.State(),
-		provider.ClusterSyncRecords: s.namespaceRecords.State(),
+// mirrors returns those of the tenants' resources.
+func (s *shard) mirrors() map[schema.GroupResource]mirror.Any {
+	mirrors := map[schema.GroupResource]mirror.Any{
+		provider.APIBindings:        s.bindings,
+		provider.Placements:         s.placements,
+		provider.Namespaces:         s.namespaces,
+		provider.SyncRecords:        s.records,
+		provider.ClusterSyncRecords: s.namespaceRecords,
 	}
 	for kind, objects := range s.objects.All() {
-		states[kind.resource.GroupResource()] = objects.State()
+		mirrors[kind.resource.GroupResource()] = objects
 	}
-	return states
+	return mirrors
 }
 
 func (s *shard) fails(resource schema.GroupResource, state mirror.State) bool {

@@ -58,6 +58,7 @@ func (w *watchdog) check(ctx context.Context) {
 	patience := w.grace - 2*w.grace/checksPerGrace
 	w.reportReadiness(ctx, patience, now)
 	w.markFrozenUnknown(ctx, patience, now)
+	w.markUnlistableUnknown(ctx, patience, now)
 }
 
 // reportReadiness tells /readyz and the metrics. While the hub serves some shard,
@@ -117,6 +118,24 @@ func (w *watchdog) markFrozenUnknown(ctx context.Context, patience time.Duration
 	}
 }
 
+// markUnlistableUnknown is for the workspaces whose Placements kcp cannot list. No reconciler runs for those.
+func (w *watchdog) markUnlistableUnknown(ctx context.Context, patience time.Duration, now time.Time) {
+	ctx, cancel := context.WithTimeout(ctx, w.grace)
+	defer cancel()
+	for _, s := range w.caches.shards.All() {
+		for workspace, since := range s.placements.Unlistable() {
+			for _, stored := range s.placementsOf(workspace) {
+				if now.Sub(since) < patience || !setPlacementUnknown(stored.Status.DeepCopy(), now) {
+					continue
+				}
+				if err := markPlacementUnknown(ctx, s, mirror.Key{Cluster: workspace, Name: stored.Name}, nil); err != nil {
+					log.FromContext(ctx).V(1).Info("Cannot set status to Unknown", "of", workspace, "error", err.Error())
+				}
+			}
+		}
+	}
+}
+
 func (w *watchdog) targetsAreFrozen() bool {
 	return w.caches.fleet() == nil || !w.caches.targets.State().Current
 }
@@ -142,8 +161,8 @@ func (w *watchdog) providerProblems() []string {
 func (w *watchdog) failingShards() (names []string) {
 	for name, s := range w.caches.shards.All() {
 		fails := mirror.Fails(s.locations.State(), func() bool { return len(s.locations.All()) > 0 })
-		for resource, state := range s.states() {
-			fails = fails || s.fails(resource, state)
+		for resource, m := range s.mirrors() {
+			fails = fails || s.fails(resource, m.State())
 		}
 		if fails {
 			names = append(names, name)
@@ -192,30 +211,37 @@ func (w *watchdog) markPlacementsUnknown(ctx context.Context, s *shard) error {
 	}
 	var errs []error
 	for i := range live.Items {
-		next := live.Items[i].DeepCopy()
-		if !setPlacementUnknown(&next.Status, time.Now()) || !w.placementsAreFrozen(s) {
+		stored := &live.Items[i]
+		if !setPlacementUnknown(stored.Status.DeepCopy(), time.Now()) || !w.placementsAreFrozen(s) {
 			continue
 		}
-		key := mirror.Key{Cluster: logicalcluster.From(next), Name: next.Name}
+		key := mirror.Key{Cluster: logicalcluster.From(stored), Name: stored.Name}
 		if listErr != nil {
-			// The mirror is behind, and the write needs the current version.
-			next = &scheduling.Placement{}
-			if err := s.client.Get(kcp.In(ctx, key.Cluster), client.ObjectKey{Name: key.Name}, next); err != nil {
-				errs = append(errs, client.IgnoreNotFound(err))
-				continue
-			}
-			setPlacementUnknown(&next.Status, time.Now())
+			stored = nil // The mirror is behind, and the write needs the current version.
 		}
-		if err := s.client.Status().Update(kcp.In(ctx, key.Cluster), next); err != nil {
-			errs = append(errs, fmt.Errorf("writing the status of the Placement %s: %w", key.Name, err))
-			continue
-		}
-		statusWrites.Inc()
-		if s.placements.Get(key) != nil {
-			s.placements.Observe(next)
-		}
+		errs = append(errs, markPlacementUnknown(ctx, s, key, stored))
 	}
 	return errors.Join(errs...)
+}
+
+// markPlacementUnknown changes and writes the current version of a Placement, which it reads if live is nil.
+func markPlacementUnknown(ctx context.Context, s *shard, key mirror.Key, live *scheduling.Placement) error {
+	ctx = kcp.In(ctx, key.Cluster)
+	if live == nil {
+		live = &scheduling.Placement{}
+		if err := s.client.Get(ctx, client.ObjectKey{Name: key.Name}, live); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+	}
+	setPlacementUnknown(&live.Status, time.Now())
+	if err := s.client.Status().Update(ctx, live); err != nil {
+		return fmt.Errorf("writing the status of the Placement %s: %w", key.Name, err)
+	}
+	statusWrites.Inc()
+	if s.placements.Get(key) != nil {
+		s.placements.Observe(live)
+	}
+	return nil
 }
 
 // setPlacementUnknown reports whether it has changed the status.

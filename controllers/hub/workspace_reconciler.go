@@ -43,7 +43,7 @@ func (r *workspaceReconciler) Reconcile(ctx context.Context, name logicalcluster
 		return 0, nil
 	}
 	f := r.caches.fleet()
-	if f == nil || !s.placements.State().Current {
+	if f == nil || !s.placements.StateIn(name).Current {
 		// Either queues the workspace when it is there. Until then status is the watchdog's.
 		state.incompleteSince = time.Time{}
 		s.workspaces.updateLedger(state)
@@ -57,6 +57,9 @@ func (r *workspaceReconciler) Reconcile(ctx context.Context, name logicalcluster
 	}
 	if left := graceLeft(view); left > 0 {
 		return workers.Sooner(requeueAfter, left), nil
+	}
+	if view.obstacle == viewIncomplete {
+		view.obstacle = explainIncomplete(view)
 	}
 
 	for _, stored := range view.placements {
@@ -72,7 +75,7 @@ func (r *workspaceReconciler) Reconcile(ctx context.Context, name logicalcluster
 // read fills in a view from the mirrors, and from kcp where those cannot tell.
 func (r *workspaceReconciler) read(ctx context.Context, view workspaceView) (_ workspaceView, requeueAfter time.Duration, err error) {
 	// States are read first: what is read after a mirror was current is whole.
-	current := r.caches.targets.State().Current && view.shard.isCurrent()
+	current := r.caches.targets.State().Current && view.shard.isCurrent(view.name)
 	view.placements, view.bindings = view.shard.placementsOf(view.name), view.shard.bindings.List(view.name, "")
 	view.state.expire(view.placements, view.now)
 	if view.deleted, err = isWorkspaceDeleted(ctx, view); err != nil {

@@ -92,7 +92,7 @@ type workspace struct {
 func (c *caches) workspace(name logicalcluster.Name, settings *settings) *workspace {
 	for _, shard := range c.shards.All() {
 		binding := shard.bindings.Get(mirror.Key{Cluster: name, Name: c.export})
-		if binding == nil || slices.ContainsFunc(shard.states(), func(state mirror.State) bool { return !state.Current }) {
+		if binding == nil || !shard.isCurrent(name) {
 			continue
 		}
 		w := &workspace{evidence.Workspace{Client: shard.client, Binding: binding, Claims: settings.permissionClaims}, name, shard}

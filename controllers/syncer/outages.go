@@ -108,6 +108,13 @@ func (o *outages) unseenWorkspaces(settings *settings) []string {
 	for _, k := range o.records.Keys() {
 		unseen = append(unseen, k.workspace.String())
 	}
+	for _, shard := range o.caches.shards.All() {
+		for _, sources := range shard.sources.All() {
+			for workspace := range sources.Unlistable() {
+				unseen = append(unseen, workspace.String())
+			}
+		}
+	}
 	for name, namespace := range o.caches.cluster.namespaces.List("", "") {
 		workspace := namespace.Stamp.Workspace
 		if namespace.Deletion != nil || o.caches.departureOf(workspace) != nil {

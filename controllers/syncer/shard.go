@@ -5,8 +5,10 @@ import (
 	"context"
 	"maps"
 	"reflect"
+	"slices"
 	"time"
 
+	"github.com/kcp-dev/logicalcluster/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -29,6 +31,8 @@ import (
 type shard struct {
 	name   string
 	client *kcp.Client
+	// tenants is how the mirrors list workspace by workspace.
+	tenants *mirror.Workspaces
 
 	bindings         *mirror.Mirror[kcp.Binding]
 	placements       *mirror.Mirror[scheduling.Placement]
@@ -39,25 +43,27 @@ type shard struct {
 }
 
 func newShard(name string, c *kcp.Client, target types.UID, queue *queue) *shard {
+	tenants := &mirror.Workspaces{In: kcp.In}
 	newRecords := func(name string, list client.ObjectList) *mirror.Mirror[records.Record] {
 		return mirror.New(mirror.Config[records.Record]{
-			Name: name, Wildcard: true, Convert: records.From, OnState: queue.enqueueAll,
+			Name: name, Wildcard: true, Workspaces: tenants, Convert: records.From, OnState: queue.enqueueAll,
 			Source: mirror.FromClient(c, list, "").Labelled(workload.TargetUIDLabel, string(target)),
 			OnChange: func(k mirror.Key, before, after *records.Record) {
 				queue.enqueue(keyOf(k.Cluster, cmp.Or(after, before).Object))
 			},
 		})
 	}
-	return &shard{
-		name:   name,
-		client: c,
+	s := &shard{
+		name:    name,
+		client:  c,
+		tenants: tenants,
 		bindings: mirror.New(mirror.Config[kcp.Binding]{
-			Name: "apibindings", Wildcard: true, Convert: kcp.BindingFrom, OnState: queue.enqueueAll,
+			Name: "apibindings", Wildcard: true, Workspaces: tenants, Convert: kcp.BindingFrom, OnState: queue.enqueueAll,
 			Source:   c.BindingSource(),
 			OnChange: func(k mirror.Key, _, _ *kcp.Binding) { queue.enqueue(key{workspace: k.Cluster}) },
 		}),
 		placements: mirror.New(mirror.Config[scheduling.Placement]{
-			Name: "placements", Wildcard: true, Convert: routeOf, OnState: queue.enqueueAll,
+			Name: "placements", Wildcard: true, Workspaces: tenants, Convert: routeOf, OnState: queue.enqueueAll,
 			Source: mirror.FromClient(c, &scheduling.PlacementList{}, ""),
 			OnChange: func(k mirror.Key, before, after *scheduling.Placement) {
 				if !reflect.DeepEqual(before, after) {
@@ -66,7 +72,7 @@ func newShard(name string, c *kcp.Client, target types.UID, queue *queue) *shard
 			},
 		}),
 		namespaces: mirror.New(mirror.Config[metav1.PartialObjectMetadata]{
-			Name: "namespaces", Wildcard: true, Convert: identityOf, OnState: queue.enqueueAll,
+			Name: "namespaces", Wildcard: true, Workspaces: tenants, Convert: identityOf, OnState: queue.enqueueAll,
 			Source: mirror.FromResource(c.Metadata.Resource(provider.Namespaces.WithVersion("v1"))),
 			OnChange: func(k mirror.Key, _, _ *metav1.PartialObjectMetadata) {
 				queue.enqueue(namespaceKey(copies.Origin{Workspace: k.Cluster, Namespace: k.Name}))
@@ -75,11 +81,13 @@ func newShard(name string, c *kcp.Client, target types.UID, queue *queue) *shard
 		records:          newRecords("syncrecords", &workload.SyncRecordList{}),
 		namespaceRecords: newRecords("clustersyncrecords", &workload.ClusterSyncRecordList{}),
 	}
+	tenants.Names = func() []logicalcluster.Name { return slices.Concat(s.bindings.Workspaces(), s.placements.Workspaces()) }
+	return s
 }
 
 func (s *shard) newSources(kind provider.Kind, queue *queue) *mirror.Mirror[decide.Source] {
 	return mirror.New(mirror.Config[decide.Source]{
-		Name: kind.GroupResource().String(), Wildcard: true, OnState: queue.enqueueAll,
+		Name: kind.GroupResource().String(), Wildcard: true, Workspaces: s.tenants, OnState: queue.enqueueAll,
 		Source: mirror.FromResource(s.client.Dynamic.Resource(kind.GroupVersionResource())),
 		Convert: func(object client.Object) *decide.Source {
 			return decide.NewSource(kind, object.(*unstructured.Unstructured), time.Now())
@@ -94,8 +102,21 @@ func (s *shard) Run(ctx context.Context) {
 	roster.RunAll(shards.Scope(ctx, s.name), s.bindings, s.placements, s.namespaces, s.records, s.namespaceRecords)
 }
 
-func (s *shard) states() []mirror.State {
-	return []mirror.State{s.bindings.State(), s.placements.State(), s.namespaces.State(), s.records.State(), s.namespaceRecords.State()}
+// essentials returns the mirrors that every workspace needs.
+func (s *shard) essentials() []mirror.Any {
+	return []mirror.Any{s.bindings, s.placements, s.namespaces, s.records, s.namespaceRecords}
+}
+
+func (s *shard) states() (states []mirror.State) {
+	for _, m := range s.essentials() {
+		states = append(states, m.State())
+	}
+	return states
+}
+
+// isCurrent reports whether the essentials are up to date for one workspace.
+func (s *shard) isCurrent(workspace logicalcluster.Name) bool {
+	return !slices.ContainsFunc(s.essentials(), func(m mirror.Any) bool { return !m.StateIn(workspace).Current })
 }
 
 // routeOf keeps what routes read of a Placement, so a change of its conditions wakes nothing.

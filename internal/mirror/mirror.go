@@ -33,6 +33,8 @@ type Config[T any] struct {
 	Source Source
 	// Wildcard is true if the source spans workspaces.
 	Wildcard bool
+	// Workspaces, if set, keeps one workspace's objects from failing the Mirror for the others.
+	Workspaces *Workspaces
 	// Convert takes what is needed from an object, or returns nil to ignore it.
 	// What it returns must not be changed afterwards.
 	Convert func(client.Object) *T
@@ -58,9 +60,18 @@ type Mirror[T any] struct {
 	scopes  scopes[T]
 	version string // how far the watch has come
 	state   State
+	// split is that of the last list whose changes have been told, and incoming that of the last list.
+	split, incoming split
 	// overtaking holds what Observe has been given since a list began, and is nil
 	// between lists. The list may be older, and must not undo it.
 	overtaking map[Key]*item[T]
+}
+
+// Any is a Mirror of any type.
+type Any interface {
+	State() State
+	StateIn(logicalcluster.Name) State
+	Unlistable() map[logicalcluster.Name]time.Time
 }
 
 // scopes holds entries by cluster, namespace and name.
@@ -100,7 +111,7 @@ func New[T any](config Config[T]) *Mirror[T] {
 	}
 }
 
-// State says how far the Mirror can be trusted.
+// State says how far the Mirror can be trusted, but for the workspaces that StateIn excepts.
 func (m *Mirror[T]) State() State {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
@@ -118,7 +129,7 @@ func (m *Mirror[T]) Get(key Key) *T {
 func (m *Mirror[T]) Read(key Key) cached.Value[*T] {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	return cached.In(m.state, m.scopes[key.Cluster][key.Namespace][key.Name].value)
+	return cached.In(m.stateIn(key.Cluster), m.scopes[key.Cluster][key.Namespace][key.Name].value)
 }
 
 // List returns the objects of one namespace by name. Cluster-scoped objects are
@@ -133,7 +144,7 @@ func (m *Mirror[T]) List(cluster logicalcluster.Name, namespace string) map[stri
 func (m *Mirror[T]) ReadAll(cluster logicalcluster.Name, namespace string) cached.Value[map[string]*T] {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	return cached.In(m.state, m.list(cluster, namespace))
+	return cached.In(m.stateIn(cluster), m.list(cluster, namespace))
 }
 
 func (m *Mirror[T]) list(cluster logicalcluster.Name, namespace string) map[string]*T {

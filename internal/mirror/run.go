@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"reflect"
+	"sync/atomic"
 	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
@@ -32,6 +33,8 @@ const (
 	// The cap is low because recovery from an outage, and a kind's arrival on a
 	// cluster, are noticed by this retry.
 	firstRetry, lastRetry = 50 * time.Millisecond, 2 * time.Second
+	// leastPoll is the shortest pause between lists while one workspace's events keep ending the watch.
+	leastPoll = 200 * time.Millisecond
 )
 
 // errReported replaces an error that is already in the Mirror's State. The
@@ -53,10 +56,17 @@ func (m *Mirror[T]) Run(ctx context.Context) {
 		if time.Since(started) > 10*lastRetry {
 			delay = firstRetry
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait.Jitter(delay, 0.25)):
-		}
+		sleep(ctx, wait.Jitter(delay, 0.25))
+	}
+}
+
+// sleep returns false if ctx ends first.
+func sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(duration):
+		return true
 	}
 }
 
@@ -67,11 +77,20 @@ func (m *Mirror[T]) listAndWatch(ctx context.Context) (due bool) {
 	// The timer starts with a list's end, so that it cuts none short.
 	timer := time.AfterFunc(math.MaxInt64, stop)
 	defer timer.Stop()
-	feed := &feed[T]{Mirror: m, onListed: func() {
+	started, feed := time.Now(), &feed[T]{Mirror: m}
+	var nextPoll time.Time
+	feed.onListed = func(listed split) {
+		nextPoll = time.Now().Add(max(leastPoll, time.Since(started)))
 		if every := m.config.RelistEvery; every > 0 {
 			timer.Reset(wait.Jitter(every*4/5, 0.25))
 		}
-	}}
+		if listed != nil {
+			go func() {
+				feed.awaitChange(watching, listed)
+				stop()
+			}()
+		}
+	}
 	source := &cache.ListWatch{
 		ListWithContextFunc: feed.listAll,
 		// The request outlives watching, whose end would otherwise look like its failure.
@@ -82,6 +101,10 @@ func (m *Mirror[T]) listAndWatch(ctx context.Context) (due bool) {
 	quiet := log.FromContext(ctx).V(2)
 	reflector := cache.NewReflectorWithOptions(cache.ToListWatcherWithWatchListSemantics(source, feed), nil, feed, cache.ReflectorOptions{Name: m.config.Name, Logger: &quiet})
 	_ = reflector.ListAndWatchWithContext(watching) // The feed has put any error in the State.
+	if feed.undecodable.Load() {
+		// The Mirror stays current, or a tenant who kept sending such events would stop all the others.
+		return sleep(ctx, time.Until(nextPoll))
+	}
 	return ctx.Err() == nil && watching.Err() != nil
 }
 
@@ -131,39 +154,52 @@ func (m *Mirror[T]) convert(object client.Object) *item[T] {
 // feed is the reflector's source and its store.
 type feed[T any] struct {
 	*Mirror[T]
-	onListed func()
+	onListed func(split)
+	// listed says which workspaces the list covers.
+	listed split
+	// undecodable is true once one object's event has ended the watch.
+	undecodable atomic.Bool
 }
 
 // IsWatchListSemanticsUnSupported turns streaming lists off: the reflector would
 // gather them whole, and under keys that merge workspaces.
 func (*feed[T]) IsWatchListSemanticsUnSupported() bool { return true }
 
-// listAll converts each page as it comes, so memory does not grow with
-// the size of the objects. It ignores the reflector's options, which would allow
-// a list from the past.
+// listAll ignores the reflector's options, which would allow a list from the past.
 func (f *feed[T]) listAll(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 	f.mu.Lock()
 	f.overtaking = map[Key]*item[T]{}
 	f.mu.Unlock()
+	var outcomes split
+	result, err := f.list(ctx, f.config.Source.selectors())
+	if f.config.Workspaces != nil && mayBeContent(err) {
+		result, outcomes, err = f.listEach(ctx)
+	}
+	if err != nil {
+		f.setState(ctx, false, err)
+		return nil, errReported
+	}
+	f.noteSplit(ctx, outcomes)
+	return result, nil
+}
+
+// list converts each page as it comes, so memory does not grow with the size of the objects.
+func (f *feed[T]) list(ctx context.Context, options metav1.ListOptions) (*metainternalversion.List, error) {
 	result := &metainternalversion.List{}
-	for size := int64(firstPage); ; {
-		annotationBytes, err := f.appendPage(ctx, result, size)
-		if err != nil {
-			f.setState(ctx, false, err)
-			return nil, errReported
+	for options.Limit = firstPage; ; {
+		annotationBytes, err := f.appendPage(ctx, result, options)
+		if err != nil || result.Continue == "" {
+			return result, err
 		}
-		if result.Continue == "" {
-			return result, nil
-		}
-		size = min(max(size*pageBytes/max(annotationBytes, 1), 1), 2*size, largestPage)
+		options.Continue, options.ResourceVersion, options.ResourceVersionMatch = result.Continue, "", "" // The token holds the version.
+		options.Limit = min(max(options.Limit*pageBytes/max(annotationBytes, 1), 1), 2*options.Limit, largestPage)
 	}
 }
 
-func (f *feed[T]) appendPage(ctx context.Context, result *metainternalversion.List, size int64) (annotationBytes int64, err error) {
+func (f *feed[T]) appendPage(ctx context.Context, result *metainternalversion.List, options metav1.ListOptions) (annotationBytes int64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
-	source := f.config.Source
-	page, err := source.list(ctx, metav1.ListOptions{LabelSelector: source.labels, FieldSelector: source.fields, Limit: size, Continue: result.Continue})
+	page, err := f.config.Source.list(ctx, options)
 	if err != nil {
 		return 0, err
 	}
@@ -198,6 +234,9 @@ func (f *feed[T]) watch(ctx context.Context, options metav1.ListOptions) (watch.
 	f.setState(ctx, err == nil, err)
 	if err != nil {
 		return nil, errReported
+	}
+	if f.config.Workspaces != nil {
+		w = onUndecodable(w, func() { f.undecodable.Store(true) })
 	}
 	return w, nil
 }

@@ -50,6 +50,10 @@ func FromClient(c client.WithWatch, emptyList client.ObjectList, namespace strin
 	}
 }
 
+func (s Source) selectors() metav1.ListOptions {
+	return metav1.ListOptions{LabelSelector: s.labels, FieldSelector: s.fields}
+}
+
 // Labelled narrows a Source to the objects with one label.
 func (s Source) Labelled(key, value string) Source {
 	s.labels = key + "=" + value

@@ -34,7 +34,8 @@ func (f *feed[T]) apply(it *item[T]) {
 }
 
 // Replace takes a list as the whole truth, even where its versions are lower:
-// the server may have been restored from a backup.
+// the server may have been restored from a backup. What it holds of a workspace that
+// the list does not cover stays.
 func (f *feed[T]) Replace(items []any, version string) error {
 	type change struct {
 		key           Key
@@ -45,6 +46,12 @@ func (f *feed[T]) Replace(items []any, version string) error {
 	f.mu.Lock()
 	old := f.scopes
 	f.scopes = make(scopes[T], len(old))
+	for workspace, namespaces := range old {
+		if !f.listed.covers(workspace) {
+			f.scopes[workspace] = namespaces
+			delete(old, workspace)
+		}
+	}
 	for _, listed := range items {
 		f.put(listed.(*item[T]))
 	}
@@ -54,6 +61,9 @@ func (f *feed[T]) Replace(items []any, version string) error {
 		}
 	}
 	for key, after := range f.scopes.entries() {
+		if !f.listed.covers(key.Cluster) {
+			continue
+		}
 		names := old[key.Cluster][key.Namespace]
 		// A restored server gives its versions out again, to other content.
 		if before := names[key.Name]; before.version != after.version || !reflect.DeepEqual(before.value, after.value) {
@@ -61,15 +71,23 @@ func (f *feed[T]) Replace(items []any, version string) error {
 		}
 		delete(names, key.Name)
 	}
-	f.version, f.state.Listed, f.overtaking = version, true, nil
+	f.version, f.state.Listed, f.overtaking, f.incoming = version, true, nil, f.listed
 	f.mu.Unlock()
-	f.onListed()
+	f.onListed(f.listed)
 
 	for key, before := range old.entries() {
 		changes = append(changes, change{key, before.value, nil})
 	}
 	for _, c := range changes {
 		f.config.OnChange(c.key, c.before, c.after)
+	}
+	// A workspace is current again only once its changes have been told.
+	f.mu.Lock()
+	same := f.split.equal(f.listed)
+	f.split = f.listed
+	f.mu.Unlock()
+	if !same {
+		f.config.OnState()
 	}
 	return nil
 }
