@@ -42,7 +42,7 @@ func attempt(ctx context.Context, s subject, d decide.Decision, request func(con
 	if err != nil || len(*warnings) > 0 {
 		redactor := s.requestRedactor(d)
 		for _, warning := range *warnings {
-			if safe := redactor.text(warning); !slices.Contains(outcome.Warnings, safe) {
+			if safe := redactor.Text(warning); !slices.Contains(outcome.Warnings, safe) {
 				outcome.Warnings = append(outcome.Warnings, safe)
 			}
 		}
@@ -58,9 +58,10 @@ func attempt(ctx context.Context, s subject, d decide.Decision, request func(con
 // describe returns nil for a success.
 func describe(s subject, redactor redactor, operation workload.Operation, err error) *workload.SyncError {
 	if own, ok := errors.AsType[cluster.Refusal](err); ok {
-		return report.NewError(operation, own.Reason, own.Message)
+		// It can name the cluster's fields, and so its keys.
+		return report.NewError(operation, own.Reason, redactor.Text(own.Message))
 	}
-	failure := redactor.describe(operation, err)
+	failure := redactor.Describe(operation, err)
 	if failure == nil || s.kind != copies.NamespaceKind || operation == workload.OperationDelete || failure.Reason == workload.ReasonTargetUnavailable {
 		return failure
 	}

@@ -45,6 +45,7 @@ type caches struct {
 	shards     roster.Roster[string, *shard]
 	departures *mirror.Mirror[departure]
 	namespaces states[namespaceState]
+	secrets    secretIndexes
 }
 
 // departure is the hub's notice that a workspace has left the target.
@@ -165,7 +166,7 @@ func (c *caches) readTarget(s subject) (target decide.Target, record cached.Valu
 	if s.home != nil {
 		record = s.records().Read(s.ofRecord(c.target))
 	}
-	target = decide.Target{Paused: s.settings.paused, Policy: c.policy, Redactor: s.plainRedactor(), SecretsLoading: s.secretsLoading()}
+	target = decide.Target{Paused: s.settings.paused, Policy: c.policy, Redactor: s.redactor(), SecretsLoading: s.secretsLoading()}
 	target.ReachableSince = ptr.Deref(c.cluster.reachableSince.Load(), time.Time{})
 	return target, record
 }

@@ -40,7 +40,7 @@ func assessHealth(ctx context.Context, s subject, d decide.Decision, last diagno
 		}
 	}
 	if assessed.Message != "" {
-		assessed.Message = s.healthRedactor(&assessed).text(assessed.Message)
+		assessed.Message = s.redactor().Text(assessed.Message)
 	}
 	previous := d.Previous()
 	if old := previous.Health; old != nil && old.Reason != "" && old.Reason == assessed.Reason &&

@@ -74,7 +74,7 @@ func (r *namespaceReconciler) observe(s subject) decide.NamespaceInput {
 			message = cause
 		}
 		if message != "" {
-			in.ContentRefusal = s.fullRedactor().describe(workload.OperationDelete, &apierrors.StatusError{ErrStatus: metav1.Status{Message: message}})
+			in.ContentRefusal = s.redactor().Describe(workload.OperationDelete, &apierrors.StatusError{ErrStatus: metav1.Status{Message: message}})
 		}
 	}
 	return in

@@ -45,6 +45,7 @@ type objectState struct {
 
 func (r *objectReconciler) Reconcile(ctx context.Context, k key) (time.Duration, error) {
 	s, state := r.caches.subject(k), r.states.get(k)
+	s.forgetOldSecret()
 	in := r.observe(s)
 	if decide.ClearsStatus(in) {
 		if err := clearStatus(ctx, s, in); err != nil {

@@ -1,129 +1,106 @@
 package syncer
 
 import (
-	"maps"
-	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
-	"github.com/landfall-project/landfall/internal/cached"
 	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/mirror"
+	"github.com/landfall-project/landfall/internal/redact"
+	"github.com/landfall-project/landfall/internal/refusal"
 	"github.com/landfall-project/landfall/report"
 )
 
-const withheld = "the cluster's words are withheld, since they could quote a Secret that the syncer cannot list: ask the operator"
+// redactor is the one way by which a cluster's words on a subject reach its tenant.
+// It reads the caches when it is first used.
+type redactor func() redact.Scrubber
 
-// redactor makes a cluster's text safe.
-type redactor struct {
-	report report.Redactor
-	// blind is true if the Secrets that the text may quote are not known.
-	blind bool
-}
+func (r redactor) Text(text string) string { return r().Text(text) }
 
-func (r redactor) text(text string) string {
-	if r.blind {
-		return withheld
+func (r redactor) Describe(operation workload.Operation, err error) *workload.SyncError {
+	if err == nil {
+		return nil
 	}
-	return r.report.Text(text)
+	return refusal.Describe(r(), operation, err, report.NewError)
 }
 
-func (r redactor) forOperator(err error) string {
-	if r.blind {
-		return withheld
+func (r redactor) status(status map[string]any) map[string]any { return r().Status(status) }
+
+func (r redactor) forOperator(err error) string { return r().ForOperator(err.Error()) }
+
+// redactor knows the subject, and the Secrets of its namespace, which a webhook or a controller can read and quote.
+func (s subject) redactor() redactor { return s.requestRedactor(decide.Decision{}) }
+
+// requestRedactor also knows what a request was made from, which the caches may have replaced since.
+func (s subject) requestRedactor(d decide.Decision) redactor {
+	source, copied := d.Source, d.Copy
+	return sync.OnceValue(func() redact.Scrubber {
+		scope := redact.Scope{Renames: map[string]string{s.clusterNamespace: s.namespace}, Hidden: []string{s.caches.cluster.client.Host}}
+		if identity := s.caches.cluster.identity.Load(); identity != nil {
+			scope.Hidden = append(scope.Hidden, *identity...)
+		}
+		if own := s.ownRevisions(source, copied); len(own) > 0 {
+			scope.Object, scope.Secrets = own[0], own[1:]
+		}
+		scope.Blind = s.blind() // The state is read first, so the Secrets are at least as new.
+		scope.Index = s.caches.secrets.of(s.origin(), s.secrets())
+		return redact.New(scope)
+	})
+}
+
+// ownRevisions returns the subject as its tenant wrote it and, for a Secret, its other revisions that are in play.
+func (s subject) ownRevisions(sent *decide.Source, replaced *decide.Copy) (own []*unstructured.Unstructured) {
+	isSecret := s.kind == copies.SecretKind
+	if sent != nil {
+		own = append(own, sent.Content.Unpack())
 	}
-	return r.report.ForOperator(err.Error())
-}
-
-func (r redactor) describe(operation workload.Operation, err error) *workload.SyncError {
-	failure := r.report.Describe(operation, err)
-	if failure != nil && r.blind {
-		// It is tried again soon, and has a cause of its own, so that the real words replace it.
-		failure = report.NewError(operation, failure.Reason, withheld)
-		failure.Retry, failure.Causes = workload.RetryBackoff, []workload.Cause{{Message: withheld}}
+	if source, _ := s.source(s.kind, s.name).LastKnown(); source != nil && !source.Skipped && source != sent && (isSecret || sent == nil) {
+		own = append(own, source.Content.Unpack())
 	}
-	return failure
-}
-
-// plainRedactor hides names, and knows no object.
-func (s subject) plainRedactor() report.Redactor {
-	plain := report.Redactor{Renames: map[string]string{s.clusterNamespace: s.namespace}, Hidden: []string{s.caches.cluster.client.Host}}
-	if identity := s.caches.cluster.identity.Load(); identity != nil {
-		plain.Hidden = append(plain.Hidden, *identity...)
+	if !isSecret {
+		return own
 	}
-	return plain
-}
-
-// ownRedactor also knows the subject, as its tenant wrote it.
-func (s subject) ownRedactor() redactor {
-	own := redactor{report: s.plainRedactor()}
-	if source, _ := s.source(s.kind, s.name).LastKnown(); source != nil && !source.Skipped {
-		own.report.Object = source.Content.Unpack()
+	if replaced != nil {
+		own = append(own, replaced.Secret.Unpack())
+	}
+	if copied := s.secretCopy(); copied != nil && copied != replaced {
+		own = append(own, copied.Secret.Unpack())
 	}
 	return own
 }
 
-// fullRedactor also knows the Secrets of the namespace, which a webhook or a controller can
-// read and quote: as kcp has them and, after a refused update or delete, as the cluster still does.
-func (s subject) fullRedactor() redactor {
-	full, revisions := s.ownRedactor(), map[string]workload.Revision{}
-	var inWorkspace cached.Value[map[string]*decide.Source]
+// secretCopy returns the cluster's Secret of the subject's name, or nil.
+func (s subject) secretCopy() *decide.Copy {
+	if cache := s.copies(copies.SecretKind); cache != nil {
+		return cache.Get(mirror.Key{Namespace: s.clusterNamespace, Name: s.name})
+	}
+	return nil
+}
+
+// secretsState is that of the cache which has every Secret that the cluster can quote. Only the
+// syncer puts a tenant's Secret on the cluster, so a cache of copies that is behind still has them all.
+func (s subject) secretsState() (state mirror.State, cached bool) {
+	if cache := s.copies(copies.SecretKind); cache != nil {
+		return cache.State(), true
+	}
 	if sources := s.sources(copies.SecretKind); sources != nil {
-		inWorkspace = sources.ReadAll(s.workspace, s.namespace)
+		return sources.StateIn(s.workspace), true
 	}
-	secrets, listed := inWorkspace.LastKnown()
-	for _, name := range slices.Sorted(maps.Keys(secrets)) {
-		if secret := secrets[name]; !secret.Skipped && (s.kind != copies.SecretKind || name != s.name) {
-			full.report.Secrets, revisions[name] = append(full.report.Secrets, secret.Content.Unpack()), secret.Revision
-		}
-	}
-	// Only the syncer puts a tenant's Secret on the cluster, so a cache that is behind still has them all.
-	if cache := s.copies(copies.SecretKind); cache != nil {
-		var onCluster map[string]*decide.Copy
-		onCluster, listed = cache.ReadAll("", s.clusterNamespace).LastKnown()
-		for name, secret := range onCluster {
-			switch {
-			case s.kind == copies.SecretKind && name == s.name && full.report.Object == nil:
-				full.report.Object = secret.Secret.Unpack()
-			case secret.Stamp.Revision != revisions[name]:
-				full.report.Secrets = append(full.report.Secrets, secret.Secret.Unpack())
-			}
-		}
-	} else if s.home == nil {
-		listed = true // The target syncs no Secret, and there is no record to write.
-	}
-	full.blind = !listed
-	return full
+	// The target syncs no Secret. Without a home, there is no record to write either.
+	return mirror.State{Listed: s.home == nil}, false
 }
 
-// requestRedactor also knows what a request was made from, which the caches may have replaced since.
-func (s subject) requestRedactor(d decide.Decision) redactor {
-	full := s.fullRedactor()
-	if s.kind == copies.SecretKind && full.report.Object != nil {
-		full.report.Secrets = append(full.report.Secrets, full.report.Object)
-	}
-	if s.kind == copies.SecretKind && d.Copy != nil {
-		full.report.Object = d.Copy.Secret.Unpack()
-		full.report.Secrets = append(full.report.Secrets, full.report.Object)
-	}
-	if d.Source != nil {
-		full.report.Object = d.Source.Content.Unpack()
-	}
-	return full
+// blind reports whether the Secrets that the cluster may quote are not known.
+func (s subject) blind() bool {
+	state, _ := s.secretsState()
+	return !state.Listed
 }
 
-// healthRedactor spares a copy that is only starting the cost of its neighbours' Secrets.
-func (s subject) healthRedactor(health *workload.Health) redactor {
-	if health.Degraded() {
-		return s.fullRedactor()
-	}
-	return s.ownRedactor()
-}
-
-// secretsLoading reports whether fullRedactor would be blind only because a first list has yet to end.
+// secretsLoading reports whether the subject is blind only because a first list has yet to end.
 func (s subject) secretsLoading() bool {
-	if cache := s.copies(copies.SecretKind); cache != nil {
-		return cache.State().Loading()
-	}
-	sources := s.sources(copies.SecretKind)
-	return sources != nil && sources.State().Loading()
+	state, cached := s.secretsState()
+	return cached && state.Loading()
 }

@@ -4,13 +4,11 @@ import (
 	"context"
 	"strings"
 	"testing"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic/fake"
 	"k8s.io/client-go/features"
 	featuretesting "k8s.io/client-go/features/testing"
@@ -52,16 +50,10 @@ func TestTextWaitsForTheSecretsThatItMayQuote(t *testing.T) {
 	c.cluster.copies.Set(t.Context(), []provider.Kind{kind}, c.cluster.newCopies)
 
 	refusal := apierrors.NewBadRequest("the webhook dislikes " + value)
-	await := func(what string, holds func() bool) {
-		t.Helper()
-		if wait.PollUntilContextTimeout(t.Context(), time.Millisecond, time.Minute, true, func(context.Context) (bool, error) { return holds(), nil }) != nil {
-			t.Fatal("timed out waiting for " + what)
-		}
-	}
 	says := func(want string) {
 		t.Helper()
-		full := s.fullRedactor()
-		for _, text := range []string{full.text(refusal.Error()), full.forOperator(refusal), full.describe(workload.OperationUpdate, refusal).Message} {
+		full := s.redactor()
+		for _, text := range []string{full.Text(refusal.Error()), full.forOperator(refusal), full.Describe(workload.OperationUpdate, refusal).Message} {
 			if strings.Contains(text, value) || !strings.Contains(text, want) {
 				t.Errorf("it says %q, want %q", text, want)
 			}
@@ -71,10 +63,10 @@ func TestTextWaitsForTheSecretsThatItMayQuote(t *testing.T) {
 		t.Error("nothing waits for the first list")
 	}
 	answers <- apierrors.NewForbidden(schema.GroupResource{Resource: "secrets"}, "", nil)
-	await("the failed list", func() bool { return !s.secretsLoading() })
+	eventually(t, "the failed list", func() bool { return !s.secretsLoading() })
 	says("withheld")
 	answers <- nil
-	await("the list", func() bool { return !s.fullRedactor().blind })
+	eventually(t, "the list", func() bool { return !s.blind() })
 	says("dislikes [redacted]")
 }
 

@@ -22,6 +22,7 @@ import (
 // written, so comparing the two statuses alone could write for ever.
 type statusState struct {
 	sourceVersion, copyVersion, failure string
+	blind                               bool
 	// refusals counts refused writes in a row.
 	refusals int
 }
@@ -31,7 +32,7 @@ func copyStatusBack(ctx context.Context, s subject, in decide.ObjectInput, d dec
 	if !in.Kind.HasStatus || !in.Namespace.WritesStatus {
 		return d, statusState{}, nil
 	}
-	next, failure := statusState{sourceVersion: d.Source.Version}, shownFailure(in.Kind, d.Previous())
+	next, failure := statusState{sourceVersion: d.Source.Version, blind: s.blind()}, shownFailure(in.Kind, d.Previous())
 	if failure != nil {
 		next.failure = string(failure.Reason) + ": " + failure.Message
 	}
@@ -47,8 +48,7 @@ func copyStatusBack(ctx context.Context, s subject, in decide.ObjectInput, d dec
 	status := copies.Status{}
 	switch _, copyKnown := in.Copy.Get(); {
 	case d.HasCopy():
-		status = d.Copy.Status.Unpack().Object
-		status.ToWorkspace(s.caches.cluster.client.Owner, d.Copy.Stamp, d.Copy.Generation, s.healthRedactor(d.Result.Health).text)
+		status = copies.Status(d.Copy.Status.Unpack().Object).ToWorkspace(d.Copy.Stamp, d.Copy.Generation, s.redactor().status)
 	case !copyKnown || d.Finished() != nil:
 		// The status is the last known, or the last there will be.
 		status = copies.Pack(stored).Unpack().Object
@@ -89,8 +89,8 @@ func writeStatus(ctx context.Context, s subject, kind provider.Kind, object *uns
 }
 
 func statusRefused(ctx context.Context, s subject, d decide.Decision, last statusState, err error) (decide.Decision, statusState, error) {
-	redactor := s.fullRedactor()
-	failure := redactor.describe(workload.OperationReportStatus, err)
+	redactor := s.redactor()
+	failure := redactor.Describe(workload.OperationReportStatus, err)
 	switch {
 	case kcp.IsMissing(err, s.name):
 		return d, last, nil
@@ -122,7 +122,7 @@ func clearStatus(ctx context.Context, s subject, in decide.ObjectInput) error {
 	if apierrors.IsConflict(err) {
 		return fmt.Errorf("clearing status: %w", err)
 	} else if err != nil {
-		log.FromContext(ctx).Info("Cannot clear status", "error", s.fullRedactor().forOperator(err))
+		log.FromContext(ctx).Info("Cannot clear status", "error", s.redactor().forOperator(err))
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/redact"
 )
 
 var (
@@ -136,9 +137,10 @@ func TestStatusInTheWorkspacesTerms(t *testing.T) {
 	status := copies.Status(parse(t, `
 observedGeneration: 9
 active: [{namespace: `+owner.Namespace(origin)+`}]
-conditions: [{type: A, observedGeneration: 8, message: raw}]`).Object)
-	status.ToWorkspace(owner, copies.Stamp{Origin: origin, Generation: 3}, 9, func(string) string { return "safe" })
-	want := parse(t, `{observedGeneration: 3, active: [{namespace: shop}], conditions: [{type: A, observedGeneration: 2, message: safe}]}`)
+conditions: [{type: A, observedGeneration: 8, message: at 10.0.0.1}]`).Object)
+	scrubber := redact.New(redact.Scope{Renames: map[string]string{owner.Namespace(origin): origin.Namespace}})
+	status = status.ToWorkspace(copies.Stamp{Origin: origin, Generation: 3}, 9, scrubber.Status)
+	want := parse(t, `{observedGeneration: 3, active: [{namespace: shop}], conditions: [{type: A, observedGeneration: 2, message: "at [address]"}]}`)
 	if diff := cmp.Diff(copies.Status(want.Object), status); diff != "" {
 		t.Error(diff)
 	}

@@ -2,7 +2,6 @@ package copies
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,9 +32,9 @@ func TrueCondition[T ~string](s Status, types ...T) (message string, found bool)
 	return "", false
 }
 
-// ToWorkspace rewrites a copy's status in place, in the terms of its source.
-// generation is the copy's, and redact makes a message safe.
-func (s Status) ToWorkspace(owner Owner, stamp Stamp, generation int64, redact func(string) string) {
+// ToWorkspace returns a copy's status, which it may change, in the terms of its
+// source. generation is the copy's, and redact makes a whole status safe.
+func (s Status) ToWorkspace(stamp Stamp, generation int64, redact func(map[string]any) map[string]any) Status {
 	for _, holder := range append(asObjects(s["conditions"]), s) {
 		observed, found := holder["observedGeneration"].(int64)
 		switch {
@@ -47,13 +46,7 @@ func (s Status) ToWorkspace(owner Owner, stamp Stamp, generation int64, redact f
 			holder["observedGeneration"] = max(stamp.Generation-1, 0)
 		}
 	}
-	clusterNamespace := owner.Namespace(stamp.Origin)
-	walkStrings(map[string]any(s), nil, func(path []string, value string) string {
-		if path[len(path)-1] == "message" {
-			return redact(value)
-		}
-		return strings.ReplaceAll(value, clusterNamespace, stamp.Namespace)
-	})
+	return redact(s)
 }
 
 // ClearFailed removes the condition Synced.

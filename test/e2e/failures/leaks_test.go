@@ -14,6 +14,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -112,6 +113,33 @@ func TestNothingLeaks(t *testing.T) {
 
 	webhook.Answer(nil)
 	tenant.AwaitPlacement(h.Ready, h.Counts(2, 0, 0), h.NoErrors)
+}
+
+func TestControllerQuotesASecret(t *testing.T) {
+	t.Parallel()
+	const value = "quotedByAController"
+	tenant, cluster := h.NewTenant(t), h.On(t, east)
+	login, service := h.Named("v1", "Secret", "login"), serviceNamed("db")
+	tenant.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: %s}}`, value)
+	tenant.Apply(`{apiVersion: v1, kind: Service, metadata: {name: db}, spec: {ports: [{port: 5432}]}}`)
+	tenant.AwaitRecord(east, login, h.Synced)
+	tenant.AwaitRecord(east, service, h.Synced)
+
+	// Nothing has failed: the copy is only on its way.
+	const condition = `{"type":%q,"status":"True","reason":"Tried%[2]s","message":"logs in with %[2]s","lastTransitionTime":"2026-01-01T10:00:00Z"}`
+	cluster.Kubectl("patch", "service", service.Name, "--namespace", tenant.ClusterNamespace(east, "default"), "--subresource=status", "--type=merge",
+		"--patch", `{"status":{"conditions":[`+fmt.Sprintf(condition, "Ready", value)+","+fmt.Sprintf(condition, "Reconciling", value)+`]}}`)
+	record := tenant.AwaitRecord(east, service, func(record *workload.RecordStatus) error {
+		return h.Says(fmt.Sprint(record.Health), "logs in with [redacted]")
+	})
+	source := tenant.Await(service, func(source *unstructured.Unstructured) error {
+		return h.Says(fmt.Sprint(source.Object["status"]), "logs in with [redacted]", "TriedRedacted")
+	})
+	for place, content := range map[string]any{"the record": record, "the Service": source, "the Placement": tenant.AwaitPlacement()} {
+		text, err := json.Marshal(content)
+		h.Check(t, err)
+		lacks(t, place, text, []string{value})
+	}
 }
 
 func lacks(t testing.TB, place string, text []byte, hidden []string) {

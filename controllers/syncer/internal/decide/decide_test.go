@@ -23,7 +23,7 @@ import (
 var (
 	start  = time.Date(2026, 1, 1, 10, 0, 0, 0, time.UTC)
 	now    = start.Add(time.Hour)
-	target = decide.Target{ReachableSince: start, Policy: report.Policy{}.WithDefaults()}
+	target = decide.Target{Redactor: report.Redactor{}, ReachableSince: start, Policy: report.Policy{}.WithDefaults()}
 
 	forbidden = cached.State{Since: start, Err: apierrors.NewForbidden(schema.GroupResource{Resource: "things"}, "", errors.New(`User "syncer" cannot list resource "things" in API group "" at the cluster scope`))} //nolint:staticcheck // The API server writes it so.
 	notServed = cached.State{Since: start, Err: apierrors.NewGenericServerResponse(404, "GET", schema.GroupResource{}, "", "", 0, false)}

@@ -31,8 +31,13 @@ type Target struct {
 	// SecretsLoading is true until the Secrets that a cluster's text may quote have had their first list.
 	SecretsLoading bool
 	Policy         report.Policy
-	// Redactor is for text that cannot quote a Secret, such as a watch's error.
-	Redactor report.Redactor
+	Redactor       Redactor
+}
+
+// Redactor makes a cluster's words safe for the tenant, as [report.Redactor] does.
+type Redactor interface {
+	Text(text string) string
+	Describe(operation workload.Operation, err error) *workload.SyncError
 }
 
 // Source is an object in a workspace.

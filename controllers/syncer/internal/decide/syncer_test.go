@@ -132,7 +132,7 @@ func (s *syncer) reconcile(n name, unlucky bool) {
 
 func (s *syncer) target() decide.Target {
 	// Every retry is due by the next step, so the policy's jitter decides nothing.
-	return decide.Target{ReachableSince: start, Policy: report.Policy{Hold: 5 * time.Second, MaxBackoff: time.Second, Recheck: time.Millisecond}}
+	return decide.Target{Redactor: report.Redactor{}, ReachableSince: start, Policy: report.Policy{Hold: 5 * time.Second, MaxBackoff: time.Second, Recheck: time.Millisecond}}
 }
 
 func (s *syncer) observeObject(n name) decide.ObjectInput {

@@ -1,4 +1,4 @@
-package report
+package redact
 
 import "math/bits"
 
@@ -10,25 +10,54 @@ const (
 	maxNeedleBytes = 63
 )
 
+// form is a set of the kinds of reading in which a needle is sought.
+type form uint8
+
+const (
+	// printedForms lack blanks, as do the needles that are sought in them.
+	printedForms form = 1 << iota
+	// exactForms are what base64, hex and byte lists decode to.
+	exactForms
+)
+
 // needle matches any run of window bytes of its text, or all of a shorter text.
 // Runs find a value that the server has cut or quoted in part.
 type needle struct {
-	text   string
-	window int
+	text string
+	manner
 }
 
-// search finds needles in readings, in time linear in the size of both.
-func search(readings []reading, needles []needle) []edit {
+// manner is how a needle is sought.
+type manner struct {
+	forms  form
+	window uint8
+	// cutFrom, unless zero, is the shortest beginning that matches before a cutMark.
+	cutFrom uint8
+}
+
+func (n needle) runBytes() int { return min(int(n.window), len(n.text)) }
+
+// search finds needles in the readings of one form, in time linear in the size of both.
+func search(readings []reading, of form, needles []needle) []edit {
 	present := newGramFilter(readings)
 	wanted := map[string]bool{}
 	var lengthsByFirstByte [256]uint64
+	want := func(run string) {
+		if present.mayHold(run) {
+			wanted[run] = true
+			lengthsByFirstByte[run[0]] |= 1 << len(run)
+		}
+	}
 	for _, n := range needles {
-		size := min(n.window, len(n.text))
+		if n.forms&of == 0 {
+			continue
+		}
+		size := n.runBytes()
 		for i := 0; i+size <= len(n.text); i++ {
-			if run := n.text[i : i+size]; present.mayHold(run) {
-				wanted[run] = true
-				lengthsByFirstByte[run[0]] |= 1 << size
-			}
+			want(n.text[i : i+size])
+		}
+		for cut := int(n.cutFrom); of == printedForms && cut > 0 && cut < size; cut++ {
+			want(n.text[:cut] + cutMark)
 		}
 	}
 

@@ -1,4 +1,4 @@
-package report
+package redact
 
 import (
 	"net"
@@ -48,7 +48,7 @@ func (s shape) find(text string) []extent {
 
 // nameFinder finds what a text gives away about the cluster and its other tenants.
 type nameFinder struct {
-	Redactor
+	Scope
 	// written is every string of Object, gathered on first use.
 	written []string
 }

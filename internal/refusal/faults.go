@@ -1,4 +1,4 @@
-package report
+package refusal
 
 import (
 	"regexp"
@@ -8,12 +8,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/redact"
 )
 
 var (
 	causeLabel = regexp.MustCompile(`^(?:(Invalid value|Unsupported value|Duplicate value|Not found|Too many|Too few)|Required value|Forbidden|Too long|Too short|Internal error)(?:: |$)`)
 	// A dump of the value ("got &{...}") is left out of the second group.
-	typingError = regexp.MustCompile(`(?m)^(?:  )?\.((?:[^"\n]|` + quotedPattern + `)+?): (field not declared in schema|expected [\w ()]+(?:, got [a-z\[][^\n]*)?|duplicate entries for key [^\n]*|element \d+: [^\n]*)`)
+	typingError = regexp.MustCompile(`(?m)^(?:  )?\.((?:[^"\n]|` + redact.QuotedPattern + `)+?): (field not declared in schema|expected [\w ()]+(?:, got [a-z\[][^\n]*)?|duplicate entries for key [^\n]*|element \d+: [^\n]*)`)
 )
 
 // fault is a field's cause, in parts. Its message reads "label: value: detail".

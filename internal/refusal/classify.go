@@ -1,4 +1,4 @@
-package report
+package refusal
 
 import (
 	"context"
@@ -17,12 +17,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/redact"
 )
 
 var (
 	// The object's name is quoted, so it cannot pass for the preamble's end.
-	statusPreamble = regexp.MustCompile(`^(?:Internal error occurred: )*(?:(?:[\w.-]+ (?:` + quotedPattern + ` )?is )?(forbidden|invalid): )?`)
-	requestPrefix  = regexp.MustCompile(`^(?:Get|Put|Post|Patch|Delete) ` + quotedPattern + `: `)
+	statusPreamble = regexp.MustCompile(`^(?:Internal error occurred: )*(?:(?:[\w.-]+ (?:` + redact.QuotedPattern + ` )?is )?(forbidden|invalid): )?`)
+	requestPrefix  = regexp.MustCompile(`^(?:Get|Put|Post|Patch|Delete) ` + redact.QuotedPattern + `: `)
 )
 
 // saysGone accepts only the storage layer's own words. The syncer takes them as

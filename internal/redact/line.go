@@ -1,4 +1,4 @@
-package report
+package redact
 
 import (
 	"regexp"
@@ -10,12 +10,12 @@ import (
 const (
 	ellipsis = " ... "
 
-	// quotedPattern matches what %q prints.
-	quotedPattern = `"(?:[^"\\]|\\.)*"`
+	// QuotedPattern matches what %q prints.
+	QuotedPattern = `"(?:[^"\\]|\\.)*"`
 )
 
 var (
-	quotedString = regexp.MustCompile(quotedPattern)
+	quotedString = regexp.MustCompile(QuotedPattern)
 	colourCode   = regexp.MustCompile(`^\x1b\[[0-9;]{0,16}m`)
 )
 
@@ -45,6 +45,9 @@ func nextGlyph(text string) (int, glyphClass) {
 	}
 	return size, glyphVisible
 }
+
+// Fit makes text one line of at most limit bytes, and hides nothing.
+func Fit(text string, limit int) string { return shorten(oneLine(text), limit) }
 
 // oneLine returns the words of text, with one space between them.
 func oneLine(text string) string { return joinWords(text, " ") }

@@ -1,4 +1,4 @@
-package report
+package refusal
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/redact"
 )
 
 const (
@@ -23,14 +24,14 @@ const (
 // A webhook can put anything in a cause's type.
 var knownCauseType = regexp.MustCompile(`^(?:FieldValue(?:Required|Invalid|TypeInvalid|Forbidden|Duplicate|NotFound|NotSupported|TooLong|TooShort|TooMany|TooFew)|InternalError)$`)
 
-// causes returns the faults that fit, made safe, and how many did not.
-func (s scrubber) causes(faults []fault) (causes []workload.Cause, omitted int) {
+// safeCauses returns the faults that fit, made safe, and how many did not.
+func safeCauses(s redact.Scrubber, faults []fault) (causes []workload.Cause, omitted int) {
 	faults = orderFaults(faults)
 	size := 0
 	for _, f := range faults[:min(len(faults), maxCauses)] {
 		c := workload.Cause{
-			Field:   s.forTenant(f.field, maxCauseFieldBytes),
-			Message: s.forTenant(f.message(), maxCauseMessageBytes),
+			Field:   s.Line(f.field, maxCauseFieldBytes),
+			Message: s.Line(f.message(), maxCauseMessageBytes),
 		}
 		if knownCauseType.MatchString(string(f.kind)) {
 			c.Type = f.kind

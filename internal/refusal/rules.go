@@ -1,9 +1,10 @@
-package report
+package refusal
 
 import (
 	"regexp"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/redact"
 )
 
 // textSource is which text a rule reads.
@@ -68,9 +69,9 @@ var textRules = []textRule{
 	newTextRule(fromStatus, workload.ReasonTargetUnavailable, `status unknown for quota: (?P<refuser>[^\s,]+)`, `quota "{refuser}" is not counted yet`),
 	newTextRule(fromStatus, workload.ReasonTargetUnavailable, `not yet ready to handle request|resource quota evaluation timed out|unable to \w+ .{0,128} at this time because there was an error enforcing limit ranges`, "{server} is not ready to admit objects"),
 
-	newTextRule(fromStatus, workload.ReasonForbidden, `User `+quotedPattern+` cannot (?P<verb>[a-z]{1,16}) resource "(?P<resource>[a-z0-9./-]{1,128})"`, "the syncer may not ${verb} ${resource} on {server}"),
-	newTextRule(fromStatus, workload.ReasonForbidden, `user `+quotedPattern+` \(groups=.*\) is attempting to grant RBAC permissions`, "the syncer may not grant rights that it does not hold"),
-	newTextRule(fromStatus, workload.ReasonForbidden, `User `+quotedPattern+` cannot |cannot set (?:blockOwnerDeletion|an ownerRef) `, leadRights),
+	newTextRule(fromStatus, workload.ReasonForbidden, `User `+redact.QuotedPattern+` cannot (?P<verb>[a-z]{1,16}) resource "(?P<resource>[a-z0-9./-]{1,128})"`, "the syncer may not ${verb} ${resource} on {server}"),
+	newTextRule(fromStatus, workload.ReasonForbidden, `user `+redact.QuotedPattern+` \(groups=.*\) is attempting to grant RBAC permissions`, "the syncer may not grant rights that it does not hold"),
+	newTextRule(fromStatus, workload.ReasonForbidden, `User `+redact.QuotedPattern+` cannot |cannot set (?:blockOwnerDeletion|an ownerRef) `, leadRights),
 
 	newTextRule(fromStatus, workload.ReasonNamespaceUnavailable, `unable to create new content in namespace \S+ because it is being terminated`, "the namespace is being deleted on {server}"),
 	newTextRule(fromStatus, workload.ReasonNamespaceUnavailable, `namespaces "[^"]*" not found$`, "the namespace does not exist on {server}"),

@@ -1,4 +1,4 @@
-package report
+package refusal
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // Where built-in kinds have quantities: as the values of these maps, and in these fields.
@@ -18,12 +19,12 @@ var (
 
 // locateQuantities names the fields of a refused quantity, such as 1GB. The server
 // fails while it decodes the object, and names neither field nor value.
-func (r Redactor) locateQuantities(d diagnosis) diagnosis {
+func locateQuantities(object *unstructured.Unstructured, d diagnosis) diagnosis {
 	isParseError := func(err error) bool { return strings.HasPrefix(d.detail, err.Error()) }
-	if r.Object == nil || d.lead != "" || !slices.ContainsFunc([]error{resource.ErrFormatWrong, resource.ErrNumeric, resource.ErrSuffix}, isParseError) {
+	if object == nil || d.lead != "" || !slices.ContainsFunc([]error{resource.ErrFormatWrong, resource.ErrNumeric, resource.ErrSuffix}, isParseError) {
 		return d
 	}
-	if faults := badQuantities(r.Object.Object["spec"], "spec", "", "spec"); len(faults) > 0 {
+	if faults := badQuantities(object.Object["spec"], "spec", "", "spec"); len(faults) > 0 {
 		d.faults, d.detail = faults, ""
 	}
 	return d

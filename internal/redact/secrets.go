@@ -1,10 +1,11 @@
-package report
+package redact
 
 import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -30,22 +31,20 @@ var (
 
 // secretSet is what to look for in a text.
 type secretSet struct {
-	// printed needles lack blanks, as do the readings they are sought in.
-	printed []needle
-	// exact needles are sought in what base64, hex and byte lists decode to.
-	exact []needle
+	needles []needle
+	index   *Index
 }
 
-func secretsOf(r Redactor) secretSet {
-	var set secretSet
-	own := r.Object != nil && r.Object.GetKind() == "Secret"
+func secretsOf(scope Scope) secretSet {
+	set := secretSet{index: scope.Index}
+	own := scope.Object != nil && scope.Object.GetKind() == "Secret"
 	if own {
-		set.addSecret(r.Object, ownStrictness)
+		set.addSecret(scope.Object, ownStrictness)
 	}
-	for _, secret := range r.Secrets {
+	for _, secret := range scope.Secrets {
 		switch {
 		case secret == nil:
-		case own && secret.GetName() == r.Object.GetName():
+		case own && secret.GetName() == scope.Object.GetName():
 			set.addSecret(secret, ownStrictness)
 		default:
 			set.addSecret(secret, neighbourStrictness)
@@ -55,28 +54,36 @@ func secretsOf(r Redactor) secretSet {
 }
 
 func (s *secretSet) addSecret(secret *unstructured.Unstructured, level strictness) {
-	s.addFields(secret.Object, level)
+	for _, value := range valuesOf(secret, level) {
+		s.addValue(value, level)
+	}
+}
+
+func valuesOf(secret *unstructured.Unstructured, level strictness) []string {
+	values := valuesIn(secret.Object, level)
 
 	// kubectl's annotation can hold earlier values, and webhooks echo it.
 	var applied map[string]any
 	if json.Unmarshal([]byte(secret.GetAnnotations()["kubectl.kubernetes.io/last-applied-configuration"]), &applied) == nil {
-		s.addFields(applied, level)
+		values = append(values, valuesIn(applied, level)...)
 	}
+	return values
 }
 
-func (s *secretSet) addFields(secret map[string]any, level strictness) {
-	eachValue(secret["stringData"], func(value string) { s.addValue(value, level) })
+func valuesIn(secret map[string]any, level strictness) (values []string) {
+	eachValue(secret["stringData"], func(value string) { values = append(values, value) })
 	eachValue(secret["data"], func(value string) {
 		const small = 4 << 10
 		decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(value, "=\r\n"))
 		if err == nil {
-			s.addValue(string(decoded), level)
+			values = append(values, string(decoded))
 		}
 		// The stored form matters if it is no base64, or is encoded once more.
 		if err != nil || len(decoded) >= level.value && len(value) <= small {
-			s.addValue(value, level)
+			values = append(values, value)
 		}
 	})
+	return values
 }
 
 // eachValue visits the values of a field that should be a map of strings and
@@ -122,12 +129,9 @@ func (s *secretSet) addValue(value string, level strictness) {
 		return
 	}
 	printed := printedForm(value)
-	s.addForm(value, printed, level)
+	s.addForm(value, printed, level.window, level.part)
 	if trimmed := strings.TrimSpace(value); trimmed != value && len(trimmed) < level.window {
-		s.addForm(trimmed, printed, level)
-	}
-	for n := level.part; n < min(len(printed), level.window); n++ {
-		s.printed = append(s.printed, needle{printed[:n] + cutMark, maxNeedleBytes})
+		s.addForm(trimmed, printed, level.window, 0)
 	}
 	if !strings.Contains(value, "\n") || !utf8.ValidString(value) {
 		return
@@ -135,7 +139,7 @@ func (s *secretSet) addValue(value string, level strictness) {
 	for line := range strings.Lines(value) {
 		// A longer line is found as a run of the whole.
 		if printed := printedForm(line); len(printed) >= level.part && len(printed) < level.window {
-			s.addForm(strings.TrimSpace(line), printed, level)
+			s.addForm(strings.TrimSpace(line), printed, level.window, 0)
 		}
 	}
 }
@@ -145,13 +149,19 @@ func printedForm(value string) string {
 	return strings.ReplaceAll(joinWords(value, ""), "…", cutMark)
 }
 
-func (s *secretSet) addForm(exact, printed string, level strictness) {
+func (s *secretSet) addForm(exact, printed string, window, cutFrom int) {
+	how := manner{forms: printedForms, window: uint8(window), cutFrom: uint8(cutFrom)}
+	if len(exact) >= distinctBytes && exact == printed {
+		how.forms |= exactForms
+		s.needles = append(s.needles, needle{exact, how})
+		return
+	}
 	// The few printable bytes of a binary value would match by chance.
 	if len(printed) >= distinctBytes || printed != "" && utf8.ValidString(exact) {
-		s.printed = append(s.printed, needle{printed, level.window})
+		s.needles = append(s.needles, needle{printed, how})
 	}
 	if len(exact) >= distinctBytes {
-		s.exact = append(s.exact, needle{exact, level.window})
+		s.needles = append(s.needles, needle{exact, manner{forms: exactForms, window: how.window}})
 		return
 	}
 	// Any text decodes to something, so a short value is encoded instead.
@@ -161,7 +171,7 @@ func (s *secretSet) addForm(exact, printed string, level strictness) {
 			base64.URLEncoding.EncodeToString(raw), base64.RawURLEncoding.EncodeToString(raw),
 			hex.EncodeToString(raw), fmt.Sprintf("%X", raw), fmt.Sprintf("%d", raw), fmt.Sprintf("%#v", raw),
 		} {
-			s.printed = append(s.printed, needle{strings.ReplaceAll(encoded, " ", ""), maxNeedleBytes})
+			s.needles = append(s.needles, needle{strings.ReplaceAll(encoded, " ", ""), manner{forms: printedForms, window: maxNeedleBytes}})
 		}
 	}
 }
@@ -169,7 +179,7 @@ func (s *secretSet) addForm(exact, printed string, level strictness) {
 // find decodes the text in every way rather than encoding the values: the text
 // is small, and servers differ in what they escape.
 func (s secretSet) find(text string) []edit {
-	if text == "" || len(s.printed)+len(s.exact) == 0 {
+	if text == "" || len(s.needles) == 0 && s.index.empty() {
 		return nil
 	}
 	var printed, exact []reading
@@ -177,5 +187,9 @@ func (s secretSet) find(text string) []edit {
 		printed = append(printed, r.withoutBlanks())
 		exact = append(exact, r.decodings()...)
 	}
-	return append(search(printed, s.printed), search(exact, s.exact)...)
+	needles := append(s.index.candidates(slices.Concat(printed, exact)), s.needles...)
+	if len(needles) == 0 {
+		return nil
+	}
+	return append(search(printed, printedForms, needles), search(exact, exactForms, needles)...)
 }
