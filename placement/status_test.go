@@ -26,6 +26,7 @@ func TestStatusOfOneObject(t *testing.T) {
 	with := func(r *record, edit func(*record)) *record { edit(r); return r }
 	unreachable := func(w *world) { w.targets["east"].Reachable = false }
 	retry := func(w *world) { w.placements[0].Annotations = map[string]string{scheduling.RetryAnnotation: "again"} }
+	held := func(w *world) { w.access["east"] = placement.Access{State: placement.AccessGranted, Held: true} }
 	deleted := func(w *world) { w.ledger.SetObject(app, "") }
 
 	for name, c := range map[string]struct {
@@ -69,6 +70,8 @@ func TestStatusOfOneObject(t *testing.T) {
 			record: failed(2, "Invalid"), change: unreachable,
 			want: func(b *brief) { stale(b); silent(b); b.Reconciling = "False" },
 		},
+		"at its limit of requests": {record: synced(2), change: held, want: func(b *brief) { b.Ready = "Unknown/TooManyRequests" }},
+		"at that limit, failing":   {record: failed(2, "Invalid"), change: held, want: stalled},
 		"paused": {
 			record: synced(1), change: func(w *world) { w.targets["east"].Paused = true },
 			want: func(b *brief) { pending(b); b.Ready = "Unknown/TargetPaused" },

@@ -13,16 +13,20 @@ import (
 	"github.com/landfall-project/landfall/internal/progress"
 )
 
+const atRequestLimit = "this workspace is at its limit of requests in flight, and they are slow"
+
 // targetReport is a target's entry before it is written out.
 type targetReport struct {
 	*summary
 	entry                      *scheduling.TargetStatus
 	reachable, synced, healthy condition
+	// held is true if the workspace is at the target's limit of requests.
+	held bool
 }
 
 // reportTarget fills in one entry of the status.
 func (pl *planner) reportTarget(entry *scheduling.TargetStatus) *targetReport {
-	r := &targetReport{summary: pl.summarize(entry.UID), entry: entry, reachable: pl.reachable(entry.UID)}
+	r := &targetReport{summary: pl.summarize(entry.UID), entry: entry, reachable: pl.reachable(entry.UID), held: pl.Access(entry.UID).Held}
 	entry.Counts = r.counts
 	entry.Errors = r.errors.list()
 	entry.ErrorSummary = r.errors.summary(len(entry.Errors))
@@ -82,6 +86,9 @@ func (r *targetReport) syncedCondition(target *Target) condition {
 		return conditionUnknown(scheduling.ReasonTargetPaused, fmt.Sprintf("Changes wait because the operator has paused %s", target.Name))
 	case r.entry.Role == scheduling.RoleRemoving:
 		return conditionUnknown(scheduling.ReasonRemoving, target.Name+" is deleting its copies")
+	case r.held:
+		// Even if every record is in order: a repair, or news of a copy's health, may be what waits.
+		return conditionUnknown(scheduling.ReasonTooManyRequests, fmt.Sprintf("Changes wait on %s: %s", target.Name, atRequestLimit))
 	case synced == metav1.ConditionUnknown:
 		return conditionUnknown(scheduling.ReasonPending, fmt.Sprintf("Waiting for %s to apply changes", target.Name))
 	default:
@@ -107,6 +114,9 @@ func (r *targetReport) failure() condition {
 	}
 	if r.counts.Failed > 1 {
 		notes = append(notes, "other objects fail too")
+	}
+	if r.held {
+		notes = append(notes, atRequestLimit)
 	}
 	tail := ""
 	if len(notes) > 0 {

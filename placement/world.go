@@ -40,6 +40,8 @@ type Access struct {
 	Rejected []schema.GroupResource
 	// Problem, if set, is why kcp has refused the binding.
 	Problem string
+	// Held is true while the workspace is at the target's limit of requests in flight, and more work waits.
+	Held bool
 }
 
 // AccessState is how far a target's binding in a workspace has come.

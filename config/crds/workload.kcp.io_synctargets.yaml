@@ -318,6 +318,14 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              heldWorkspaces:
+                description: |-
+                  heldWorkspaces lists the logical clusters whose work waits because they have as many
+                  slow requests in flight as the syncer allows. Their Placements are not Ready.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               lastSyncerHeartbeatTime:
                 description: |-
                   lastSyncerHeartbeatTime is when the syncer last reached both its cluster and

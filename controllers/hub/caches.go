@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kcp-dev/logicalcluster/v3"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -92,6 +93,7 @@ func (c *caches) buildFleet() *fleet {
 	}
 	for _, stored := range c.targets.All() {
 		t := newTarget(stored, c.heartbeats)
+		t.held = sets.New(stored.Status.HeldWorkspaces...)
 		if export := c.exports.Get(mirror.Key{Name: t.access}); export != nil && export.Identity != "" {
 			t.permissionClaims = provider.AcceptableClaims(export.Claims, c.home.client.Features)
 		}

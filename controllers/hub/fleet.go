@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -28,6 +29,9 @@ type target struct {
 	unreachableShards []string
 	// unseenWorkspaces are those that its syncer says it cannot read, in order.
 	unseenWorkspaces []string
+	// held are the workspaces that its syncer says are at their limit of requests. newTarget
+	// leaves it out, since a change to it concerns only those workspaces.
+	held sets.Set[string]
 	// access names its export, its bindings and its namespace.
 	access string
 	// permissionClaims is nil until "landfall join" has made its export.

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -48,7 +49,8 @@ type Options struct {
 	FailoverAfter time.Duration
 	// MaxMigrations is how many Placements move at once. It defaults to 10.
 	MaxMigrations int
-	// Workers is how many workspaces are handled at once. It defaults to 16.
+	// Workers is how many workspaces are handled at once: up to four times as many in a
+	// burst, and sixteen times as many while requests hang. It defaults to 16.
 	Workers int
 	// OnReady, if set, is called once the hub has read its targets and Locations.
 	OnReady func()
@@ -106,7 +108,9 @@ func newHub(options Options, home *providerWorkspace) *hub {
 		caches: h.caches, usage: h.usage, failures: &h.watchdog.targetWrites, enqueueSilent: h.silence.AddAfter,
 	}).Reconcile)
 	h.locations = workers.New("locations", 2, nil, (&locationReconciler{h.caches}).Reconcile)
-	h.volumeClaims = workers.New("volumes", 2, nil, (&volumeClaimReconciler{h.caches}).Reconcile)
+	// These passes write in tenants' workspaces too, where a tenant's webhook can hang them.
+	claimQueue := fairqueue.New(options.Workers, func(claim mirror.Key) fairqueue.Flow { return fairqueue.Flow{Tenant: claim.Cluster.String()} })
+	h.volumeClaims = workers.New("volumes", options.Workers, claimQueue, (&volumeClaimReconciler{h.caches}).Reconcile)
 	h.resync = workers.New("resync", 1, nil, h.enqueueAll)
 	return h
 }
@@ -186,6 +190,11 @@ func (h *hub) targetChanged(key mirror.Key, before, after *workload.SyncTarget) 
 	if before == nil || after == nil || !slices.Equal(before.Finalizers, after.Finalizers) ||
 		!reflect.DeepEqual(newTarget(before, h.caches.heartbeats), newTarget(after, h.caches.heartbeats)) {
 		h.fleetChanged()
+	} else if changed := sets.New(before.Status.HeldWorkspaces...).SymmetricDifference(sets.New(after.Status.HeldWorkspaces...)); len(changed) > 0 {
+		h.caches.fleetChanges.Add(1)
+		for workspace := range changed {
+			h.workspaceQueue.AddUrgent(logicalcluster.Name(workspace))
+		}
 	}
 	h.targets.Add(key.Name)
 }

@@ -151,7 +151,7 @@ func (v workspaceView) accessOf(uid types.UID) placement.Access {
 	case t.cannotSee(v.name), slices.Contains(t.unreachableShards, v.shard.name):
 		return placement.Access{State: placement.AccessCut}
 	default:
-		return placement.Access{State: placement.AccessGranted}
+		return placement.Access{State: placement.AccessGranted, Held: t.held.Has(v.name.String())}
 	}
 }
 

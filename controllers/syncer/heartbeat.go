@@ -29,6 +29,8 @@ type heartbeat struct {
 	options Options
 	caches  *caches
 	outages *outages
+	// held are the workspaces that wait at their limit of requests.
+	held []string
 }
 
 func (h *heartbeat) Run(ctx context.Context) {
@@ -47,6 +49,9 @@ func (h *heartbeat) Run(ctx context.Context) {
 		settings := h.caches.settings.Load()
 		h.outages.find(settings)
 		shards, workspaces := h.outages.lasting(h.options.Policy.Hold, connectedSince)
+		if held := h.caches.queue.heldWorkspaces(); !slices.Equal(held, h.held) {
+			h.held, due = held, time.Time{}
+		}
 		if !time.Now().Before(due) || !h.outages.areReported(shards, workspaces) {
 			next := min(interval, time.Second)
 			if h.tryHeartbeat(ctx, settings, shards, workspaces) {
@@ -135,6 +140,7 @@ func (h *heartbeat) sendHeartbeat(ctx context.Context, settings *settings, shard
 		"syncedResources":         h.syncedResources(settings),
 		"unreachableShards":       slices.Concat(shards), // An empty list is null, and so removed.
 		"unseenWorkspaces":        slices.Concat(workspaces),
+		"heldWorkspaces":          h.held,
 		"orphanedNamespaces":      h.countOrphans(settings),
 	}})
 	if err != nil {

@@ -1,6 +1,7 @@
 package syncer
 
 import (
+	"strings"
 	"sync/atomic"
 
 	"github.com/kcp-dev/logicalcluster/v3"
@@ -77,6 +78,15 @@ func newQueue(workers int) *queue {
 		return fairqueue.Flow{Tenant: "/" + k.workspace.String(), Kind: "/" + k.kind.Kind}
 	}
 	return &queue{keys: fairqueue.New(workers, flow), heartbeat: make(chan struct{}, 1)}
+}
+
+// heldWorkspaces returns, in order, those whose work waits behind their own slow requests.
+func (q *queue) heldWorkspaces() []string {
+	held := q.keys.Held()
+	for i, tenant := range held {
+		held[i] = strings.TrimPrefix(tenant, "/")
+	}
+	return held
 }
 
 // enqueue is for a change, and goes ahead of all retries.

@@ -38,7 +38,10 @@ type Options struct {
 	HeartbeatInterval time.Duration
 	// Workers is how many objects are synced at once. It defaults to 16.
 	Workers int
-	Policy  report.Policy
+	// MaxRequestsPerWorkspace is how many requests one workspace can have in flight. One that
+	// takes over a second gives up its worker, and still counts here. It defaults to twice Workers.
+	MaxRequestsPerWorkspace int
+	Policy                  report.Policy
 	// OnReady, if set, is called after the first heartbeat.
 	OnReady func()
 }
@@ -68,6 +71,7 @@ func run(ctx context.Context, providerClient *kcp.Client, clusterClient *cluster
 	defer stop(nil)
 
 	queue := newQueue(options.Workers)
+	queue.keys.SetTenantLimit(options.MaxRequestsPerWorkspace)
 	caches := newCaches(providerClient, clusterClient, target, options.Policy, queue)
 	settings := newSettingsWatcher(ctx, stop, caches)
 	outages := &outages{caches: caches, settings: settings}

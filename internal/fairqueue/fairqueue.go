@@ -3,8 +3,11 @@
 package fairqueue
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/client-go/util/workqueue"
 )
@@ -22,19 +25,20 @@ const maxOvertakes = 8
 // Queue has the guarantees of a client-go work queue: an item waits at most once,
 // and is with one worker at a time.
 type Queue[T comparable] struct {
-	flowOf  func(T) Flow
-	workers int
+	flowOf func(T) Flow
 
 	mu      sync.Mutex
 	changed *sync.Cond
 	lanes   [2]lane[T]
 	waiting map[T]priority // an item that is also running is in no lane yet
-	running map[T]priority
-	load    map[share]int
+	running map[T]*pass
+	load    load
 	active  sync.WaitGroup // the running items
 	meter   *meter[T]
 	// urgentRuns counts the urgent items that have started.
 	urgentRuns int
+	// held is what Held last found.
+	held map[string]bool
 }
 
 var _ workqueue.TypedInterface[string] = (*Queue[string])(nil)
@@ -46,10 +50,13 @@ const (
 	urgent
 )
 
-// share is a part of the running work that has a limit.
-type share struct {
-	Flow
-	backgroundOnly bool
+// pass is the work on one item, from Get to Done.
+type pass struct {
+	flow     Flow
+	priority priority
+	slow     bool
+	// turnsSlow fires after slowAfter.
+	turnsSlow *time.Timer
 }
 
 // lane holds the waiting items of one priority. Whoever is served goes to the back.
@@ -61,9 +68,9 @@ type lane[T comparable] struct {
 	since map[Flow]int
 }
 
-// New returns a Queue for so many workers.
+// New returns a Queue whose tenants share so many workers. It needs Capacity callers of Get.
 func New[T comparable](workers int, flowOf func(T) Flow) *Queue[T] {
-	q := &Queue[T]{flowOf: flowOf, workers: workers, waiting: map[T]priority{}, running: map[T]priority{}, load: map[share]int{}}
+	q := &Queue[T]{flowOf: flowOf, waiting: map[T]priority{}, running: map[T]*pass{}, load: newLoad(workers)}
 	q.changed, q.meter = sync.NewCond(&q.mu), newMeter[T]("")
 	for i := range q.lanes {
 		q.lanes[i] = lane[T]{kinds: map[string][]string{}, items: map[Flow][]T{}, since: map[Flow]int{}}
@@ -73,6 +80,13 @@ func New[T comparable](workers int, flowOf func(T) Flow) *Queue[T] {
 
 // SetName makes the Queue report client-go's workqueue metrics. Call it before the first Add.
 func (q *Queue[T]) SetName(name string) { q.meter = newMeter[T](name) }
+
+// SetTenantLimit sets how many items of one tenant run at once, slow ones included. Zero
+// leaves it at twice the workers. Call it before the first Add.
+func (q *Queue[T]) SetTenantLimit(limit int) { q.load.perTenant = cmp.Or(limit, q.load.perTenant) }
+
+// Capacity is the most items that ever run at once, slow ones included.
+func (q *Queue[T]) Capacity() int { return q.load.capacity() }
 
 // Add queues background work. A delaying queue around this one adds its retries so.
 func (q *Queue[T]) Add(item T) { q.add(item, background) }
@@ -124,8 +138,10 @@ func (q *Queue[T]) next() (item T, found bool) {
 func (q *Queue[T]) take(p priority, overtakes int) (item T, found bool) {
 	l := &q.lanes[p]
 	// The zero Flow spares a search of all tenants when the priority itself has no room.
-	for q.hasRoom(Flow{}, p) {
-		item, found = l.pop(func(flow Flow) bool { return q.urgentRuns-l.since[flow] >= overtakes && q.hasRoom(flow, p) })
+	for q.load.hasRoom(Flow{}, p, 0) {
+		item, found = l.pop(func(flow Flow) bool {
+			return q.urgentRuns-l.since[flow] >= overtakes && q.load.hasRoom(flow, p, len(l.items[flow]))
+		})
 		if !found {
 			break
 		}
@@ -139,46 +155,28 @@ func (q *Queue[T]) take(p priority, overtakes int) (item T, found bool) {
 				l.since[flow] = q.urgentRuns
 			}
 			delete(q.waiting, item)
-			q.running[item] = p
-			q.active.Add(1)
-			q.charge(flow, p, +1)
-			q.meter.start(item)
+			q.start(item, &pass{flow: flow, priority: p})
 			return item, true
 		}
 	}
 	return item, false
 }
 
-// limits calls each with every share that an item counts against, and with its
-// limit. Requests that hang, as behind a slow webhook, then leave workers over.
-func (q *Queue[T]) limits(flow Flow, p priority, each func(s share, limit int)) {
-	each(share{}, q.workers)
-	if flow.Tenant != "" {
-		each(share{Flow: Flow{Tenant: flow.Tenant}}, q.workers/2)
-	}
-	if flow.Kind != "" {
-		each(share{Flow: flow}, q.workers/4)
-		each(share{Flow: Flow{Kind: flow.Kind}}, q.workers*3/4)
-	}
-	if p == background {
-		each(share{backgroundOnly: true}, q.workers/2)
-		if flow.Kind != "" {
-			each(share{Flow: flow, backgroundOnly: true}, q.workers/8)
+func (q *Queue[T]) start(item T, started *pass) {
+	q.running[item] = started
+	q.active.Add(1)
+	q.load.charge(started, +1)
+	q.meter.start(item)
+	started.turnsSlow = time.AfterFunc(slowAfter, func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		if q.running[item] != started {
+			return // Done had the lock first.
 		}
-	}
-}
-
-func (q *Queue[T]) hasRoom(flow Flow, p priority) bool {
-	room := true
-	q.limits(flow, p, func(s share, limit int) { room = room && q.load[s] < max(limit, 1) })
-	return room
-}
-
-func (q *Queue[T]) charge(flow Flow, p priority, delta int) {
-	q.limits(flow, p, func(s share, _ int) {
-		if q.load[s] += delta; q.load[s] == 0 {
-			delete(q.load, s)
-		}
+		q.load.charge(started, -1)
+		started.slow = true
+		q.load.charge(started, +1)
+		q.changed.Signal()
 	})
 }
 
@@ -186,15 +184,33 @@ func (q *Queue[T]) charge(flow Flow, p priority, delta int) {
 func (q *Queue[T]) Done(item T) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	flow := q.flowOf(item)
-	q.charge(flow, q.running[item], -1)
+	ended := q.running[item]
+	ended.turnsSlow.Stop()
+	q.load.charge(ended, -1)
 	delete(q.running, item)
 	q.meter.Done(item)
 	q.active.Done()
 	if p, found := q.waiting[item]; found {
-		q.lanes[p].push(flow, item, q.urgentRuns)
+		q.lanes[p].push(ended.flow, item, q.urgentRuns)
 	}
 	q.changed.Signal()
+}
+
+// Held returns, in order, the tenants whose slow passes have brought them to their limit
+// while more items wait. One stays so until none waits, since passes that hang end in waves.
+func (q *Queue[T]) Held() []string {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	held := map[string]bool{}
+	for p := range q.lanes {
+		for flow := range q.lanes[p].items {
+			if q.held[flow.Tenant] || q.load.slowPasses(flow.Tenant) > 0 && q.load.atLimit(flow, priority(p)) {
+				held[flow.Tenant] = true
+			}
+		}
+	}
+	q.held = held
+	return slices.Sorted(maps.Keys(held))
 }
 
 // Len returns how many items wait.

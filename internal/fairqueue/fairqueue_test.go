@@ -33,7 +33,7 @@ func TestOrder(t *testing.T) {
 			q.AddUrgent(item)
 		}
 		var got []string
-		for item, found := q.next(); found; item, found = q.next() {
+		for item, found := q.tryGet(); found; item, found = q.tryGet() {
 			got = append(got, item)
 			q.Done(item)
 		}
@@ -43,43 +43,11 @@ func TestOrder(t *testing.T) {
 	}
 }
 
-func TestHangingWorkLeavesWorkersForOthers(t *testing.T) {
-	for name, c := range map[string]struct {
-		format string
-		add    func(*Queue[string], string)
-		want   int
-	}{
-		"one kind of one tenant": {"a/k/%d", (*Queue[string]).AddUrgent, 4},
-		"one tenant":             {"a/k%[1]d/%[1]d", (*Queue[string]).AddUrgent, 8},
-		"one kind":               {"t%[1]d/k/%[1]d", (*Queue[string]).AddUrgent, 12},
-		"one tenant's retries":   {"a/k/%d", (*Queue[string]).Add, 2},
-		"all retries":            {"t%[1]d/k%[1]d/1", (*Queue[string]).Add, 8},
-	} {
-		q, running := newQueue(16), 0
-		for i := range 100 {
-			c.add(q, fmt.Sprintf(c.format, i))
-		}
-		for _, found := q.next(); found; _, found = q.next() {
-			running++
-		}
-		q.AddUrgent("other/other/1")
-		if item, _ := q.next(); running != c.want || item != "other/other/1" {
-			t.Errorf("%s: %d run (want %d), and the next is %q", name, running, c.want, item)
-		}
-	}
-}
-
-func TestWorkOfNoKindCanTakeEveryWorker(t *testing.T) {
-	q, running := newQueue(16), 0
-	for i := range 100 {
-		q.AddUrgent(fmt.Sprintf("t%d//1", i))
-	}
-	for _, found := q.next(); found; _, found = q.next() {
-		running++
-	}
-	if running != 16 {
-		t.Errorf("%d of 16 workers run", running)
-	}
+// tryGet is Get that does not wait.
+func (q *Queue[T]) tryGet() (item T, found bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.next()
 }
 
 func TestBackgroundWorkRunsDuringAStreamOfUrgentWork(t *testing.T) {
@@ -108,7 +76,7 @@ func TestBackgroundWorkRunsDuringAStreamOfUrgentWork(t *testing.T) {
 				t.Errorf("%s: the retry has not run", name)
 				break
 			}
-			if item, found := q.next(); found {
+			if item, found := q.tryGet(); found {
 				running = append(running, item)
 				continue
 			}
@@ -140,7 +108,7 @@ func TestEveryAddIsServedAndNoItemRunsTwiceAtOnce(t *testing.T) {
 				q.Done(running[0])
 				isRunning[running[0]], running = false, running[1:]
 			default:
-				if item, found := q.next(); found {
+				if item, found := q.tryGet(); found {
 					if isRunning[item] || !owed[item] {
 						t.Fatalf("seed %d: %s is running, or was not added", seed, item)
 					}
@@ -149,8 +117,8 @@ func TestEveryAddIsServedAndNoItemRunsTwiceAtOnce(t *testing.T) {
 				}
 			}
 		}
-		if q.Len() != 0 || len(q.load) != 0 {
-			t.Fatalf("seed %d: %d items wait, and the load is %v", seed, q.Len(), q.load)
+		if q.Len() != 0 || len(q.load.running) != 0 {
+			t.Fatalf("seed %d: %d items wait, and the load is %v", seed, q.Len(), q.load.running)
 		}
 	}
 }

@@ -34,11 +34,12 @@ type Pool[K comparable] struct {
 }
 
 // New returns a Pool, whose name labels its workqueue metrics. queue is nil for first in, first out.
+// Otherwise it decides how many passes run at once, which is more than size while some hang.
 func New[K comparable](name string, size int, queue *fairqueue.Queue[K], reconciler Reconciler[K]) *Pool[K] {
 	config := workqueue.TypedDelayingQueueConfig[K]{Name: name}
 	if queue != nil {
 		queue.SetName(name)
-		config.Queue = queue
+		config.Queue, size = queue, queue.Capacity()
 	}
 	delaying := workqueue.NewTypedDelayingQueueWithConfig(config)
 	limiter := workqueue.NewTypedItemExponentialFailureRateLimiter[K](25*time.Millisecond, 5*time.Second)

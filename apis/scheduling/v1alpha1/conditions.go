@@ -64,6 +64,8 @@ const (
 	ReasonTargetGone = "TargetGone"
 	// ReasonTargetPaused means that work waits because the operator has paused the target.
 	ReasonTargetPaused = "TargetPaused"
+	// ReasonTooManyRequests means that work waits because the workspace has as many slow requests in flight as the target allows.
+	ReasonTooManyRequests = "TooManyRequests"
 
 	// ReasonPending means that an attempt awaits its result.
 	ReasonPending = "Pending"

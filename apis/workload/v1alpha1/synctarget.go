@@ -193,6 +193,12 @@ type SyncTargetStatus struct {
 	// +listType=atomic
 	UnseenWorkspaces []string `json:"unseenWorkspaces,omitempty"`
 
+	// heldWorkspaces lists the logical clusters whose work waits because they have as many
+	// slow requests in flight as the syncer allows. Their Placements are not Ready.
+	// +optional
+	// +listType=atomic
+	HeldWorkspaces []string `json:"heldWorkspaces,omitempty"`
+
 	// placements counts the Placements on the target, in any role.
 	// +optional
 	Placements *int32 `json:"placements,omitempty"`

@@ -516,6 +516,11 @@ func (in *SyncTargetStatus) DeepCopyInto(out *SyncTargetStatus) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.HeldWorkspaces != nil {
+		in, out := &in.HeldWorkspaces, &out.HeldWorkspaces
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Placements != nil {
 		in, out := &in.Placements, &out.Placements
 		*out = new(int32)

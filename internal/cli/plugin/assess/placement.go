@@ -91,7 +91,7 @@ func (p parsedPlacement) notes() []Cause {
 		case !p.current():
 		case c.Status == metav1.ConditionTrue && (c.Type == scheduling.ConditionMigrating || c.Type == scheduling.ConditionVolumesRetained):
 			notes = append(notes, Cause{c.Type, c.Message})
-		case c.Type == scheduling.ConditionSynced && (c.Reason == scheduling.ReasonTargetPaused || c.Reason == scheduling.ReasonViewIncomplete):
+		case c.Type == scheduling.ConditionSynced && (c.Reason == scheduling.ReasonTargetPaused || c.Reason == scheduling.ReasonTooManyRequests || c.Reason == scheduling.ReasonViewIncomplete):
 			notes = append(notes, Cause{c.Reason, c.Message})
 		}
 	}
