@@ -55,13 +55,13 @@ type departure struct {
 	seen    time.Time
 }
 
-func newCaches(providerClient *kcp.Client, clusterClient *cluster.Client, target *workload.SyncTarget, policy report.Policy, queue *queue) *caches {
+func newCaches(providerClient *kcp.Client, clusterClient *cluster.Client, target *workload.SyncTarget, options Options, queue *queue) *caches {
 	c := &caches{
 		target: workload.TargetReference{Name: target.Name, UID: target.UID},
 		export: provider.TargetName(target.Name, target.UID),
-		policy: policy, queue: queue, provider: providerClient,
+		policy: options.Policy, queue: queue, provider: providerClient,
 	}
-	c.cluster = newInventory(clusterClient, queue)
+	c.cluster = newInventory(clusterClient, queue, options.RelistInterval)
 	c.departures = mirror.New(mirror.Config[departure]{
 		Name:   "departures",
 		Source: mirror.FromClient(providerClient, &corev1.ConfigMapList{}, c.export),

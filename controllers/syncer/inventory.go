@@ -30,6 +30,8 @@ var autoscalersResource = schema.GroupVersionResource{Group: "autoscaling", Vers
 type inventory struct {
 	client *cluster.Client
 	queue  *queue
+	// relistEvery bounds how long a change that no watch reports goes unnoticed.
+	relistEvery time.Duration
 
 	namespaces *mirror.Mirror[decide.Copy]
 	copies     roster.Roster[provider.Kind, *mirror.Mirror[decide.Copy]]
@@ -50,12 +52,12 @@ type guardrail struct {
 	fields string
 }
 
-func newInventory(c *cluster.Client, queue *queue) *inventory {
-	i := &inventory{client: c, queue: queue, guardrails: map[string]*mirror.Mirror[guardrail]{}}
+func newInventory(c *cluster.Client, queue *queue, relistEvery time.Duration) *inventory {
+	i := &inventory{client: c, queue: queue, relistEvery: relistEvery, guardrails: map[string]*mirror.Mirror[guardrail]{}}
 	isOurs := func(object client.Object) bool { return strings.HasPrefix(object.GetNamespace(), "kcp-") }
 	i.namespaces = i.newCopies(cluster.NamespaceKind)
 	i.volumeClaims = mirror.New(mirror.Config[struct{}]{
-		Name: cluster.VolumeClaims.Resource, OnState: queue.enqueueAll,
+		Name: cluster.VolumeClaims.Resource, OnState: queue.enqueueAll, RelistEvery: relistEvery,
 		Source: mirror.FromResource(c.Metadata.Resource(cluster.VolumeClaims)),
 		Convert: func(claim client.Object) *struct{} {
 			if !isOurs(claim) || !copies.HoldsData(claim) {
@@ -66,7 +68,7 @@ func newInventory(c *cluster.Client, queue *queue) *inventory {
 		OnChange: func(k mirror.Key, _, _ *struct{}) { i.enqueueIn(k.Namespace, nil) },
 	})
 	i.autoscalers = mirror.New(mirror.Config[decide.Scaled]{
-		Name: autoscalersResource.Resource, OnState: queue.enqueueAll,
+		Name: autoscalersResource.Resource, OnState: queue.enqueueAll, RelistEvery: relistEvery,
 		Source: mirror.FromResource(c.Dynamic.Resource(autoscalersResource)),
 		Convert: func(autoscaler client.Object) *decide.Scaled {
 			if !isOurs(autoscaler) {
@@ -81,7 +83,7 @@ func newInventory(c *cluster.Client, queue *queue) *inventory {
 	})
 	for kind, resource := range cluster.GuardrailResources {
 		i.guardrails[kind] = mirror.New(mirror.Config[guardrail]{
-			Name: resource.Resource + " (guardrails)", OnState: queue.enqueueAll,
+			Name: resource.Resource + " (guardrails)", OnState: queue.enqueueAll, RelistEvery: relistEvery,
 			Source: mirror.FromResource(c.Metadata.Resource(resource)).Labelled(copies.GuardrailLabel, string(c.Owner)),
 			Convert: func(object client.Object) *guardrail {
 				if fields := copies.AppliedFields(object, copies.GuardrailManager); fields != nil {
@@ -97,7 +99,7 @@ func newInventory(c *cluster.Client, queue *queue) *inventory {
 
 func (i *inventory) newCopies(kind provider.Kind) *mirror.Mirror[decide.Copy] {
 	return mirror.New(mirror.Config[decide.Copy]{
-		Name:   kind.GroupResource().String() + " (copies)",
+		Name: kind.GroupResource().String() + " (copies)", RelistEvery: i.relistEvery,
 		Source: mirror.FromResource(i.client.Dynamic.Resource(kind.GroupVersionResource())).Labelled(copies.OwnerLabel, string(i.client.Owner)),
 		Convert: func(object client.Object) *decide.Copy {
 			if stamp, ours := i.client.Owner.StampOf(object); ours {

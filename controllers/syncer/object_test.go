@@ -18,7 +18,6 @@ import (
 	"github.com/landfall-project/landfall/internal/evidence"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/provider"
-	"github.com/landfall-project/landfall/report"
 )
 
 var (
@@ -29,7 +28,7 @@ var (
 // idleCaches are of a syncer that has read its settings and nothing else.
 func idleCaches(client *fake.FakeDynamicClient) *caches {
 	clusterClient := &cluster.Client{Owner: copies.OwnerOf("provider", "east"), Dynamic: client, Metadata: metadatafake.NewSimpleMetadataClient(runtime.NewScheme())}
-	c := newCaches(&kcp.Client{}, clusterClient, &workload.SyncTarget{}, report.Policy{}, newQueue(1))
+	c := newCaches(&kcp.Client{}, clusterClient, &workload.SyncTarget{}, Options{}, newQueue(1))
 	c.settings.Store(&settings{kinds: []provider.Kind{deployments}})
 	return c
 }

@@ -30,12 +30,18 @@ import (
 	"github.com/landfall-project/landfall/report"
 )
 
+// DefaultRelistInterval is the default of Options.RelistInterval.
+const DefaultRelistInterval = 5 * time.Minute
+
 // Options configures a syncer. A zero field, other than Target, has its default.
 type Options struct {
 	// Target is the name of the SyncTarget.
 	Target string
 	// HeartbeatInterval defaults to 10 seconds.
 	HeartbeatInterval time.Duration
+	// RelistInterval is the longest time between lists of what is on the cluster,
+	// which find the changes that no watch reports. It defaults to DefaultRelistInterval.
+	RelistInterval time.Duration
 	// Workers is how many objects are synced at once. It defaults to 16.
 	Workers int
 	// MaxRequestsPerWorkspace is how many requests one workspace can have in flight. One that
@@ -50,6 +56,7 @@ type Options struct {
 // an error if it cannot start, or if the SyncTarget goes. It outlasts an upgrade of kcp.
 func Run(ctx context.Context, kcpConfig, clusterConfig *rest.Config, options Options) error {
 	options.HeartbeatInterval = cmp.Or(options.HeartbeatInterval, 10*time.Second)
+	options.RelistInterval = cmp.Or(options.RelistInterval, DefaultRelistInterval)
 	options.Workers = cmp.Or(options.Workers, 16)
 	options.Policy = options.Policy.WithDefaults()
 	registerMetrics()
@@ -72,7 +79,7 @@ func run(ctx context.Context, providerClient *kcp.Client, clusterClient *cluster
 
 	queue := newQueue(options.Workers)
 	queue.keys.SetTenantLimit(options.MaxRequestsPerWorkspace)
-	caches := newCaches(providerClient, clusterClient, target, options.Policy, queue)
+	caches := newCaches(providerClient, clusterClient, target, options, queue)
 	settings := newSettingsWatcher(ctx, stop, caches)
 	outages := &outages{caches: caches, settings: settings}
 	outages.reported(target.Status.UnreachableShards, target.Status.UnseenWorkspaces)

@@ -38,6 +38,7 @@ func SyncerCommand() *cobra.Command {
 				atLeast("escalate-after", options.Policy.Escalate, time.Second),
 				atLeast("max-backoff", options.Policy.MaxBackoff, time.Second),
 				atLeast("recheck-interval", options.Policy.Recheck, time.Second),
+				atLeast("relist-interval", options.RelistInterval, time.Second),
 				atLeast("workers", options.Workers, 1),
 				atLeast("max-requests-per-workspace", options.MaxRequestsPerWorkspace, 0),
 			); err != nil {
@@ -79,6 +80,7 @@ func SyncerCommand() *cobra.Command {
 	f.DurationVar(&options.Policy.Escalate, "escalate-after", defaults.Escalate, "how long TargetUnavailable lasts before the operator must act")
 	f.DurationVar(&options.Policy.MaxBackoff, "max-backoff", defaults.MaxBackoff, "longest wait between attempts under Backoff")
 	f.DurationVar(&options.Policy.Recheck, "recheck-interval", defaults.Recheck, "how often a Paused object is tried again")
+	f.DurationVar(&options.RelistInterval, "relist-interval", syncer.DefaultRelistInterval, "longest time between lists of the copies, which find changes that no watch reports")
 	f.IntVar(&options.Workers, "workers", 16, "how many objects to sync at once; one workspace gets at most half of them")
 	f.IntVar(&options.MaxRequestsPerWorkspace, "max-requests-per-workspace", 0, "how many requests one workspace may have in flight, slow ones included (default: twice --workers)")
 	cobra.CheckErr(command.MarkFlagRequired("target"))
