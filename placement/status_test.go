@@ -80,6 +80,10 @@ func TestStatusOfOneObject(t *testing.T) {
 			record: synced(2), change: func(w *world) { w.access["east"] = placement.Access{State: placement.AccessRejected} },
 			want: func(b *brief) { b.Ready, b.Healthy = "Unknown/AccessRejected", "Unknown/AccessRejected" },
 		},
+		"records refused": {
+			record: synced(1), change: func(w *world) { w.access["east"] = placement.Access{State: placement.AccessCut, RecordsRefused: "no"} },
+			want: func(b *brief) { pending(b); b.Ready, b.Healthy = "Unknown/RecordsRefused", "Unknown/RecordsRefused" },
+		},
 		"hub cannot see": {
 			record: synced(2), change: func(w *world) { w.obstacle = &placement.Obstacle{Reason: "ViewIncomplete"} },
 			want: func(b *brief) { b.Ready, b.Healthy = "Unknown/ViewIncomplete", "Unknown/ViewIncomplete" },

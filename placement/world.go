@@ -42,6 +42,8 @@ type Access struct {
 	Problem string
 	// Held is true while the workspace is at the target's limit of requests in flight, and more work waits.
 	Held bool
+	// RecordsRefused, if set, says why kcp refuses the target's records, and who must act.
+	RecordsRefused string
 }
 
 // AccessState is how far a target's binding in a workspace has come.

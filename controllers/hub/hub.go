@@ -89,6 +89,7 @@ type hub struct {
 	locations      *workers.Pool[mirror.Key]
 	silence        *workers.Pool[string]
 	volumeClaims   *workers.Pool[mirror.Key]
+	dryRuns        *workers.Pool[dryRun]
 	// resync has one key, so a burst of changes to the fleet queues everything once.
 	resync *workers.Pool[struct{}]
 }
@@ -111,6 +112,9 @@ func newHub(options Options, home *providerWorkspace) *hub {
 	// These passes write in tenants' workspaces too, where a tenant's webhook can hang them.
 	claimQueue := fairqueue.New(options.Workers, func(claim mirror.Key) fairqueue.Flow { return fairqueue.Flow{Tenant: claim.Cluster.String()} })
 	h.volumeClaims = workers.New("volumes", options.Workers, claimQueue, (&volumeClaimReconciler{h.caches}).Reconcile)
+	h.dryRuns = workers.New("dryruns", dryRunWorkers, fairqueue.New(dryRunWorkers, func(run dryRun) fairqueue.Flow {
+		return fairqueue.Flow{Tenant: run.workspace.String()}
+	}), (&dryRunReconciler{h.workspaceQueue.AddUrgent}).Reconcile)
 	h.resync = workers.New("resync", 1, nil, h.enqueueAll)
 	return h
 }
@@ -118,6 +122,7 @@ func newHub(options Options, home *providerWorkspace) *hub {
 func (h *hub) newWorkspaceReconciler(options Options) *workspaceReconciler {
 	return &workspaceReconciler{
 		caches: h.caches, grace: options.GracePeriod, failures: &h.watchdog.placementWrites, recordUsage: h.recordUsage,
+		startDryRun: func(run dryRun) { h.dryRuns.Add(run) },
 		placements: &placementReconciler{
 			usage: h.usage, maxMigrations: options.MaxMigrations, countsLimiter: rate.NewLimiter(countsPerSecond, countsBurst),
 			recordUsage: h.recordUsage, enqueue: h.workspaceQueue.AddUrgent,
@@ -131,7 +136,7 @@ func (h *hub) run(ctx context.Context) error {
 	}
 	defer metrics.Registry.Unregister(h)
 	roster.RunAll(ctx, h.caches.targets, h.caches.exports, h.caches.follower, h.watchdog,
-		h.workspaces, h.targets, h.locations, h.silence, h.volumeClaims, h.resync)
+		h.workspaces, h.targets, h.locations, h.silence, h.volumeClaims, h.dryRuns, h.resync)
 	h.setShards(ctx, shards.Topology{}, nil)
 	return nil
 }

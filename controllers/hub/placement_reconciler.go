@@ -96,7 +96,7 @@ func planInput(view workspaceView, p *scheduling.Placement) (workspace placement
 		Ledger:     &view.state.ledger,
 		Obstacle:   view.obstacle,
 		Deleted:    view.deleted,
-		Access:     view.accessOf,
+		Access:     view.accessFor(p),
 		Catalog:    func(string) *placement.Catalog { return catalog },
 	}
 	// A workspace is on one shard, so the hub has all of its Locations or none.

@@ -98,10 +98,10 @@ func (r *targetReconciler) isCutOff(stored *workload.SyncTarget, t *target, now 
 			if !s.bindings.State().Listed {
 				return !provider.IsCutOff(stored) // The workspace may be on this shard, so the condition stays as it is.
 			}
-			// A tenant that withholds access, or has what kcp cannot list, must not make the whole target look broken.
+			// A tenant that withholds access, refuses records, or has what kcp cannot list, must not make the whole target look broken.
 			binding := s.bindings.Get(mirror.Key{Cluster: logicalcluster.Name(workspace), Name: t.access})
 			return binding == nil || binding.ExportCluster != s.home || binding.Deleting || !givesAccess(binding, t) ||
-				len(s.unlistable(logicalcluster.Name(workspace), now)) > 0 ||
+				len(s.unlistable(logicalcluster.Name(workspace), now)) > 0 || refusesRecords(s.placementsOf(logicalcluster.Name(workspace)), t.UID) ||
 				timeToNotice(binding, r.caches.heartbeats.options.GracePeriod, now) > 0
 		})
 	})

@@ -32,6 +32,7 @@ type workspaceReconciler struct {
 	placements  *placementReconciler
 	bindings    bindingReconciler
 	failures    *outage.Failures[logicalcluster.Name]
+	startDryRun func(dryRun)
 	recordUsage func(logicalcluster.Name, []*scheduling.Placement, map[types.UID]placement.Totals)
 }
 
@@ -62,10 +63,12 @@ func (r *workspaceReconciler) Reconcile(ctx context.Context, name logicalcluster
 		view.obstacle = explainIncomplete(view)
 	}
 
+	checkRecords(view, r.startDryRun)
 	for _, stored := range view.placements {
 		next, wait, placementErr := r.placements.Reconcile(ctx, view, stored)
 		view, requeueAfter, err = next, workers.Sooner(requeueAfter, wait), errors.Join(err, placementErr)
 	}
+	openRecordChecks(view) // No watch tells of the statuses just written.
 	r.failures.Note(name, err)
 	err = errors.Join(err, r.bindings.Reconcile(ctx, view))
 	r.recordUsage(name, view.placements, view.totals())

@@ -28,6 +28,7 @@ type workspaceState struct {
 	requested map[request]time.Time
 	// bindRefusals holds, by target, what the workspace has against its binding.
 	bindRefusals    map[types.UID]string
+	recordChecks    map[placedTarget]*recordCheck
 	incompleteSince time.Time
 	deleted         bool
 	// deletedNamespaces are those that kcp has said are gone, and of which something is left.
@@ -71,7 +72,10 @@ func (w *workspaceStates) changed(name logicalcluster.Name, changes ...func(*pla
 	w.mu.Lock()
 	state := w.byName[name]
 	if state == nil {
-		state = &workspaceState{pacers: map[types.UID]*placement.Pacer{}, requested: map[request]time.Time{}, bindRefusals: map[types.UID]string{}}
+		state = &workspaceState{
+			pacers: map[types.UID]*placement.Pacer{}, requested: map[request]time.Time{},
+			bindRefusals: map[types.UID]string{}, recordChecks: map[placedTarget]*recordCheck{},
+		}
 		w.byName[name] = state
 	}
 	state.pending = append(state.pending, changes...)

@@ -122,6 +122,9 @@ func (v workspaceView) nextDeadline() (wait time.Duration) {
 	if len(v.state.requested) > 0 {
 		wait = requestInterval
 	}
+	for _, check := range v.state.recordChecks {
+		wait = workers.Sooner(wait, check.due().Sub(v.now))
+	}
 	for _, uid := range v.listed {
 		if t := v.fleet.targets[uid]; t != nil {
 			wait = workers.Sooner(wait, t.LeaveAt.Sub(v.now))

@@ -58,6 +58,8 @@ const (
 	ReasonAccessPending = "AccessPending"
 	// ReasonAccessRejected means that the workspace rejects a claim of the target's binding.
 	ReasonAccessRejected = "AccessRejected"
+	// ReasonRecordsRefused means that a quota, a policy or a webhook in kcp refuses the target's records.
+	ReasonRecordsRefused = "RecordsRefused"
 	// ReasonTargetSilent means that the target has sent no heartbeat for the grace period.
 	ReasonTargetSilent = "TargetSilent"
 	// ReasonTargetGone means that the SyncTarget no longer exists.
