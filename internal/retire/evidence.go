@@ -36,13 +36,15 @@ type findings struct {
 	target types.UID
 	// verdicts has an entry for each namespace of a workspace that the target can see.
 	verdicts map[copies.Origin]evidence.Verdict
+	// doubts says why a verdict is Unknown.
+	doubts []error
 	// placements holds those that list the target. If their workspace gives it no
 	// access, its copies are still wanted, and nothing says which.
 	placements map[logicalcluster.Name][]*scheduling.Placement
 }
 
-// orphaned returns nothing for a namespace that a Placement accounts for. As in the
-// syncer's count, one that keeps the target also accounts for what is retained there.
+// orphaned returns nothing for a namespace that is in doubt, or that a Placement accounts for.
+// As in the syncer's count, one that keeps the target also accounts for what is retained there.
 func (f findings) orphaned(origin copies.Origin) Reason {
 	switch verdict, visible := f.verdicts[origin]; {
 	case f.target == "":
@@ -56,6 +58,18 @@ func (f findings) orphaned(origin copies.Origin) Reason {
 	default:
 		return ""
 	}
+}
+
+// note takes in what was read of one namespace. A doubt about it says nothing of the others.
+func (f *findings) note(origin copies.Origin, verdict evidence.Verdict, err error) {
+	switch {
+	case err != nil:
+		verdict = evidence.Unknown
+		f.doubts = append(f.doubts, fmt.Errorf("reading the namespace %s of the workspace %s: %w", origin.Namespace, origin.Workspace, err))
+	case verdict == evidence.Unknown:
+		f.doubts = append(f.doubts, fmt.Errorf("in the workspace %s, kcp hides its namespace %s or a Placement, or its binding has just changed", origin.Workspace, origin.Namespace))
+	}
+	f.verdicts[origin] = verdict
 }
 
 // gatherEvidence reads what kcp says of the namespaces that have copies on a target's cluster.
@@ -99,15 +113,13 @@ func gatherEvidence(ctx context.Context, w *setup.Workspace, target *workload.Sy
 		workspace, seen := visible[origin.Workspace]
 		if !seen {
 			if f.placements[origin.Workspace] == nil && listsTarget(ctx, w, origin.Workspace, target.UID) {
+				// That shard's other workspaces would pass for ones that give no access.
 				return findings{}, fmt.Errorf("the workspace %s is placed on %s, and kcp does not list its shard yet", origin.Workspace, target.Name)
 			}
 			continue
 		}
-		if f.verdicts[origin], err = workspace.Namespace(kcp.In(ctx, origin.Workspace), target.UID, origin.Namespace, f.placements[origin.Workspace] == nil); err != nil {
-			return findings{}, fmt.Errorf("reading the workspace %s: %w", origin.Workspace, err)
-		} else if f.verdicts[origin] == evidence.Unknown {
-			return findings{}, fmt.Errorf("in the workspace %s, kcp hides its namespace %s or a Placement, or its binding has just changed: run this again later", origin.Workspace, origin.Namespace)
-		}
+		verdict, err := workspace.Namespace(kcp.In(ctx, origin.Workspace), target.UID, origin.Namespace, f.placements[origin.Workspace] == nil)
+		f.note(origin, verdict, err)
 	}
 	return f, nil
 }

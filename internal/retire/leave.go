@@ -25,6 +25,11 @@ func Leave(ctx context.Context, w *setup.Workspace, target *workload.SyncTarget)
 		if err := drain(ctx, w, target); err != nil {
 			return err
 		}
+	}
+	if err := w.NoteRemoval(ctx, setup.LeftTargets, target.Name); err != nil {
+		return err
+	}
+	if target.DeletionTimestamp == nil {
 		if err := w.Delete(ctx, target, client.Preconditions{UID: &target.UID}); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting the SyncTarget %s: %w", target.Name, err)
 		}
@@ -36,6 +41,14 @@ func Leave(ctx context.Context, w *setup.Workspace, target *workload.SyncTarget)
 		}
 		return "waiting for the hub to let the SyncTarget go, once its syncer has cleaned up or is silent", nil
 	})
+}
+
+// CheckLeft returns an error unless Leave has removed a target of this name, which is otherwise mistyped.
+func CheckLeft(ctx context.Context, w *setup.Workspace, name string) error {
+	if left, err := w.WasRemoved(ctx, setup.LeftTargets, name); left || err != nil {
+		return err
+	}
+	return fmt.Errorf(`there is no SyncTarget %s in %s: "kubectl get synctargets" there lists them`, name, w.Path)
 }
 
 func drain(ctx context.Context, w *setup.Workspace, target *workload.SyncTarget) error {

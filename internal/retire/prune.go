@@ -24,34 +24,47 @@ type Orphan struct {
 	Volumes int
 }
 
-// FindOrphans returns a target's orphaned namespaces, or an error if any read fails.
-func FindOrphans(ctx context.Context, w *setup.Workspace, cluster core.CoreV1Interface, name string) ([]Orphan, error) {
+// Survey is what has been found out about a target's namespaces on a cluster.
+type Survey struct {
+	Orphans []Orphan
+	// Doubts has the cause for each namespace that could not be judged.
+	Doubts []error
+}
+
+// FindOrphans judges a target's namespaces. It returns an error if a read fails that they all depend on.
+func FindOrphans(ctx context.Context, w *setup.Workspace, cluster core.CoreV1Interface, name string) (Survey, error) {
 	// The cluster is read first, so that no namespace is newer than the evidence on it.
 	owner := copies.OwnerOf(w.Cluster, name)
 	namespaces, err := cluster.Namespaces().List(ctx, metav1.ListOptions{LabelSelector: copies.OwnerLabel + "=" + string(owner)})
 	if err != nil {
-		return nil, fmt.Errorf("listing the cluster's namespaces: %w", err)
-	}
-	target, err := FindTarget(ctx, w, name)
-	if err != nil {
-		return nil, err
+		return Survey{}, fmt.Errorf("listing the cluster's namespaces: %w", err)
 	}
 	var seen findings
-	if target != nil {
-		if target.Spec.Paused {
-			return nil, fmt.Errorf("the SyncTarget %s is paused, and during a restore live namespaces look orphaned: unset its spec.paused first", name)
-		}
-		var origins []copies.Origin
-		for i := range namespaces.Items {
-			if stamp, ours := owner.StampOf(&namespaces.Items[i]); ours {
-				origins = append(origins, stamp.Origin)
-			}
-		}
-		if seen, err = gatherEvidence(ctx, w, target, origins); err != nil {
-			return nil, err
+	switch target, err := FindTarget(ctx, w, name); {
+	case err != nil:
+		return Survey{}, err
+	case target == nil && len(namespaces.Items) == 0:
+		return Survey{}, CheckLeft(ctx, w, name)
+	case target == nil:
+	case target.Spec.Paused:
+		return Survey{}, fmt.Errorf("the SyncTarget %s is paused, and during a restore live namespaces look orphaned: unset its spec.paused first", name)
+	default:
+		if seen, err = gatherEvidence(ctx, w, target, originsOf(owner, namespaces.Items)); err != nil {
+			return Survey{}, err
 		}
 	}
-	return orphansAmong(ctx, cluster, owner, namespaces.Items, seen)
+	orphans, err := orphansAmong(ctx, cluster, owner, namespaces.Items, seen)
+	return Survey{Orphans: orphans, Doubts: seen.doubts}, err
+}
+
+func originsOf(owner copies.Owner, namespaces []corev1.Namespace) []copies.Origin {
+	var origins []copies.Origin
+	for i := range namespaces {
+		if stamp, ours := owner.StampOf(&namespaces[i]); ours {
+			origins = append(origins, stamp.Origin)
+		}
+	}
+	return origins
 }
 
 func orphansAmong(ctx context.Context, cluster core.CoreV1Interface, owner copies.Owner, namespaces []corev1.Namespace, seen findings) ([]Orphan, error) {

@@ -74,9 +74,6 @@ func (w *Workspace) ensureOwnSchemas(ctx context.Context, resources ...schema.Gr
 // bindOperatorExport returns once this workspace serves Locations and SyncTargets in these schemas.
 func (w *Workspace) bindOperatorExport(ctx context.Context, home kcp.WorkspaceInfo, schemas []kcp.SchemaName) error {
 	const name = provider.OperatorExport
-	if binding, err := w.GetBinding(ctx, name); err == nil && binding.Bound && binding.ExportCluster != home.Cluster {
-		return fmt.Errorf("the workspace %s belongs to the provider workspace %s: choose another", w.Path, binding.ExportPath)
-	}
 	return await(ctx, "the APIBinding "+name+" in "+w.Path.String(), func() error {
 		binding, err := w.GetBinding(ctx, name)
 		if apierrors.IsNotFound(err) {

@@ -82,14 +82,22 @@ func (w *Workspace) Grant(ctx context.Context, name string, tenant Tenant, locat
 	return nil
 }
 
-// Revoke removes a grant wherever it was made, and reports whether there was one.
-func (w *Workspace) Revoke(ctx context.Context, name string) (bool, error) {
+// Revoke removes a grant wherever it was made. A name that no grant has had is an error.
+func (w *Workspace) Revoke(ctx context.Context, name string) error {
 	paths, found, err := w.grantedIn(ctx, name)
 	if err != nil {
-		return false, err
+		return err
+	}
+	if found {
+		err = w.NoteRemoval(ctx, revokedGrants, name)
+	} else {
+		err = w.checkRevoked(ctx, name)
+	}
+	if err != nil {
+		return err
 	}
 	if err := w.remove(ctx, grantPolicyBinding(name)); err != nil {
-		return found, err
+		return err
 	}
 	for _, path := range paths {
 		other, err := w.other(ctx, path)
@@ -101,11 +109,18 @@ func (w *Workspace) Revoke(ctx context.Context, name string) (bool, error) {
 			err = other.remove(ctx, grantLocationsBinding(name))
 		}
 		if err != nil {
-			return found, err
+			return err
 		}
 	}
 	// This one goes last, since it lists the others.
-	return found, w.remove(ctx, grantBinding(name))
+	return w.remove(ctx, grantBinding(name))
+}
+
+func (w *Workspace) checkRevoked(ctx context.Context, name string) error {
+	if revoked, err := w.WasRemoved(ctx, revokedGrants, name); revoked || err != nil {
+		return err
+	}
+	return fmt.Errorf(`there is no grant %s: "kubectl get clusterrolebindings" in %s lists them as landfall:grant:NAME`, name, w.Path)
 }
 
 // warnOfHidden keeps a deleted location workspace from blocking changes to its grants.

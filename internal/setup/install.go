@@ -20,7 +20,8 @@ const (
 	bindLocationsRole = "landfall:bind-locations"
 )
 
-// Install makes this the provider workspace, or upgrades it, and returns the hub's kubeconfig.
+// Install makes this the provider workspace, or upgrades it, and returns the hub's
+// kubeconfig. CheckInstall comes first.
 func (w *Workspace) Install(ctx context.Context, locationWorkspaces []logicalcluster.Path) ([]byte, error) {
 	operatorSchemas, err := w.ensureExports(ctx)
 	if err != nil {
@@ -97,9 +98,6 @@ func (w *Workspace) installLocationWorkspace(ctx context.Context, path logicalcl
 		return err
 	}
 	other.Progress = w.progressIn(path)
-	if other.Cluster == w.Cluster {
-		return fmt.Errorf("%s is the provider workspace, which holds Locations already: drop it from --location-workspace", path)
-	}
 	if err := other.bindOperatorExport(ctx, w.WorkspaceInfo, operatorSchemas); err != nil {
 		return err
 	}

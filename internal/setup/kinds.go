@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/landfall-project/landfall/internal/kcp"
@@ -48,6 +49,7 @@ func (w *Workspace) importKinds(ctx context.Context, cluster *openapi.Server, re
 		if err != nil {
 			return err
 		}
+		var imports []kindImport
 		for _, resource := range resources {
 			if slices.ContainsFunc(provider.NativeKinds(), isKind(resource)) {
 				continue
@@ -62,12 +64,25 @@ func (w *Workspace) importKinds(ctx context.Context, cluster *openapi.Server, re
 				warnings = append(warnings, fmt.Sprintf("the cluster does not serve %s in version %s; until it does, such objects fail there", resource, known.Version))
 				continue
 			}
-			kind, err := w.importKind(ctx, offer, cluster, served)
+			next, err := w.defineKind(ctx, offer, cluster, served)
 			if err != nil {
 				return err
 			}
-			kind.Revised = kind.Revised || known.Revised
-			kinds = append(slices.DeleteFunc(kinds, isKind(resource)), kind)
+			next.kind.Revised = next.kind.Revised || known.Revised
+			imports = append(imports, next)
+		}
+		// No schema is stored until every kind has proved fit.
+		for _, next := range imports {
+			resource := next.kind.GroupResource()
+			if _, known := offer.Schema(resource); !known {
+				w.Progress("Importing %s, version %s", resource, next.kind.Version)
+			}
+			name, err := w.EnsureSchema(ctx, next.definition)
+			if err != nil {
+				return err
+			}
+			offer.SetSchema(name)
+			kinds = append(slices.DeleteFunc(kinds, isKind(resource)), next.kind)
 		}
 		if err := w.offerPlaceholders(ctx, offer); err != nil {
 			return err
@@ -80,34 +95,33 @@ func (w *Workspace) importKinds(ctx context.Context, cluster *openapi.Server, re
 	return err
 }
 
-func (w *Workspace) importKind(ctx context.Context, offer *kcp.Offer, cluster *openapi.Server, resource openapi.Resource) (provider.Kind, error) {
+// kindImport is a kind as the workload export is to have it.
+type kindImport struct {
+	kind       provider.Kind
+	definition *apiextensionsv1.CustomResourceDefinitionSpec
+}
+
+func (w *Workspace) defineKind(ctx context.Context, offer *kcp.Offer, cluster *openapi.Server, resource openapi.Resource) (kindImport, error) {
 	definition, err := cluster.Define(ctx, resource)
 	if err != nil {
-		return provider.Kind{}, err
+		return kindImport{}, err
 	}
 	earlier, revised := offer.Schema(resource.GroupResource())
 	if revised {
 		exported, err := w.GetSchema(ctx, earlier)
 		if err != nil {
-			return provider.Kind{}, err
+			return kindImport{}, err
 		}
 		if exported.Names.Kind != resource.Kind {
-			return provider.Kind{}, fmt.Errorf("%s is the kind %s on this cluster and %s on another: drop it from --resources",
+			return kindImport{}, fmt.Errorf("%s is the kind %s on this cluster and %s on another: drop it from --resources",
 				resource.GroupResource(), resource.Kind, exported.Names.Kind)
 		}
 		if !slices.Contains(exported.Names.Categories, provider.PlaceholderCategory) {
 			definition = openapi.Merge(exported, definition)
 			revised = openapi.Widens(exported, definition)
 		}
-	} else {
-		w.Progress("Importing %s, version %s", resource.GroupResource(), resource.Version)
 	}
-	name, err := w.EnsureSchema(ctx, definition)
-	if err != nil {
-		return provider.Kind{}, err
-	}
-	offer.SetSchema(name)
 	kind := openapi.KindOf(definition)
 	kind.Revised = revised
-	return kind, nil
+	return kindImport{kind, definition}, nil
 }

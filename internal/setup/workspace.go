@@ -65,14 +65,11 @@ func OpenOrCreate(ctx context.Context, config *rest.Config, path logicalcluster.
 		return w, nil
 	}
 	if err != nil {
-		parentPath, name := path.Split()
-		if !isHidden(err) || parentPath.Empty() {
+		parent, err := openParent(ctx, config, path, err)
+		if err != nil {
 			return nil, err
 		}
-		parent, parentErr := kcp.Connect(ctx, kcp.ConfigFor(config, parentPath))
-		if parentErr != nil {
-			return nil, fmt.Errorf("%w; to create it, %s must exist and be open to you", err, parentPath)
-		}
+		parentPath, name := path.Split()
 		// One that is still starting is hidden too, so it may exist after all.
 		switch createErr := parent.CreateWorkspace(ctx, name); {
 		case createErr == nil:
@@ -88,6 +85,19 @@ func OpenOrCreate(ctx context.Context, config *rest.Config, path logicalcluster.
 		return err
 	})
 	return w, err
+}
+
+// openParent connects to where a workspace that Open has failed on can be created.
+func openParent(ctx context.Context, config *rest.Config, path logicalcluster.Path, openErr error) (*kcp.Client, error) {
+	parentPath, _ := path.Split()
+	if !isHidden(openErr) || parentPath.Empty() {
+		return nil, openErr
+	}
+	parent, err := kcp.Connect(ctx, kcp.ConfigFor(config, parentPath))
+	if err != nil {
+		return nil, fmt.Errorf("%w; to create it, %s must exist and be open to you", openErr, parentPath)
+	}
+	return parent, nil
 }
 
 // OpenProvider connects to a workspace in which Landfall is installed.

@@ -3,6 +3,8 @@ package operator
 import (
 	"fmt"
 	"net/url"
+	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -40,6 +42,14 @@ func checkTargetName(name string) error {
 func checkServer(server string) error {
 	if parsed, err := url.Parse(server); server != "" && (err != nil || parsed.Scheme != "https" || parsed.Host == "") {
 		return fmt.Errorf("--server: %q is not an https URL, such as https://kcp.example.com:6443", server)
+	}
+	return nil
+}
+
+// checkImage catches what an unset variable leaves. The rest is for the cluster's runtime to judge.
+func checkImage(image string) error {
+	if image == "" || strings.ContainsFunc(image, unicode.IsSpace) || strings.Trim(image, ":/@") != image {
+		return fmt.Errorf("--image: %q names no image, such as registry.example.com/landfall:v0.1.0", image)
 	}
 	return nil
 }

@@ -44,7 +44,10 @@ func (i *install) run(ctx context.Context, _ []string) error {
 	if err != nil {
 		return err
 	}
-	workspace, err := i.open(ctx)
+	if err := checkCredentialPath("--hub-kubeconfig", i.hubKubeconfig, i.kubeconfigFiles()); err != nil {
+		return err
+	}
+	workspace, err := i.open(ctx, locationWorkspaces)
 	if err != nil {
 		return err
 	}
@@ -64,13 +67,18 @@ func (i *install) run(ctx context.Context, _ []string) error {
 	return nil
 }
 
-func (i *install) open(ctx context.Context) (*setup.Workspace, error) {
+// open creates nothing until every workspace has been checked.
+func (i *install) open(ctx context.Context, locationWorkspaces []logicalcluster.Path) (*setup.Workspace, error) {
 	config, err := i.config()
 	if err != nil {
 		return nil, err
 	}
-	if i.workspace == "" {
+	path := logicalcluster.NewPath(i.workspace)
+	if err := setup.CheckInstall(ctx, config, path, locationWorkspaces); err != nil {
+		return nil, err
+	}
+	if path.Empty() {
 		return setup.Open(ctx, config, i.progress)
 	}
-	return setup.OpenOrCreate(ctx, config, logicalcluster.NewPath(i.workspace), i.progress)
+	return setup.OpenOrCreate(ctx, config, path, i.progress)
 }

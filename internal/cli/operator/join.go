@@ -104,6 +104,12 @@ func (j *join) options(name string) (options setup.JoinOptions, err error) {
 	if err := checkServer(j.server); err != nil {
 		return options, err
 	}
+	if err := checkImage(j.image); err != nil {
+		return options, err
+	}
+	if err := checkCredentialPath("--syncer-kubeconfig", j.syncerKubeconfig, append(j.kubeconfigFiles(), j.clusterKubeconfig)); err != nil {
+		return options, err
+	}
 	if options.Resources, err = setup.ParseResourceChanges(j.resources); err != nil {
 		return options, fmt.Errorf("--resources: %w", err)
 	}

@@ -52,16 +52,17 @@ func (l *leave) run(ctx context.Context, args []string) error {
 	case err != nil:
 		return err
 	case target == nil:
-		l.progress("There is no SyncTarget %s in %s.", name, workspace.Path)
-		return nil
+		err = retire.CheckLeft(ctx, workspace, name)
 	case l.dryRun:
 		moves, err := retire.PreviewLeave(ctx, workspace, target)
 		if err == nil {
 			_, err = io.WriteString(l.out, describeMoves(name, moves))
 		}
 		return err
+	default:
+		err = retire.Leave(ctx, workspace, target)
 	}
-	if err := retire.Leave(ctx, workspace, target); err != nil {
+	if err != nil {
 		return err
 	}
 	l.progress(`The SyncTarget %[1]s has left. To remove its syncer, run this on its cluster:

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/kubeconfig"
@@ -63,6 +64,13 @@ func (c *connection) config() (*rest.Config, error) {
 		return nil, err
 	}
 	return kcp.ConfigFor(config, path), nil
+}
+
+// kubeconfigFiles returns those that config may read.
+func (c *connection) kubeconfigFiles() []string {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = c.kubeconfig
+	return rules.GetLoadingPrecedence()
 }
 
 func (c *connection) openProvider(ctx context.Context) (*setup.Workspace, error) {

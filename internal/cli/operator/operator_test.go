@@ -21,10 +21,15 @@ func TestMistakesNameTheirFix(t *testing.T) {
 		"join east --labels region":       "key=value",
 		"join east --resources -ing,ds":   "write +ds",
 		"join east --server kcp:6443":     "https URL",
-		"prune east":                      "--cluster-kubeconfig",
-		"leave east --timeout 0":          "positive",
-		"install --location-workspace *":  "root:landfall",
-		"revoke a --tenant-workspace A/b": "root:landfall",
+		"join east --image landfall:":     "names no image",
+		"join east --syncer-kubeconfig no/such/folder":                         "cannot write",
+		"join east --syncer-kubeconfig join.go --cluster-kubeconfig ./join.go": "overwrite your own kubeconfig",
+		"install --hub-kubeconfig no/such/folder":                              "cannot write",
+		"install --hub-kubeconfig .":                                           "not a regular file",
+		"prune east":                                                           "--cluster-kubeconfig",
+		"leave east --timeout 0":                                               "positive",
+		"install --location-workspace *":                                       "root:landfall",
+		"revoke a --tenant-workspace A/b":                                      "root:landfall",
 	} {
 		root := &cobra.Command{Use: "landfall"}
 		root.AddCommand(Commands()...)

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -26,9 +27,10 @@ func newPrune() *cobra.Command {
 accounts for any more. A syncer deletes only on evidence, so it leaves these when
 it loses access to a workspace, or when its SyncTarget goes first.
 
-Nothing is deleted if any read fails. A namespace with volumes is kept unless
---volumes is given. After a cluster joins anew, let the hub schedule first: until
-then all its namespaces look orphaned.`,
+A namespace that cannot be judged is kept, and the command fails once it has dealt
+with the others. One with volumes is kept unless --volumes is given. After a
+cluster joins anew, let the hub schedule first: until then all its namespaces look
+orphaned.`,
 		Example: `  # See what is orphaned, and why
   landfall prune east --cluster-kubeconfig east.kubeconfig --dry-run
 
@@ -58,14 +60,14 @@ func (p *prune) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	orphans, err := retire.FindOrphans(ctx, workspace, cluster, args[0])
+	survey, err := retire.FindOrphans(ctx, workspace, cluster, args[0])
 	if err != nil {
 		return fmt.Errorf("nothing was deleted: %w", err)
 	}
-	if len(orphans) == 0 {
+	if len(survey.Orphans)+len(survey.Doubts) == 0 {
 		p.progress("The target %s has no orphaned namespace on %s.", args[0], config.Host)
 	}
-	for _, orphan := range orphans {
+	for _, orphan := range survey.Orphans {
 		outcome := "deleted"
 		switch {
 		case orphan.Volumes > 0 && !p.volumes:
@@ -81,6 +83,9 @@ func (p *prune) run(ctx context.Context, args []string) error {
 			orphan.Name, orphan.Origin.Namespace, orphan.Origin.Workspace, orphan.Reason, outcome); err != nil {
 			return fmt.Errorf("printing the result: %w", err)
 		}
+	}
+	if len(survey.Doubts) > 0 {
+		return fmt.Errorf("%d namespace(s) could not be judged, and were kept: run this again later\n%w", len(survey.Doubts), errors.Join(survey.Doubts...))
 	}
 	return nil
 }

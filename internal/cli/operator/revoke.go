@@ -3,7 +3,6 @@ package operator
 import (
 	"context"
 
-	"github.com/kcp-dev/logicalcluster/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/landfall-project/landfall/internal/retire"
@@ -47,20 +46,13 @@ func (r *revoke) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	tenants := make([]logicalcluster.Name, len(paths))
-	for i, path := range paths {
-		if tenants[i], err = workspace.ClusterOf(ctx, path); err != nil {
-			return err
-		}
-	}
-	found, err := workspace.Revoke(ctx, args[0])
+	tenants, err := retire.FindTenants(ctx, workspace, paths)
 	if err != nil {
 		return err
 	}
-	if found {
-		r.progress("The grant %s is revoked.", args[0])
-	} else {
-		r.progress(`There is no grant %s; "kubectl get clusterrolebindings" in %s lists them as landfall:grant:NAME.`, args[0], workspace.Path)
+	if err := workspace.Revoke(ctx, args[0]); err != nil {
+		return err
 	}
+	r.progress("The grant %s is revoked.", args[0])
 	return retire.DeletePlacements(ctx, workspace, tenants)
 }

@@ -83,5 +83,5 @@ func TestANamespaceThatKCPHidesStillHoldsItsVolumes(t *testing.T) {
 	t.Log("Nor does prune take it for deleted")
 	h.InterceptAll(t, operator.Operator.Kubeconfig).Inject(hide)
 	_, err := operator.Operator.Landfall(t.Context(), "prune", target.Name, "--volumes", "--cluster-kubeconfig", h.On(t, east).Account.Kubeconfig)
-	h.Check(t, h.Says(fmt.Sprint(err), "nothing was deleted", "kcp hides its namespace default"))
+	h.Check(t, h.Says(fmt.Sprint(err), "were kept", "kcp hides its namespace default"))
 }

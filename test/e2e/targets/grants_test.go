@@ -3,6 +3,8 @@ package targets_test
 import (
 	"context"
 	"fmt"
+	"regexp"
+	"strings"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,6 +15,8 @@ import (
 	"github.com/landfall-project/landfall/internal/sandbox"
 	h "github.com/landfall-project/landfall/test/internal/harness"
 )
+
+var reportsWrite = regexp.MustCompile(`(?m) (created|updated|deleted)$`)
 
 func TestGrantsDecideWhoMayPlaceWhere(t *testing.T) {
 	t.Parallel()
@@ -48,6 +52,24 @@ func TestGrantsDecideWhoMayPlaceWhere(t *testing.T) {
 	tenant.AwaitPlacement(only(west), h.Counts(2, 0, 0))
 	tenant.Await(defaultPlacement, h.Field(premium, "status", "selectedLocation", "path"), h.Field("gold", "status", "selectedLocation", "locationName"))
 	kept, syncer := keep(cluster, tenant.Copy(west, web)), accessOf(tenant, h.Box.Targets[west])
+
+	// A mistake is refused before the first write, which each command would report.
+	fresh := "root:" + h.Name(t)
+	for _, mistake := range []struct{ args, says string }{
+		{"leave eats", "no SyncTarget eats"},
+		{"prune eats --cluster-kubeconfig " + cluster.Account.Kubeconfig, "no SyncTarget eats"},
+		{"revoke shpo --tenant-workspace " + workspace.Path, "no grant shpo"},
+		{"revoke " + grant + " --tenant-workspace shop", "has not bound"},
+		{"install --workspace " + workspace.Path, "is a tenant of the Landfall in " + operator.Path},
+		{"install --workspace " + premium, "belongs to the provider workspace"},
+		{"install --workspace " + fresh + " --location-workspace " + premium, "belongs to the provider workspace"},
+		{"install --workspace " + fresh + " --location-workspace root:missing:premium", "root:missing must exist"},
+	} {
+		_, err := operator.Operator.Landfall(ctx, strings.Fields(mistake.args)...)
+		if said := fmt.Sprint(err); !strings.Contains(said, mistake.says) || reportsWrite.MatchString(said) {
+			t.Errorf("landfall %s: got %v, want only a refusal with %q", mistake.args, err, mistake.says)
+		}
+	}
 
 	// A revoked tenant can still read, and what it placed runs on.
 	landfall(operator, "revoke", grant)

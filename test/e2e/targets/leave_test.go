@@ -64,10 +64,13 @@ func TestLeaveAndPrune(t *testing.T) {
 	wantAbsent(cluster.User, tenant.Copy(target.Name, settings))
 	tenant.AwaitPlacement(only(west), h.Counts(3, 0, 0))
 	syncer.awaitEnd()
+	landfall(operator, "leave", target.Name) // As after one that was cut short.
 
 	h.Check(t, h.Says(prune(), copied.Name, "kept for its 1 volume(s)"))
 	h.Check(t, h.Says(prune("--volumes", "--dry-run"), copied.Name, "would be deleted"))
 	kept()
 	h.Check(t, h.Says(prune("--volumes"), copied.Name, "; deleted"))
 	awaitDeleted(cluster, copied)
+	// The name is known on a cluster that has nothing of the target, too.
+	landfall(operator, "prune", target.Name, "--cluster-kubeconfig", h.On(t, west).Account.Kubeconfig)
 }
