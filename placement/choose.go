@@ -23,7 +23,7 @@ func (pl *planner) moveTo(catalog Catalog, mayStart bool) condition {
 		pl.makeRoom()
 	}
 	if full || !mayStart {
-		return conditionUnknown(scheduling.ReasonQueued, "The move waits for others to finish")
+		return pl.queued()
 	}
 
 	if old := pl.active(); old != nil {

@@ -31,7 +31,7 @@ func Plan(p *scheduling.Placement, workspace Workspace, fleet Fleet, now time.Ti
 	}
 	pl := &planner{Workspace: workspace, fleet: fleet, now: now, stored: p, next: &next, status: &next.Status}
 
-	switch selector, err := selection.Namespaces(&p.Spec); {
+	switch selector, err := pl.namespaceSelector(); {
 	case pl.deleting():
 		for i := range pl.status.Targets {
 			pl.status.Targets[i].Role = scheduling.RoleRemoving
@@ -70,9 +70,8 @@ func (pl *planner) deleting() bool { return pl.Deleted || pl.stored.DeletionTime
 
 // keepScheduled keeps what was decided, as long as it answers the current spec.
 func (pl *planner) keepScheduled() condition {
-	old := storedCondition(pl.stored.Status.Conditions, scheduling.ConditionScheduled)
-	if old.isTrue() && pl.stored.Status.ObservedGeneration == pl.stored.Generation {
-		return old
+	if pl.specIsScheduled() {
+		return storedCondition(pl.stored.Status.Conditions, scheduling.ConditionScheduled)
 	}
 	return conditionUnknown(pl.Obstacle.Reason, pl.Obstacle.Message)
 }

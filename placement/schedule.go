@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
-	"github.com/landfall-project/landfall/internal/selection"
 )
 
 // schedule keeps the Active target or chooses another, and returns Scheduled.
@@ -85,7 +84,7 @@ func (pl *planner) overLimit() bool {
 // matchingLocations returns the Locations that the spec selects, or why there is none.
 func (pl *planner) matchingLocations() (Catalog, condition) {
 	spec := &pl.stored.Spec
-	selectors, err := selection.Locations(spec)
+	selectors, err := pl.locationSelectors()
 	if err != nil {
 		return Catalog{}, conditionFalse(scheduling.ReasonLocationInvalid, err.Error())
 	}

@@ -24,6 +24,10 @@ type Workspace struct {
 	// Catalog returns the Locations at a Placement's locationWorkspace, or nil if
 	// the workspace may not use them.
 	Catalog func(path string) *Catalog
+	// MaxSelectorBytes is the size of the largest selector. Zero means DefaultMaxSelectorBytes.
+	MaxSelectorBytes int
+	// AtMoveLimit is true if it is the workspace's own moves that keep the Fleet from starting another.
+	AtMoveLimit bool
 }
 
 // Obstacle is why the hub cannot see all of a workspace.

@@ -49,6 +49,10 @@ type Options struct {
 	FailoverAfter time.Duration
 	// MaxMigrations is how many Placements move at once. It defaults to 10.
 	MaxMigrations int
+	// MaxMigrationsPerWorkspace is how many of those one workspace can have. It defaults to a third of them, and at least 1.
+	MaxMigrationsPerWorkspace int
+	// MaxSelectorBytes is the size of the largest selector in a Placement. It defaults to 4,096.
+	MaxSelectorBytes int
 	// Workers is how many workspaces are handled at once: up to four times as many in a
 	// burst, and sixteen times as many while requests hang. It defaults to 16.
 	Workers int
@@ -56,13 +60,19 @@ type Options struct {
 	OnReady func()
 }
 
+func (o Options) withDefaults() Options {
+	o.GracePeriod = cmp.Or(o.GracePeriod, 40*time.Second)
+	o.UnknownAfter = cmp.Or(o.UnknownAfter, 5*time.Minute)
+	o.MaxMigrations = cmp.Or(o.MaxMigrations, 10)
+	o.MaxMigrationsPerWorkspace = cmp.Or(o.MaxMigrationsPerWorkspace, max(o.MaxMigrations/3, 1))
+	o.Workers = cmp.Or(o.Workers, 16)
+	return o
+}
+
 // Run works until ctx ends. config points at the provider workspace. It returns an
 // error only if it cannot start. It outlasts an upgrade of kcp.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
-	options.GracePeriod = cmp.Or(options.GracePeriod, 40*time.Second)
-	options.UnknownAfter = cmp.Or(options.UnknownAfter, 5*time.Minute)
-	options.MaxMigrations = cmp.Or(options.MaxMigrations, 10)
-	options.Workers = cmp.Or(options.Workers, 16)
+	options = options.withDefaults()
 	if options.OnReady != nil {
 		options.OnReady = sync.OnceFunc(options.OnReady)
 	}
@@ -124,7 +134,8 @@ func (h *hub) newWorkspaceReconciler(options Options) *workspaceReconciler {
 		caches: h.caches, grace: options.GracePeriod, failures: &h.watchdog.placementWrites, recordUsage: h.recordUsage,
 		startDryRun: func(run dryRun) { h.dryRuns.Add(run) },
 		placements: &placementReconciler{
-			usage: h.usage, maxMigrations: options.MaxMigrations, countsLimiter: rate.NewLimiter(countsPerSecond, countsBurst),
+			moveLimits: moveLimits{options.MaxMigrations, options.MaxMigrationsPerWorkspace}, maxSelectorBytes: options.MaxSelectorBytes,
+			usage: h.usage, countsLimiter: rate.NewLimiter(countsPerSecond, countsBurst),
 			recordUsage: h.recordUsage, enqueue: h.workspaceQueue.AddUrgent,
 		},
 	}

@@ -39,11 +39,12 @@ const (
 
 // placementReconciler keeps a Placement's finalizer and status.
 type placementReconciler struct {
-	usage         *usageTracker
-	maxMigrations int
-	countsLimiter *rate.Limiter
-	recordUsage   func(logicalcluster.Name, []*scheduling.Placement, map[types.UID]placement.Totals)
-	enqueue       func(logicalcluster.Name)
+	usage            *usageTracker
+	moveLimits       moveLimits
+	maxSelectorBytes int
+	countsLimiter    *rate.Limiter
+	recordUsage      func(logicalcluster.Name, []*scheduling.Placement, map[types.UID]placement.Totals)
+	enqueue          func(logicalcluster.Name)
 
 	// choosing is held from reading the load on targets until the choice of one is reserved.
 	choosing sync.Mutex
@@ -112,6 +113,7 @@ func planInput(view workspaceView, p *scheduling.Placement) (workspace placement
 // plan returns a Placement's next status. A newly chosen target is reserved until release is called.
 func (r *placementReconciler) plan(stored *scheduling.Placement, workspace placement.Workspace, f *fleet) (status scheduling.PlacementStatus, release func()) {
 	now, was, release := time.Now(), activeOf(&stored.Status), func() {}
+	workspace.MaxSelectorBytes = r.maxSelectorBytes
 	// Load only decides which target is chosen, and when. Most plans choose none.
 	status = placement.Plan(stored, workspace, loadedFleet{fleet: f, mayStartMove: true}, now)
 	if chosen := activeOf(&status); chosen == "" || chosen == was {
@@ -119,8 +121,9 @@ func (r *placementReconciler) plan(stored *scheduling.Placement, workspace place
 	}
 	r.choosing.Lock()
 	defer r.choosing.Unlock()
-	active, moves := r.usage.load(now)
-	status = placement.Plan(stored, workspace, loadedFleet{f, active, moves < r.maxMigrations}, now)
+	active, moves := r.usage.load(logicalcluster.From(stored), now)
+	workspace.AtMoveLimit = moves.own >= r.moveLimits.perWorkspace
+	status = placement.Plan(stored, workspace, loadedFleet{f, active, r.moveLimits.allow(moves)}, now)
 	if chosen := activeOf(&status); chosen != was {
 		release = r.usage.reserve(stored.UID, reservation{target: chosen, move: was != ""})
 	}

@@ -113,12 +113,15 @@ func (s *simulated) record(workspace logicalcluster.Name, t *target, object work
 }
 
 // look reconciles a workspace, with its status stored in place.
-func (s *simulated) look(name logicalcluster.Name) *scheduling.Placement {
+func (s *simulated) look(name logicalcluster.Name) *scheduling.Placement { return s.lookAt(name, 0) }
+
+// lookAt is look for one of several Placements.
+func (s *simulated) lookAt(name logicalcluster.Name, index int) *scheduling.Placement {
 	view := workspaceView{
 		name: name, home: s.hub.caches.home, shard: s.shard, fleet: s.fleet, state: s.shard.workspaces.get(name), now: time.Now(),
 		placements: s.shard.placementsOf(name), bindings: s.shard.bindings.List(name, ""),
 	}.resolved()
-	p := view.placements[0]
+	p := view.placements[index]
 	workspace, _, _ := planInput(view, p)
 	status, release := s.placements.plan(p, workspace, s.fleet)
 	defer release()

@@ -134,22 +134,31 @@ func (u *usageTracker) reserve(p types.UID, r reservation) (release func()) {
 	}
 }
 
-// load returns how many Placements are Active on each target, and how many are moving. Both include reservations.
-func (u *usageTracker) load(now time.Time) (active map[types.UID]int, moves int) {
+// load returns how many Placements are Active on each target, and how moves stand for a workspace.
+// Both include reservations, none of which is that workspace's, since it has one worker.
+func (u *usageTracker) load(workspace logicalcluster.Name, now time.Time) (active map[types.UID]int, moves turns) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	active = maps.Clone(u.active)
-	for _, placements := range u.moving {
+	counted := map[logicalcluster.Name]int{}
+	for name, placements := range u.moving {
 		for _, since := range placements {
 			if now.Sub(since) < moveSlotKept {
-				moves++
+				counted[name]++
+				moves.all++
 			}
+		}
+	}
+	moves.own = counted[workspace]
+	for name := range u.queued {
+		if counted[name] == 0 {
+			moves.waiting++
 		}
 	}
 	for _, r := range u.reserved {
 		active[r.target]++
 		if r.move {
-			moves++
+			moves.all++
 		}
 	}
 	return active, moves

@@ -19,10 +19,10 @@ func TestUsageFollowsAMove(t *testing.T) {
 	}
 	onEast := scheduling.TargetStatus{UID: "east", Role: scheduling.RoleActive}
 	onWest, offEast := scheduling.TargetStatus{UID: "west", Role: scheduling.RoleActive}, scheduling.TargetStatus{UID: "east", Role: scheduling.RoleDraining}
-	expect := func(step string, at time.Duration, east, west, moves int) {
+	expect := func(step string, at time.Duration, east, west int, moves turns) {
 		t.Helper()
-		active, moving := c.load(start.Add(at))
-		if diff := cmp.Diff([]int{east, west, moves}, []int{active["east"], active["west"], moving}); diff != "" {
+		active, moving := c.load("mover", start.Add(at))
+		if diff := cmp.Diff([]any{east, west, moves}, []any{active["east"], active["west"], moving}, cmp.AllowUnexported(turns{})); diff != "" {
 			t.Fatalf("%s: the loads and moves differ:\n%s", step, diff)
 		}
 	}
@@ -32,16 +32,16 @@ func TestUsageFollowsAMove(t *testing.T) {
 	c.update("mover", placed(onEast), nil, start)
 	c.update("waiter", queued, nil, start)
 	release := c.reserve("p", reservation{target: "west", move: true})
-	expect("chosen", 0, 2, 1, 1)
+	expect("chosen", 0, 2, 1, turns{all: 1, waiting: 1})
 
 	c.update("mover", placed(onWest, offEast), nil, start)
 	release()
 	c.update("mover", placed(onWest, offEast), nil, start.Add(time.Minute))
-	expect("stored", time.Minute, 1, 1, 1)
-	expect("held for long", moveSlotKept, 1, 1, 0)
+	expect("stored", time.Minute, 1, 1, turns{all: 1, own: 1, waiting: 1})
+	expect("held for long", moveSlotKept, 1, 1, turns{waiting: 1})
 
 	_, unblocked := c.update("mover", placed(onWest), nil, start)
-	expect("done", 0, 1, 1, 0)
+	expect("done", 0, 1, 1, turns{waiting: 1})
 	if diff := cmp.Diff([]logicalcluster.Name{"waiter"}, unblocked); diff != "" {
 		t.Error(diff)
 	}

@@ -1,7 +1,6 @@
 package selection
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,20 +11,15 @@ import (
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 )
 
-const maxSelectorBytes = 4096
-
 // Namespaces returns the namespace selector that a spec asks for, or nil and why it is invalid.
 func Namespaces(spec *scheduling.PlacementSpec) (*metav1.LabelSelector, error) {
-	switch size := spec.NamespaceSelector.Size(); {
-	case size == 0:
+	if spec.NamespaceSelector.Size() == 0 {
 		// Newer releases of kcp put this namespace of their own in every workspace.
 		return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 			{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{metav1.NamespaceSystem}},
 		}}, nil
-	case size > maxSelectorBytes:
-		return nil, fmt.Errorf("it has %d bytes, and the limit is %d", size, maxSelectorBytes)
 	}
-	if _, err := metav1.LabelSelectorAsSelector(spec.NamespaceSelector); err != nil {
+	if _, err := parse(spec.NamespaceSelector); err != nil {
 		return nil, err
 	}
 	return spec.NamespaceSelector, nil
@@ -33,7 +27,7 @@ func Namespaces(spec *scheduling.PlacementSpec) (*metav1.LabelSelector, error) {
 
 // Parse parses a namespace selector. One that is nil or invalid selects nothing.
 func Parse(selector *metav1.LabelSelector) labels.Selector {
-	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	parsed, err := parse(selector)
 	if err != nil {
 		return labels.Nothing()
 	}

@@ -38,7 +38,7 @@ func Locations(spec *scheduling.PlacementSpec) (Alternatives, error) {
 	selectors := make(Alternatives, len(spec.LocationSelectors))
 	for i := range selectors {
 		var err error
-		if selectors[i], err = metav1.LabelSelectorAsSelector(&spec.LocationSelectors[i]); err != nil {
+		if selectors[i], err = parse(&spec.LocationSelectors[i]); err != nil {
 			return nil, fmt.Errorf("spec.locationSelectors[%d] is invalid: %w", i, err)
 		}
 	}
@@ -47,7 +47,7 @@ func Locations(spec *scheduling.PlacementSpec) (Alternatives, error) {
 
 // Targets returns a Location's selector of SyncTargets. Without one it selects them all.
 func Targets(location *scheduling.Location) (labels.Selector, error) {
-	return metav1.LabelSelectorAsSelector(cmp.Or(location.Spec.InstanceSelector, &metav1.LabelSelector{}))
+	return parse(cmp.Or(location.Spec.InstanceSelector, &metav1.LabelSelector{}))
 }
 
 // LeaveAt returns when eviction or deletion makes a target's Placements leave, or zero for never.

@@ -11,6 +11,7 @@ import (
 	"github.com/landfall-project/landfall/controllers/hub"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/placement"
 )
 
 // HubCommand returns "landfall hub".
@@ -30,6 +31,8 @@ func HubCommand() *cobra.Command {
 				atLeast("unknown-after", options.UnknownAfter, time.Second),
 				atLeast("failover-after", options.FailoverAfter, 0),
 				atLeast("max-migrations", options.MaxMigrations, 1),
+				atLeast("max-migrations-per-workspace", options.MaxMigrationsPerWorkspace, 0),
+				atLeast("max-selector-bytes", options.MaxSelectorBytes, 1),
 				atLeast("workers", options.Workers, 1),
 			); err != nil {
 				return err
@@ -51,6 +54,8 @@ func HubCommand() *cobra.Command {
 	f.DurationVar(&options.UnknownAfter, "unknown-after", 5*time.Minute, "how long a target may be silent before its records are Unknown")
 	f.DurationVar(&options.FailoverAfter, "failover-after", 0, "how long a target may be silent before its Placements move to another; 0 means never")
 	f.IntVar(&options.MaxMigrations, "max-migrations", 10, "how many Placements may move at once")
+	f.IntVar(&options.MaxMigrationsPerWorkspace, "max-migrations-per-workspace", 0, "how many of those may be one workspace's (default: a third of --max-migrations, and at least 1)")
+	f.IntVar(&options.MaxSelectorBytes, "max-selector-bytes", placement.DefaultMaxSelectorBytes, "size of the largest selector in a Placement")
 	f.IntVar(&options.Workers, "workers", 16, "how many workspaces to handle at once")
 	return command
 }
