@@ -38,6 +38,8 @@ type caches struct {
 	queue  *queue
 	// provider reaches the provider workspace.
 	provider *kcp.Client
+	quotas   *quotas
+	contents *contentBudget
 
 	// settings is nil until the SyncTarget and its export have been read.
 	settings   atomic.Pointer[settings]
@@ -62,6 +64,11 @@ func newCaches(providerClient *kcp.Client, clusterClient *cluster.Client, target
 		policy: options.Policy, queue: queue, provider: providerClient,
 	}
 	c.cluster = newInventory(clusterClient, queue, options.RelistInterval)
+	limit := decide.Usage{
+		Objects: cmp.Or(options.MaxObjectsPerWorkspace, DefaultMaxObjectsPerWorkspace), Bytes: cmp.Or(options.MaxBytesPerWorkspace, DefaultMaxBytesPerWorkspace),
+	}
+	c.quotas = &quotas{limit: limit, queue: queue, byWorkspace: map[logicalcluster.Name]*quota{}}
+	c.contents = &contentBudget{limit: limit.Bytes, kept: map[logicalcluster.Name]*tally{}}
 	c.departures = mirror.New(mirror.Config[departure]{
 		Name:   "departures",
 		Source: mirror.FromClient(providerClient, &corev1.ConfigMapList{}, c.export),
@@ -104,8 +111,10 @@ func (c *caches) workspace(name logicalcluster.Name, settings *settings) *worksp
 	return nil
 }
 
-func (w *workspace) routes() placement.Routes {
-	return placement.NewRoutes(slices.Collect(maps.Values(w.shard.placements.List(w.name, ""))))
+func (w *workspace) routes() placement.Routes { return w.shard.routes(w.name) }
+
+func (s *shard) routes(workspace logicalcluster.Name) placement.Routes {
+	return placement.NewRoutes(slices.Collect(maps.Values(s.placements.List(workspace, ""))))
 }
 
 // namespace gives nil for one that is terminating or gone.

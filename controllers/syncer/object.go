@@ -6,9 +6,7 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
@@ -16,7 +14,6 @@ import (
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
-	"github.com/landfall-project/landfall/placement"
 )
 
 const (
@@ -122,13 +119,18 @@ func (r *objectReconciler) observeAccount(s subject, name string) cached.Value[b
 
 // act makes the decision's request. An error is kcp's: the cluster's go into the decision.
 func (r *objectReconciler) act(ctx context.Context, s subject, in decide.ObjectInput, d decide.Decision) (decide.Decision, error) {
-	d, err := r.records.writeFirst(ctx, s, throttle(r.retryLimit, s, d))
+	d, err := r.records.writeFirst(ctx, s, throttle(r.retryLimit, s, r.caches.quotas.enforce(s, in, d)))
 	if err != nil || d.Action == "" {
 		return d, err
 	}
 	object, later := r.caches.cluster.client.Object(in.Kind, s.origin(), s.name), decide.Outcome{Postponed: askKCPAgain}
 	if d.Action == decide.Apply {
-		source, err := wholeSource(ctx, s, in.Kind, d.Source)
+		sent, err := s.withContent(ctx, in.Kind, d.Source)
+		if sent == nil {
+			return d.After(later, time.Now()), err
+		}
+		d.Source = sent // A refusal is redacted by what was sent.
+		source, err := wholeSource(ctx, s, in.Kind, sent)
 		cache := s.copies(s.kind)
 		if source == nil || cache == nil {
 			return d.After(later, time.Now()), err
@@ -149,11 +151,7 @@ func wholeSource(ctx context.Context, s subject, kind provider.Kind, source *dec
 	if !kind.Revised {
 		return source.Content.Unpack(), nil
 	}
-	live, err := s.home.Client.Dynamic.Resource(kind.GroupVersionResource()).Namespace(s.namespace).Get(ctx, s.name, metav1.GetOptions{})
-	if err != nil || placement.RevisionOf(live) != source.Revision {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return live, nil
+	return s.readLive(ctx, kind, source)
 }
 
 // report writes the record of an object that belongs on the cluster, and copies its status back.

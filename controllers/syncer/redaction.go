@@ -57,7 +57,7 @@ func (s subject) ownRevisions(sent *decide.Source, replaced *decide.Copy) (own [
 	if sent != nil {
 		own = append(own, sent.Content.Unpack())
 	}
-	if source, _ := s.source(s.kind, s.name).LastKnown(); source != nil && !source.Skipped && source != sent && (isSecret || sent == nil) {
+	if source, _ := s.source(s.kind, s.name).LastKnown(); source != nil && source.Content != nil && !source.Skipped && source != sent && (isSecret || sent == nil) {
 		own = append(own, source.Content.Unpack())
 	}
 	if !isSecret {

@@ -23,7 +23,7 @@ type secret struct {
 
 // appendSecret adds what the caches have under one name. Either can be nil.
 func appendSecret(secrets []secret, name string, source *decide.Source, copied *decide.Copy) []secret {
-	if source != nil && !source.Skipped {
+	if source != nil && source.Content != nil { // Without content it is on the cluster as a copy, or not at all.
 		secrets = append(secrets, secret{redact.Revision{Name: name, Version: string(source.UID) + "/" + source.Version}, source.Content})
 	}
 	if copied != nil {

@@ -133,7 +133,7 @@ func (w *settingsWatcher) adopt(ctx context.Context, next *settings) {
 		stopped.sources.Stop()
 	}
 	for name, shard := range c.shards.All() {
-		shard.sources.Set(shards.Scope(ctx, name), next.kinds, func(kind provider.Kind) *mirror.Mirror[decide.Source] { return shard.newSources(kind, c.queue) })
+		shard.sources.Set(shards.Scope(ctx, name), next.kinds, func(kind provider.Kind) *mirror.Mirror[decide.Source] { return shard.newSources(kind, c) })
 	}
 	c.cluster.copies.Set(ctx, next.listed, c.cluster.newCopies)
 	c.settings.Store(next)

@@ -85,15 +85,22 @@ func newShard(name string, c *kcp.Client, target types.UID, queue *queue) *shard
 	return s
 }
 
-func (s *shard) newSources(kind provider.Kind, queue *queue) *mirror.Mirror[decide.Source] {
+func (s *shard) newSources(kind provider.Kind, c *caches) (sources *mirror.Mirror[decide.Source]) {
+	contents := &contentFilter{caches: c, shard: s}
 	return mirror.New(mirror.Config[decide.Source]{
-		Name: kind.GroupResource().String(), Wildcard: true, Workspaces: s.tenants, OnState: queue.enqueueAll,
-		Source: mirror.FromResource(s.client.Dynamic.Resource(kind.GroupVersionResource())),
+		Name: kind.GroupResource().String(), Wildcard: true, Workspaces: s.tenants, OnState: c.queue.enqueueAll,
+		Source: mirror.FromResource(s.client.Dynamic.Resource(kind.GroupVersionResource())).After(s.knowsRoutes),
+		Size:   func(source *decide.Source) int64 { return source.Size },
 		Convert: func(object client.Object) *decide.Source {
-			return decide.NewSource(kind, object.(*unstructured.Unstructured), time.Now())
+			k := key{logicalcluster.From(object), object.GetNamespace(), kind.GroupKind(), object.GetName()}
+			return contents.filter(k, decide.NewSource(kind, object.(*unstructured.Unstructured), time.Now()), !sources.State().Current)
 		},
-		OnChange: func(k mirror.Key, _, _ *decide.Source) {
-			queue.enqueue(key{k.Cluster, k.Namespace, kind.GroupKind(), k.Name})
+		OnChange: func(k mirror.Key, _, after *decide.Source) {
+			changed := key{k.Cluster, k.Namespace, kind.GroupKind(), k.Name}
+			if after == nil {
+				c.contents.release(changed)
+			}
+			c.queue.enqueue(changed)
 		},
 	})
 }

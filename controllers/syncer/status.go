@@ -43,7 +43,11 @@ func copyStatusBack(ctx context.Context, s subject, in decide.ObjectInput, d dec
 		return d, last, nil
 	}
 
-	object := d.Source.Content.Unpack()
+	source, err := s.withContent(ctx, in.Kind, d.Source)
+	if source == nil {
+		return d.Requeue(askKCPAgain), last, err
+	}
+	object := source.Content.Unpack()
 	stored := copies.StatusOf(object)
 	status := copies.Status{}
 	switch _, copyKnown := in.Copy.Get(); {
@@ -61,7 +65,6 @@ func copyStatusBack(ctx context.Context, s subject, in decide.ObjectInput, d dec
 		return d, next, nil
 	}
 	object.Object["status"] = map[string]any(status)
-	var err error
 	if next.sourceVersion, err = writeStatus(ctx, s, in.Kind, object); err != nil {
 		return statusRefused(ctx, s, d, last, err)
 	}
@@ -110,15 +113,19 @@ func statusRefused(ctx context.Context, s subject, d decide.Decision, last statu
 	return d.Requeue(s.caches.policy.RetryAfter(failure, last.refusals, time.Now())), last, nil
 }
 
-// clearStatus empties an object's status. Only a conflict is an error: nothing else may keep the copy from going.
+// clearStatus empties an object's status. Only a failed read or a conflict is an error: nothing else may keep the copy from going.
 func clearStatus(ctx context.Context, s subject, in decide.ObjectInput) error {
 	source, _ := in.Source.Get()
+	source, err := s.withContent(ctx, in.Kind, source)
+	if source == nil {
+		return err
+	}
 	object := source.Content.Unpack()
 	if len(copies.StatusOf(object)) == 0 {
 		return nil
 	}
 	delete(object.Object, "status")
-	_, err := writeStatus(ctx, s, in.Kind, object)
+	_, err = writeStatus(ctx, s, in.Kind, object)
 	if apierrors.IsConflict(err) {
 		return fmt.Errorf("clearing status: %w", err)
 	} else if err != nil {

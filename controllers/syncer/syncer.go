@@ -47,7 +47,11 @@ type Options struct {
 	// MaxRequestsPerWorkspace is how many requests one workspace can have in flight. One that
 	// takes over a second gives up its worker, and still counts here. It defaults to twice Workers.
 	MaxRequestsPerWorkspace int
-	Policy                  report.Policy
+	// MaxObjectsPerWorkspace and MaxBytesPerWorkspace bound what one workspace has on the
+	// cluster. Past either, its new objects are refused. They default to 25,000 and 128 MiB.
+	MaxObjectsPerWorkspace int
+	MaxBytesPerWorkspace   int64
+	Policy                 report.Policy
 	// OnReady, if set, is called after the first heartbeat.
 	OnReady func()
 }
@@ -95,6 +99,7 @@ func run(ctx context.Context, providerClient *kcp.Client, clusterClient *cluster
 		case caches.settings.Load() == nil:
 			return 0, nil // The first settings enqueue everything.
 		case k.kind == copies.NamespaceKind:
+			defer caches.dropUnplacedContent(k)
 			return namespaces.Reconcile(ctx, k)
 		case k.namespace == "":
 			return workspaces.Reconcile(ctx, k.workspace)

@@ -38,6 +38,8 @@ type Config[T any] struct {
 	// Convert takes what is needed from an object, or returns nil to ignore it.
 	// What it returns must not be changed afterwards.
 	Convert func(client.Object) *T
+	// Size, if set, says how large the object of a value was, so that a list takes large ones in small pages.
+	Size func(*T) int64
 	// OnChange is called for one change at a time, once the Mirror has it. before
 	// is nil for a new object, and after for one that is gone.
 	OnChange func(key Key, before, after *T)

@@ -24,7 +24,7 @@ import (
 )
 
 const (
-	// Pages grow while their annotations stay small. Even a list of metadata has
+	// Pages grow while their annotations, and any Config.Size, stay small. Even a list of metadata has
 	// kubectl's copy of each manifest in those.
 	firstPage, largestPage = 16, 250
 	pageBytes              = 1 << 20
@@ -187,16 +187,16 @@ func (f *feed[T]) listAll(ctx context.Context, _ metav1.ListOptions) (runtime.Ob
 func (f *feed[T]) list(ctx context.Context, options metav1.ListOptions) (*metainternalversion.List, error) {
 	result := &metainternalversion.List{}
 	for options.Limit = firstPage; ; {
-		annotationBytes, err := f.appendPage(ctx, result, options)
+		knownBytes, err := f.appendPage(ctx, result, options)
 		if err != nil || result.Continue == "" {
 			return result, err
 		}
 		options.Continue, options.ResourceVersion, options.ResourceVersionMatch = result.Continue, "", "" // The token holds the version.
-		options.Limit = min(max(options.Limit*pageBytes/max(annotationBytes, 1), 1), 2*options.Limit, largestPage)
+		options.Limit = min(max(options.Limit*pageBytes/max(knownBytes, 1), 1), 2*options.Limit, largestPage)
 	}
 }
 
-func (f *feed[T]) appendPage(ctx context.Context, result *metainternalversion.List, options metav1.ListOptions) (annotationBytes int64, err error) {
+func (f *feed[T]) appendPage(ctx context.Context, result *metainternalversion.List, options metav1.ListOptions) (knownBytes int64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
 	page, err := f.config.Source.list(ctx, options)
@@ -217,12 +217,16 @@ func (f *feed[T]) appendPage(ctx context.Context, result *metainternalversion.Li
 			return fmt.Errorf("the list holds a %T", object)
 		}
 		for _, value := range typed.GetAnnotations() {
-			annotationBytes += int64(len(value))
+			knownBytes += int64(len(value))
 		}
-		result.Items = append(result.Items, f.convert(typed))
+		converted := f.convert(typed)
+		if f.config.Size != nil && converted.value != nil {
+			knownBytes += f.config.Size(converted.value)
+		}
+		result.Items = append(result.Items, converted)
 		return nil
 	})
-	return annotationBytes, err
+	return knownBytes, err
 }
 
 func (f *feed[T]) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {

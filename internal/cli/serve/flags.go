@@ -55,7 +55,7 @@ func (c *common) logging(command *cobra.Command) context.Context {
 }
 
 // atLeast checks a flag. The controllers would take zero for their default.
-func atLeast[T int | time.Duration](flag string, value, least T) error {
+func atLeast[T int | int64 | time.Duration](flag string, value, least T) error {
 	if value < least {
 		return fmt.Errorf("--%s is %v, and must be at least %v", flag, value, least)
 	}

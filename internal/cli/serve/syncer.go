@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -25,6 +26,7 @@ func SyncerCommand() *cobra.Command {
 		clusterKubeconfig string
 		options           syncer.Options
 	)
+	maxBytes := resource.QuantityValue{Quantity: *resource.NewQuantity(syncer.DefaultMaxBytesPerWorkspace, resource.BinarySI)}
 	command := &cobra.Command{
 		Use:   "syncer --target NAME",
 		Short: "Copy the objects placed on one target to its cluster",
@@ -32,6 +34,7 @@ func SyncerCommand() *cobra.Command {
   landfall syncer --target east --kubeconfig syncer.kubeconfig --cluster-kubeconfig east.kubeconfig`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			options.MaxBytesPerWorkspace = maxBytes.Value()
 			if err := errors.Join(
 				atLeast("heartbeat-interval", options.HeartbeatInterval, time.Second),
 				atLeast("hold", options.Policy.Hold, time.Second),
@@ -41,6 +44,8 @@ func SyncerCommand() *cobra.Command {
 				atLeast("relist-interval", options.RelistInterval, time.Second),
 				atLeast("workers", options.Workers, 1),
 				atLeast("max-requests-per-workspace", options.MaxRequestsPerWorkspace, 0),
+				atLeast("max-objects-per-workspace", options.MaxObjectsPerWorkspace, 1),
+				atLeast("max-bytes-per-workspace", options.MaxBytesPerWorkspace, 1),
 			); err != nil {
 				return err
 			}
@@ -83,6 +88,8 @@ func SyncerCommand() *cobra.Command {
 	f.DurationVar(&options.RelistInterval, "relist-interval", syncer.DefaultRelistInterval, "longest time between lists of the copies, which find changes that no watch reports")
 	f.IntVar(&options.Workers, "workers", 16, "how many objects to sync at once; one workspace gets at most half of them")
 	f.IntVar(&options.MaxRequestsPerWorkspace, "max-requests-per-workspace", 0, "how many requests one workspace may have in flight, slow ones included (default: twice --workers)")
+	f.IntVar(&options.MaxObjectsPerWorkspace, "max-objects-per-workspace", syncer.DefaultMaxObjectsPerWorkspace, "how many objects one workspace may have on the cluster; past that, new ones are refused")
+	f.Var(&maxBytes, "max-bytes-per-workspace", "how large one workspace's objects may be together, as JSON; past that, new ones are refused")
 	cobra.CheckErr(command.MarkFlagRequired("target"))
 	return command
 }

@@ -58,7 +58,17 @@ type Source struct {
 	// Account is the ServiceAccount of its pods, if it can have any.
 	Account string
 	Seen    time.Time
+	// Size is that of Content, which is nil where a cache does not keep it.
+	Size    int64
 	Content copies.Packed
+	// ShowsImmutable is true if its status tells of an edit that was refused so.
+	ShowsImmutable bool
+}
+
+// With returns the same source with, or without, its content.
+func (s Source) With(content copies.Packed) *Source {
+	s.Content = content
+	return &s
 }
 
 // NewSource keeps what the syncer needs of an object, which it may change.
@@ -89,6 +99,7 @@ func NewSource(kind provider.Kind, u *unstructured.Unstructured, now time.Time) 
 		unstructured.RemoveNestedField(u.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 	}
 	s.Content = copies.Pack(u.Object)
+	s.Size, s.ShowsImmutable = int64(len(s.Content)), copies.StatusOf(u).FailedWith(workload.ReasonImmutable)
 	return s
 }
 

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
-	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/revision"
 	"github.com/landfall-project/landfall/report"
 )
@@ -39,7 +38,7 @@ func keepFinished(d Decision) Decision {
 	edited := !revision.SameGeneration(cmp.Or(previous.AppliedRevision, previous.ObservedRevision, d.Source.Revision), d.Source.Revision)
 	if previous.AppliedRevision == "" {
 		// It ran on an earlier target, so only a refusal tells of an edit before the last.
-		edited = edited || copies.StatusOf(d.Source.Content.Unpack()).FailedWith(workload.ReasonImmutable) ||
+		edited = edited || d.Source.ShowsImmutable ||
 			previous.Error != nil && previous.Error.Reason == workload.ReasonImmutable
 	}
 	if !edited {

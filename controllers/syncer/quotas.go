@@ -1,0 +1,132 @@
+package syncer
+
+import (
+	"sync"
+	"time"
+
+	"github.com/kcp-dev/logicalcluster/v3"
+
+	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
+	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/mirror"
+)
+
+// The defaults of the limits on what one workspace has on a target.
+const (
+	DefaultMaxObjectsPerWorkspace = 25_000
+	DefaultMaxBytesPerWorkspace   = 128 << 20
+)
+
+// quotas keeps each workspace to its limits of objects and bytes.
+type quotas struct {
+	limit decide.Usage
+	queue *queue
+
+	mu          sync.Mutex
+	byWorkspace map[logicalcluster.Name]*quota
+}
+
+// quota is one workspace's account. Its lock is held while the caches are counted, and so holds up no other.
+type quota struct {
+	// users counts the reconciles that have it. The lock of quotas guards it.
+	users int
+
+	mu sync.Mutex
+	// admitted have a copy, or may be given one. refused wait for room.
+	admitted, refused tally
+	// countedAt is the queue's epoch at the last count, or nil.
+	countedAt *int64
+	partial   bool
+}
+
+// enforce brings an object's share up to date, and refuses one that is new and finds no room.
+func (q *quotas) enforce(s subject, in decide.ObjectInput, d decide.Decision) decide.Decision {
+	account := q.lock(s.workspace)
+	defer q.unlock(s.workspace, account)
+	before := account.admitted.usage()
+	account.refused.remove(s.key)
+	switch {
+	case decide.FreesRoom(in, d):
+		account.admitted.remove(s.key)
+	case d.Source == nil:
+	case d.IsNew() && !account.admitted.has(s.key):
+		account.count(s, q.queue.epoch.Load())
+		if d = d.Admit(decide.Room{Used: account.admitted.usage(), Limit: q.limit, Partial: account.partial}, time.Now()); d.Action == "" {
+			account.refused.set(s.key, d.Source.Size)
+		} else {
+			account.admitted.set(s.key, d.Source.Size)
+		}
+	case d.Copy != nil, d.Action == decide.Apply:
+		account.admitted.set(s.key, d.Source.Size)
+	}
+	if !before.Within(account.admitted.usage()) {
+		q.offerRoom(account)
+	}
+	return d
+}
+
+// offerRoom enqueues as many of the refused objects as would now fit. The others keep their own retries.
+func (q *quotas) offerRoom(account *quota) {
+	used := account.admitted.usage()
+	for k, size := range account.refused.sizes {
+		if !used.With(0).Within(q.limit) {
+			return
+		}
+		if used.With(size).Within(q.limit) {
+			used = used.With(size)
+			account.refused.remove(k)
+			q.queue.enqueue(k)
+		}
+	}
+}
+
+// count enters every placed object that has a copy. After a start, a new object may be reconciled before those are.
+func (a *quota) count(s subject, epoch int64) {
+	if a.countedAt != nil && *a.countedAt == epoch {
+		return
+	}
+	a.countedAt, a.partial = &epoch, false
+	routes := s.home.routes()
+	for kind, sources := range s.home.shard.sources.All() {
+		copied := s.copies(kind.GroupKind())
+		if copied == nil {
+			continue
+		}
+		a.partial = a.partial || sources.State().Loading() || copied.State().Loading()
+		for _, namespace := range sources.Namespaces(s.workspace) {
+			origin := copies.Origin{Workspace: s.workspace, Namespace: namespace}
+			if !s.home.shard.places(routes, s.caches.target.UID, origin) {
+				continue
+			}
+			clusterNamespace := s.caches.cluster.client.Owner.Namespace(origin)
+			for name, source := range sources.List(s.workspace, namespace) {
+				if !source.Skipped && copied.Get(mirror.Key{Namespace: clusterNamespace, Name: name}) != nil {
+					a.admitted.set(objectKey(origin, kind.GroupKind(), name), source.Size)
+				}
+			}
+		}
+	}
+}
+
+func (q *quotas) lock(workspace logicalcluster.Name) *quota {
+	q.mu.Lock()
+	account := q.byWorkspace[workspace]
+	if account == nil {
+		account = &quota{}
+		q.byWorkspace[workspace] = account
+	}
+	account.users++
+	q.mu.Unlock()
+	account.mu.Lock()
+	return account
+}
+
+// unlock forgets an account that has nothing in it.
+func (q *quotas) unlock(workspace logicalcluster.Name, account *quota) {
+	account.mu.Unlock()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if account.users--; account.users == 0 && len(account.admitted.sizes)+len(account.refused.sizes) == 0 {
+		delete(q.byWorkspace, workspace)
+	}
+}

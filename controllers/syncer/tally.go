@@ -1,0 +1,29 @@
+package syncer
+
+import "github.com/landfall-project/landfall/controllers/syncer/internal/decide"
+
+// tally adds up the sizes of some of a workspace's objects. The zero tally is empty.
+type tally struct {
+	sizes map[key]int64
+	bytes int64
+}
+
+func (t *tally) usage() decide.Usage { return decide.Usage{Objects: len(t.sizes), Bytes: t.bytes} }
+
+func (t *tally) has(k key) bool {
+	_, found := t.sizes[k]
+	return found
+}
+
+func (t *tally) set(k key, size int64) {
+	if t.sizes == nil {
+		t.sizes = map[key]int64{}
+	}
+	t.bytes += size - t.sizes[k]
+	t.sizes[k] = size
+}
+
+func (t *tally) remove(k key) {
+	t.bytes -= t.sizes[k]
+	delete(t.sizes, k)
+}
