@@ -210,6 +210,12 @@ spec:
           status:
             description: status is what the hub and the syncer see.
             properties:
+              clusterUID:
+                description: |-
+                  clusterUID is the UID of the namespace kube-system on the target's cluster.
+                  "landfall join" sets it, or else the first syncer. A syncer refuses any other
+                  cluster, until "landfall join --replace-cluster" records that one.
+                type: string
               conditions:
                 description: conditions are Ready, SyncerReady and HeartbeatHealthy,
                   as the hub judges them.

@@ -16,7 +16,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
-	"github.com/landfall-project/landfall/controllers/syncer/internal/cluster"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/internal/daemon"
 	"github.com/landfall-project/landfall/internal/mirror"
@@ -29,6 +28,7 @@ type heartbeat struct {
 	options Options
 	caches  *caches
 	outages *outages
+	tie     *tie
 	// held are the workspaces that wait at their limit of requests.
 	held []string
 }
@@ -98,17 +98,23 @@ func (h *heartbeat) started() bool {
 	return h.caches.settings.Load() != nil && !slices.ContainsFunc(states, func(state mirror.State) bool { return !state.Current && state.Err == nil })
 }
 
-// probe reports whether the cluster answers. A refusal is an answer: objects then
-// report it, which tells more than silence would.
+// probe reports whether the target's cluster answers. A refusal is an answer: objects
+// then report it, which tells more than silence would.
 func (h *heartbeat) probe(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, max(h.options.HeartbeatInterval, 5*time.Second))
+	ctx, cancel := context.WithTimeout(ctx, h.options.probeTimeout())
 	defer cancel()
-	_, err := h.caches.cluster.client.Metadata.Resource(cluster.NamespaceKind.GroupVersionResource()).List(ctx, metav1.ListOptions{Limit: 1})
+	found, err := h.tie.finder.Find(ctx)
 	if failure := (report.Redactor{}).Describe(workload.OperationUpdate, err); failure != nil && failure.Reason == workload.ReasonTargetUnavailable {
 		if h.caches.cluster.reachableSince.Swap(nil) != nil {
 			log.FromContext(ctx).Info("Cannot reach the cluster; no heartbeat until it is back", "error", err.Error())
 		}
 		return false
+	}
+	if err == nil {
+		if err := h.tie.confirm(ctx, found); err != nil {
+			log.FromContext(ctx).Info("Cannot send a heartbeat", "error", err.Error())
+			return false
+		}
 	}
 	if h.caches.cluster.identity.Load() == nil {
 		h.learnIdentity(ctx)
@@ -133,7 +139,7 @@ func (h *heartbeat) learnIdentity(ctx context.Context) {
 }
 
 func (h *heartbeat) sendHeartbeat(ctx context.Context, settings *settings, shards, workspaces []string) error {
-	ctx, cancel := context.WithTimeout(ctx, max(h.options.HeartbeatInterval, 5*time.Second))
+	ctx, cancel := context.WithTimeout(ctx, h.options.probeTimeout())
 	defer cancel()
 	patch, err := json.Marshal(map[string]any{"status": map[string]any{
 		"lastSyncerHeartbeatTime": metav1.Now(),

@@ -25,6 +25,7 @@ import (
 	"github.com/landfall-project/landfall/controllers/syncer/internal/cluster"
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/roster"
 	"github.com/landfall-project/landfall/internal/workers"
 	"github.com/landfall-project/landfall/report"
@@ -56,8 +57,11 @@ type Options struct {
 	OnReady func()
 }
 
+func (o Options) probeTimeout() time.Duration { return max(o.HeartbeatInterval, 5*time.Second) }
+
 // Run syncs until ctx ends. kcpConfig points at the provider workspace. It returns
-// an error if it cannot start, or if the SyncTarget goes. It outlasts an upgrade of kcp.
+// an error if it cannot start, if the SyncTarget goes, or if it belongs to another
+// cluster. It outlasts an upgrade of kcp.
 func Run(ctx context.Context, kcpConfig, clusterConfig *rest.Config, options Options) error {
 	options.HeartbeatInterval = cmp.Or(options.HeartbeatInterval, 10*time.Second)
 	options.RelistInterval = cmp.Or(options.RelistInterval, DefaultRelistInterval)
@@ -72,14 +76,26 @@ func Run(ctx context.Context, kcpConfig, clusterConfig *rest.Config, options Opt
 		if err := providerClient.Get(ctx, client.ObjectKey{Name: options.Target}, target); err != nil {
 			return nil, fmt.Errorf("reading the SyncTarget %s: %w", options.Target, err)
 		}
-		clusterClient, err := cluster.New(clusterConfig, copies.OwnerOf(logicalcluster.From(target), target.Name))
-		return func(ctx context.Context) error { return run(ctx, providerClient, clusterClient, target, options) }, err
+		return func(ctx context.Context) error { return run(ctx, providerClient, clusterConfig, target, options) }, nil
 	})
 }
 
-func run(ctx context.Context, providerClient *kcp.Client, clusterClient *cluster.Client, target *workload.SyncTarget, options Options) error {
+func run(ctx context.Context, providerClient *kcp.Client, clusterConfig *rest.Config, target *workload.SyncTarget, options Options) error {
 	ctx, stop := context.WithCancelCause(log.IntoContext(ctx, log.FromContext(ctx).WithValues("target", target.Name)))
 	defer stop(nil)
+
+	finder, err := provider.NewClusterFinder(clusterConfig)
+	if err != nil {
+		return err
+	}
+	tie := &tie{kcp: providerClient, target: target, finder: finder, stop: stop}
+	clusterClient, err := cluster.New(tie.guarded(clusterConfig), copies.OwnerOf(logicalcluster.From(target), target.Name))
+	if err != nil {
+		return err
+	}
+	if tie.checkAtStart(ctx, options.probeTimeout()); provider.IsWrongCluster(context.Cause(ctx)) {
+		return context.Cause(ctx)
+	}
 
 	queue := newQueue(options.Workers)
 	queue.keys.SetTenantLimit(options.MaxRequestsPerWorkspace)
@@ -107,10 +123,10 @@ func run(ctx context.Context, providerClient *kcp.Client, clusterClient *cluster
 			return objects.Reconcile(ctx, k)
 		}
 	})
-	heartbeat := &heartbeat{options: options, caches: caches, outages: outages}
+	heartbeat := &heartbeat{options: options, caches: caches, outages: outages, tie: tie}
 
 	roster.RunAll(ctx, pool, caches.cluster, caches.departures, settings, events, heartbeat)
-	if cause := context.Cause(ctx); errors.Is(cause, errTargetGone) {
+	if cause := context.Cause(ctx); errors.Is(cause, errTargetGone) || provider.IsWrongCluster(cause) {
 		return cause
 	}
 	return nil

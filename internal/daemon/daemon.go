@@ -42,12 +42,14 @@ type Daemon struct {
 	// Work runs until its context ends, and calls ready once it is of use.
 	// From then on it calls ReportProblem.
 	Work func(ctx context.Context, configs []*rest.Config, ready func()) error
+	// IsFinal, if set, tells the errors of Work that no fresh start can cure.
+	IsFinal func(error) bool
 
 	readiness readiness
 	started   atomic.Bool
 }
 
-// Run returns when ctx ends, or with an error if the first start cannot succeed.
+// Run returns when ctx ends, or with an error if that is final or the first start cannot succeed.
 func (d *Daemon) Run(ctx context.Context) error {
 	if _, err := d.load(); err != nil {
 		return err
@@ -68,6 +70,8 @@ func (d *Daemon) Run(ctx context.Context) error {
 			return nil
 		case err == nil:
 			continue
+		case d.IsFinal != nil && d.IsFinal(err):
+			return err
 		case d.started.Load():
 		case !isRefusal(err) || d.kcpIsStarting(ctx):
 			firstTry = time.Now()

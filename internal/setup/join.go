@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/openapi"
@@ -22,6 +23,8 @@ const podSecurityLabel = "pod-security.kubernetes.io/enforce"
 type JoinOptions struct {
 	Name    string
 	Cluster *rest.Config
+	// ReplaceCluster gives the target this cluster, even if it has another.
+	ReplaceCluster bool
 	// Resources changes the target's own list or, for a new target, the default one.
 	Resources       ResourceChanges
 	Labels          LabelChanges
@@ -46,7 +49,15 @@ func (w *Workspace) Join(ctx context.Context, options JoinOptions) (*Syncer, err
 	if _, isKCP := cluster.Catalog.Get(exports, ""); isKCP {
 		return nil, errors.New("--cluster-kubeconfig points at kcp: give it the kubeconfig of the physical cluster")
 	}
-	resources, err := w.chooseResources(ctx, cluster, options)
+	found, err := findCluster(ctx, options.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	present, err := w.presentTarget(ctx, options, found)
+	if err != nil {
+		return nil, err
+	}
+	resources, err := w.chooseResources(ctx, cluster, present, options.Resources)
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +71,9 @@ func (w *Workspace) Join(ctx context.Context, options JoinOptions) (*Syncer, err
 	if err != nil {
 		return nil, err
 	}
+	if err := w.ensureCluster(ctx, options, found); err != nil {
+		return nil, err
+	}
 	token, err := w.admit(ctx, target)
 	if err != nil {
 		return nil, err
@@ -68,15 +82,46 @@ func (w *Workspace) Join(ctx context.Context, options JoinOptions) (*Syncer, err
 	return &Syncer{Target: target.Name, Resources: resources, Kubeconfig: kubeconfig}, err
 }
 
-// chooseResources finds every mistake in the list before anything is written.
-func (w *Workspace) chooseResources(ctx context.Context, cluster *openapi.Server, options JoinOptions) ([]schema.GroupResource, error) {
-	var target workload.SyncTarget
-	if err := w.Get(ctx, client.ObjectKey{Name: options.Name}, &target); err != nil && !apierrors.IsNotFound(err) {
+func findCluster(ctx context.Context, config *rest.Config) (provider.Cluster, error) {
+	finder, err := provider.NewClusterFinder(config)
+	if err != nil {
+		return provider.Cluster{}, err
+	}
+	found, err := finder.Find(ctx)
+	if err != nil {
+		return found, fmt.Errorf("reading which cluster --cluster-kubeconfig points at: %w", err)
+	}
+	return found, nil
+}
+
+// presentTarget returns the SyncTarget, which is empty if it is new, or the reason why this cluster cannot join as it.
+func (w *Workspace) presentTarget(ctx context.Context, options JoinOptions, found provider.Cluster) (*workload.SyncTarget, error) {
+	target := &workload.SyncTarget{}
+	if err := w.Get(ctx, client.ObjectKey{Name: options.Name}, target); err != nil && !apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("reading the SyncTarget %s: %w", options.Name, err)
 	}
 	if target.DeletionTimestamp != nil {
 		return nil, fmt.Errorf("the SyncTarget %s is being deleted: join again once it is gone", options.Name)
 	}
+	if options.ReplaceCluster {
+		return target, nil
+	}
+	return target, provider.CheckCluster(target, found)
+}
+
+// ensureCluster checks again, since a syncer or another join may have recorded a cluster meanwhile.
+func (w *Workspace) ensureCluster(ctx context.Context, options JoinOptions, found provider.Cluster) error {
+	return w.write("Cluster of the SyncTarget "+options.Name, func() (controllerutil.OperationResult, error) {
+		target, err := w.presentTarget(ctx, options, found)
+		if err != nil || target.Status.ClusterUID == found.UID {
+			return controllerutil.OperationResultNone, err
+		}
+		return "recorded as " + controllerutil.OperationResult(found.UID), provider.RecordCluster(ctx, w, target, found)
+	})
+}
+
+// chooseResources finds every mistake in the list before anything is written.
+func (w *Workspace) chooseResources(ctx context.Context, cluster *openapi.Server, target *workload.SyncTarget, changes ResourceChanges) ([]schema.GroupResource, error) {
 	var present []string
 	for _, resource := range target.Spec.Resources {
 		present = append(present, schema.GroupResource(resource).String())
@@ -92,7 +137,7 @@ func (w *Workspace) chooseResources(ctx context.Context, cluster *openapi.Server
 	if err != nil {
 		return nil, err
 	}
-	resources, err := resolver{cluster: cluster.Catalog, kcp: own.Catalog, imported: imported}.apply(options.Resources, present)
+	resources, err := resolver{cluster: cluster.Catalog, kcp: own.Catalog, imported: imported}.apply(changes, present)
 	if err != nil {
 		return nil, errors.Join(err, cluster.Incomplete)
 	}

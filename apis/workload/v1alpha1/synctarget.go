@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // The conditions of a SyncTarget.
@@ -158,6 +159,12 @@ type SyncTargetStatus struct {
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// clusterUID is the UID of the namespace kube-system on the target's cluster.
+	// "landfall join" sets it, or else the first syncer. A syncer refuses any other
+	// cluster, until "landfall join --replace-cluster" records that one.
+	// +optional
+	ClusterUID types.UID `json:"clusterUID,omitempty"`
 
 	// lastSyncerHeartbeatTime is when the syncer last reached both its cluster and
 	// kcp, by its own clock.

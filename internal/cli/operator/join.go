@@ -20,6 +20,7 @@ type join struct {
 	namespaceLabels   []string
 	image             string
 	server            string
+	replaceCluster    bool
 }
 
 func newJoin() *cobra.Command {
@@ -34,6 +35,8 @@ The cluster is only read.
 Run it again, and apply the output, to change kinds or labels or after upgrading
 the cluster. To rotate the syncer's credential, first delete the token Secret in
 the target's namespace in the provider workspace.
+
+A target keeps to its cluster. Another is refused, unless --replace-cluster is given.
 
 --resources with plain names replaces the target's list of kinds. With +kind and
 -kind (or kind-) it changes that list or, for a new target, the one below.
@@ -62,6 +65,7 @@ A new target enforces the baseline PodSecurity level, and syncs:
 	// A tag cannot hold the "+" of a version with build metadata.
 	flags.StringVar(&j.image, "image", "landfall:"+strings.ReplaceAll(version.String(), "+", "-"), "the syncer's container `image`")
 	flags.StringVar(&j.server, "server", "", "`URL` of kcp as the cluster sees it, without a proxy (default: as in --kubeconfig, with its proxy-url)")
+	flags.BoolVar(&j.replaceCluster, "replace-cluster", false, "give the target this cluster in place of the one that it has")
 	j.attach(command, defaultTimeout, j.run)
 	return command
 }
@@ -97,7 +101,7 @@ func (j *join) run(ctx context.Context, args []string) error {
 }
 
 func (j *join) options(name string) (options setup.JoinOptions, err error) {
-	options = setup.JoinOptions{Name: name, Server: j.server}
+	options = setup.JoinOptions{Name: name, Server: j.server, ReplaceCluster: j.replaceCluster}
 	if err := checkTargetName(name); err != nil {
 		return options, err
 	}

@@ -50,6 +50,7 @@ func SyncerCommand() *cobra.Command {
 				return err
 			}
 			d := flags.daemon("landfall-syncer", "landfall join "+options.Target)
+			d.IsFinal = provider.IsWrongCluster
 			d.Work = func(ctx context.Context, configs []*rest.Config, ready func()) error {
 				if len(configs) == 1 {
 					own, err := rest.InClusterConfig()
