@@ -109,14 +109,18 @@ func (c *caches) dropUnplacedContent(namespace key) {
 		return
 	}
 	for _, shard := range c.shards.All() {
-		if shard.places(shard.routes(namespace.workspace), c.target.UID, namespace.origin()) {
-			continue
-		}
-		for kind, sources := range shard.sources.All() {
-			for name, source := range sources.List(namespace.workspace, namespace.name) {
-				if k := objectKey(namespace.origin(), kind.GroupKind(), name); source.Content != nil && sources.Swap(k.ofSource(), source, source.With(nil)) {
-					c.contents.release(k)
-				}
+		shard.dropUnplacedContent(c, namespace.origin())
+	}
+}
+
+func (s *shard) dropUnplacedContent(c *caches, origin copies.Origin) {
+	if s.places(s.routes(origin.Workspace), c.target.UID, origin) {
+		return
+	}
+	for kind, sources := range s.sources.All() {
+		for name, source := range sources.List(origin.Workspace, origin.Namespace) {
+			if k := objectKey(origin, kind.GroupKind(), name); source.Content != nil && sources.Swap(k.ofSource(), source, source.With(nil)) {
+				c.contents.release(k)
 			}
 		}
 	}

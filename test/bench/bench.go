@@ -37,6 +37,8 @@ type bench struct {
 	// main's, are the baseline for scaling. After its own, host belongs to the floor.
 	main, host, small *fleet
 	floor             *floor
+	// shared is the fleet in which some workspaces go past their limits.
+	shared *fleet
 	// crowd is a workspace of main that holds very many objects.
 	crowd *tenant
 
@@ -57,11 +59,11 @@ func (b *bench) run(ctx context.Context) error {
 		{"Starting kcp and the cluster", true, b.startServers},
 		{"Creating the floor's fleet", hosted, b.createHost},
 		{"Creating the small fleet", twinned, b.createSmall},
-		{"Creating the main fleet", true, b.createMain},
-		{"Creating their objects", true, b.createObjects},
+		{"Creating the main fleet", b.wants(mainMeasures...), b.createMain},
+		{"Creating their objects", b.wants(mainMeasures...), b.createObjects},
 		{"First sync of the floor's fleet", hosted, b.syncHost},
 		{"First sync by the floor, first half", b.wants(measureSync), b.startFloorSync},
-		{"First sync of the main fleet", true, b.syncMain},
+		{"First sync of the main fleet", b.wants(mainMeasures...), b.syncMain},
 		{"First sync by the floor, second half", b.wants(measureSync), b.endFloorSync},
 		{"First sync of the small fleet", twinned, b.syncSmall},
 		{"At rest", b.wants(measureWrites, measureMemory), b.atRest},
@@ -71,6 +73,9 @@ func (b *bench) run(ctx context.Context) error {
 		{"Failing objects", b.wants(measureNoisy, measureWrites), b.failures},
 		{"Latency beside them", b.wants(measureNoisy), b.noisyLatency},
 		{"Large objects", b.wants(measureMemory), b.largeObjects},
+		{"Creating the shared fleet", b.wants(measureIsolation, measureUnplaced), b.createShared},
+		{"Latency beside neighbours", b.wants(measureIsolation), b.isolation},
+		{"Objects that are not placed", b.wants(measureUnplaced), b.unplacedMemory},
 	} {
 		if !step.wanted {
 			continue
@@ -86,7 +91,7 @@ func (b *bench) run(ctx context.Context) error {
 
 // fleets returns those that the run has created.
 func (b *bench) fleets() []*fleet {
-	return slices.DeleteFunc([]*fleet{b.main, b.host, b.small}, func(f *fleet) bool { return f == nil })
+	return slices.DeleteFunc([]*fleet{b.main, b.host, b.small, b.shared}, func(f *fleet) bool { return f == nil })
 }
 
 func (b *bench) say(line string) {

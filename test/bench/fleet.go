@@ -84,11 +84,7 @@ func (f *fleet) install(ctx context.Context, kcp *sandbox.KCP, cluster *sandbox.
 	if err != nil {
 		return err
 	}
-	labels := map[string]string{sandbox.RegionLabel: f.name}
-	if f.target, err = f.provider.Join(ctx, f.name, cluster, sandbox.JoinOptions{Labels: labels}); err != nil {
-		return err
-	}
-	if err := f.provider.CreateLocation(ctx, f.name, labels); err != nil {
+	if f.target, err = f.join(ctx, f.name, cluster); err != nil {
 		return err
 	}
 	syncer, err := f.target.StartSyncer(ctx)
@@ -97,6 +93,16 @@ func (f *fleet) install(ctx context.Context, kcp *sandbox.KCP, cluster *sandbox.
 	}
 	f.hub, f.syncer = hub.Process, syncer.Process
 	return nil
+}
+
+// join adds a target, in a Location of its own.
+func (f *fleet) join(ctx context.Context, name string, cluster *sandbox.Cluster) (*sandbox.Target, error) {
+	labels := map[string]string{sandbox.RegionLabel: name}
+	target, err := f.provider.Join(ctx, name, cluster, sandbox.JoinOptions{Labels: labels})
+	if err != nil {
+		return nil, err
+	}
+	return target, f.provider.CreateLocation(ctx, name, labels)
 }
 
 func (f *fleet) running() []*process.Process {

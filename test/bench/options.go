@@ -14,17 +14,23 @@ import (
 
 // The measures that -only can name.
 const (
-	measureLatency = "latency"
-	measureNoisy   = "noisy"
-	measureSync    = "sync"
-	measureWrites  = "writes"
-	measureRestart = "restart"
-	measureCPU     = "cpu"
-	measureMemory  = "memory"
-	measureScaling = "scaling"
+	measureLatency   = "latency"
+	measureNoisy     = "noisy"
+	measureSync      = "sync"
+	measureWrites    = "writes"
+	measureRestart   = "restart"
+	measureCPU       = "cpu"
+	measureMemory    = "memory"
+	measureScaling   = "scaling"
+	measureIsolation = "isolation"
+	measureUnplaced  = "unplaced"
 )
 
-var measures = []string{measureLatency, measureNoisy, measureSync, measureWrites, measureRestart, measureCPU, measureMemory, measureScaling}
+var (
+	// mainMeasures are those that need the main fleet.
+	mainMeasures = []string{measureLatency, measureNoisy, measureSync, measureWrites, measureRestart, measureCPU, measureMemory, measureScaling}
+	measures     = append(slices.Clone(mainMeasures), measureIsolation, measureUnplaced)
+)
 
 // scale is how many times a small fleet fits into the main one.
 const scale = 10
@@ -38,6 +44,7 @@ type sizes struct {
 	ObjectBytes int `json:"objectBytes"`
 	LargeBytes  int `json:"largeBytes"`
 	Failing     int `json:"failing"`
+	Hanging     int `json:"hanging"`
 	Samples     int `json:"samples"`
 	Edits       int `json:"edits"`
 }
@@ -68,6 +75,7 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 	flags.IntVar(&o.ObjectBytes, "object-bytes", 1<<10, "data in each object")
 	flags.IntVar(&o.LargeBytes, "large-bytes", 32<<10, "data in a large object, which its last-applied annotation repeats")
 	flags.IntVar(&o.Failing, "failing", 3000, "failing objects in the noisy workspace")
+	flags.IntVar(&o.Hanging, "hanging", 20, "workspaces behind the webhook that hangs")
 	flags.IntVar(&o.Samples, "samples", 200, "latency samples of each sort")
 	flags.IntVar(&o.Edits, "edits", 1000, "edits over which the hub's CPU time is taken")
 	flags.DurationVar(&o.window, "window", 12*time.Second, "how long to look for writes that should not happen")
@@ -91,7 +99,7 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 	switch {
 	case flags.NArg() > 0:
 		return o, fmt.Errorf("%q is not a flag", flags.Arg(0))
-	case min(o.Objects, o.Workspaces, o.ObjectBytes, o.LargeBytes, o.Failing, o.Samples, o.Edits) < 1 || o.window <= 0:
+	case min(o.Objects, o.Workspaces, o.ObjectBytes, o.LargeBytes, o.Failing, o.Hanging, o.Samples, o.Edits) < 1 || o.window <= 0:
 		return o, errors.New("every size, and -window, must be above zero")
 	case o.Objects%o.Workspaces != 0:
 		return o, fmt.Errorf("-objects (%d) must be a multiple of -workspaces (%d)", o.Objects, o.Workspaces)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -25,8 +26,9 @@ import (
 func TestSlowWebhookHoldsUpNobodyElse(t *testing.T) {
 	t.Parallel()
 	provider, cluster, settings := h.Shared(t), h.On(t, east), h.ConfigMap("settings")
-	const workers = 4
-	target := provider.JoinTarget(east, sandbox.JoinOptions{Resources: []string{"configmaps", "secrets"}}).Start(fmt.Sprint("--workers=", workers))
+	const workers, limit = 4, 6
+	target := provider.JoinTarget(east, sandbox.JoinOptions{Resources: []string{"configmaps", "secrets"}}).
+		Start(fmt.Sprint("--workers=", workers), fmt.Sprint("--max-requests-per-workspace=", limit))
 	slow, other := provider.TenantOn(target.Name), provider.TenantOn(target.Name)
 
 	var started, ended atomic.Int32
@@ -47,19 +49,54 @@ func TestSlowWebhookHoldsUpNobodyElse(t *testing.T) {
 		slow.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: slow-%d}}`, i)
 	}
 	h.Eventually(t, "calls of the webhook", func(context.Context) error {
-		if started.Load() < workers/2 {
+		if started.Load() < limit {
 			return errors.New("too few have started")
 		}
 		return nil
 	})
 	other.Apply(configMap, settings.Name, 1)
 	other.AwaitRecord(target.Name, settings, h.Synced)
-	if waiting := started.Load() - ended.Load(); waiting > workers/2 {
-		t.Errorf("one workspace has %d of %d workers", waiting, workers)
+	slow.AwaitPlacement(h.Condition(scheduling.ConditionReady, metav1.ConditionUnknown, scheduling.ReasonTooManyRequests))
+	other.Apply(configMap, "later", 1)
+	other.AwaitPlacement(h.Ready, h.Counts(3, 0, 0))
+	if waiting := started.Load() - ended.Load(); waiting > limit {
+		t.Errorf("one workspace has %d requests in flight, and its limit is %d", waiting, limit)
 	}
 
 	close(released)
 	slow.AwaitPlacement(h.Ready, h.Counts(2*each+1, 0, 0))
+}
+
+func TestAWorkspacePastItsLimitsKeepsWhatItHas(t *testing.T) {
+	t.Parallel()
+	provider, cluster := h.Shared(t), h.On(t, east)
+	target := provider.AddTarget(east, "configmaps")
+	tenant, other := provider.TenantOn(target.Name), provider.TenantOn(target.Name)
+	large := strings.Repeat("x", 3000)
+	for _, name := range []string{"a", "b", "c"} {
+		tenant.Apply(configMap, name, large)
+	}
+	tenant.AwaitPlacement(h.Ready, h.Counts(4, 0, 0))
+
+	// As after an upgrade, it is already past both limits. No retry comes in time to clear a refusal.
+	restart(t, target, "--max-objects-per-workspace=2", "--max-bytes-per-workspace=2Ki", "--max-backoff=1h")
+	tenant.Apply(configMap, "new", 1)
+	tenant.AwaitPlacement(isNot(scheduling.ConditionReady, "QuotaExceeded", "at most 2 objects", "--max-objects-per-workspace"), h.Counts(4, 0, 1))
+	other.Apply(configMap, "new", 1)
+	other.AwaitPlacement(h.Ready, h.Counts(2, 0, 0))
+
+	// The syncer has no room to cache this one, and reads it from kcp.
+	tenant.Apply(configMap, "a", large+"y")
+	cluster.Await(tenant.Copy(target.Name, h.ConfigMap("a")), h.Field(large+"y", "data", "value"))
+
+	for _, name := range []string{"b", "c"} {
+		tenant.Delete(h.ConfigMap(name))
+		cluster.AwaitGone(tenant.Copy(target.Name, h.ConfigMap(name)))
+	}
+	tenant.Apply(configMap, "new", 2)
+	tenant.AwaitRecord(target.Name, h.ConfigMap("new"), h.Failed(onCreate, workload.ReasonQuotaExceeded, user, "--max-bytes-per-workspace"))
+	tenant.Apply(configMap, "a", "small")
+	tenant.AwaitPlacement(h.Ready, h.Counts(3, 0, 0))
 }
 
 // countSummaries watches a SyncTarget until done is called, which returns how often its counts have changed.
