@@ -46,7 +46,7 @@ func (s subject) requestRedactor(d decide.Decision) redactor {
 			scope.Object, scope.Secrets = own[0], own[1:]
 		}
 		scope.Blind = s.blind() // The state is read first, so the Secrets are at least as new.
-		scope.Index = s.caches.secrets.of(s.origin(), s.secrets())
+		scope.Index = s.secretIndex()
 		return redact.New(scope)
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/redact"
 )
 
@@ -30,6 +31,19 @@ func appendSecret(secrets []secret, name string, source *decide.Source, copied *
 		secrets = append(secrets, secret{redact.Revision{Name: name, Version: string(copied.UID) + "@" + copied.Version}, copied.Secret})
 	}
 	return secrets
+}
+
+// secretsEdition changes with any Secret in the caches. The zero secretsEdition is that of no Secret.
+type secretsEdition struct{ sources, copies mirror.Edition }
+
+// secretIndex returns an index of the Secrets of the subject's namespace. It lists them only if some Secret has changed.
+func (s subject) secretIndex() *redact.Index {
+	// The edition is read first, so the list is at least as new.
+	edition := secretsEdition{s.sources(copies.SecretKind).Edition(), s.copies(copies.SecretKind).Edition()}
+	if index, current := s.caches.secrets.at(s.origin(), edition); current {
+		return index
+	}
+	return s.caches.secrets.of(s.origin(), edition, s.secrets())
 }
 
 // secrets returns those of the subject's namespace: as kcp has them, and as the
@@ -89,9 +103,11 @@ type secretIndexes struct {
 }
 
 type secretIndex struct {
-	// building guards index. It keeps workers from indexing the same Secret, and holds up no other namespace.
+	// building guards index and edition. It keeps workers from indexing the same Secret, and holds up no other namespace.
 	building sync.Mutex
 	index    *redact.Index
+	// edition is one whose Secrets index has.
+	edition secretsEdition
 
 	// The lock of secretIndexes guards the rest.
 	origin copies.Origin
@@ -99,43 +115,58 @@ type secretIndex struct {
 	bytes  int
 }
 
+// at returns a namespace's index, and whether it was made from this edition.
+func (x *secretIndexes) at(origin copies.Origin, edition secretsEdition) (index *redact.Index, current bool) {
+	x.change(x.use(origin, false), func(entry *secretIndex) { index, current = entry.index, entry.edition == edition })
+	return index, current
+}
+
 // of returns an index of just these Secrets of a namespace.
-func (x *secretIndexes) of(origin copies.Origin, secrets []secret) *redact.Index {
+func (x *secretIndexes) of(origin copies.Origin, edition secretsEdition, secrets []secret) (index *redact.Index) {
+	x.change(x.use(origin, len(secrets) > 0), func(entry *secretIndex) {
+		index = indexWith(entry.index, secrets)
+		entry.index, entry.edition = index, edition
+	})
+	return index
+}
+
+// update changes a namespace's index, if it has one.
+func (x *secretIndexes) update(origin copies.Origin, next func(*redact.Index) *redact.Index) {
+	x.change(x.use(origin, false), func(entry *secretIndex) {
+		if index := next(entry.index); index != entry.index {
+			entry.index, entry.edition = index, secretsEdition{}
+		}
+	})
+}
+
+// use returns a namespace's entry, or nil if it has none and none is to be created.
+func (x *secretIndexes) use(origin copies.Origin, create bool) *secretIndex {
 	x.mu.Lock()
+	defer x.mu.Unlock()
 	entry := x.byNamespace[origin]
 	switch {
 	case entry != nil:
 		x.byUse.MoveToFront(entry.use)
-	case len(secrets) > 0:
+	case create:
 		if x.byNamespace == nil {
 			x.byNamespace = map[copies.Origin]*secretIndex{}
 		}
 		entry = &secretIndex{origin: origin}
 		x.byNamespace[origin], entry.use = entry, x.byUse.PushFront(entry)
 	}
-	x.mu.Unlock()
-	return x.change(entry, func(index *redact.Index) *redact.Index { return indexWith(index, secrets) })
+	return entry
 }
 
-// update changes a namespace's index, if it has one.
-func (x *secretIndexes) update(origin copies.Origin, next func(*redact.Index) *redact.Index) {
-	x.mu.Lock()
-	entry := x.byNamespace[origin]
-	x.mu.Unlock()
-	x.change(entry, next)
-}
-
-func (x *secretIndexes) change(entry *secretIndex, next func(*redact.Index) *redact.Index) *redact.Index {
+func (x *secretIndexes) change(entry *secretIndex, do func(*secretIndex)) {
 	if entry == nil {
-		return nil
+		return
 	}
 	entry.building.Lock()
 	defer entry.building.Unlock()
-	if index := next(entry.index); index != entry.index {
-		entry.index = index
-		x.resize(entry, index.Bytes())
+	before := entry.index
+	if do(entry); entry.index != before {
+		x.resize(entry, entry.index.Bytes())
 	}
-	return entry.index
 }
 
 func (x *secretIndexes) resize(entry *secretIndex, bytes int) {

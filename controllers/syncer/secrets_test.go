@@ -72,6 +72,14 @@ func TestSecretsAreIndexedOnceAndForgottenWhenGone(t *testing.T) {
 		t.Error("a second text built another index")
 	}
 
+	source := secretHolding("api", []byte("a-newer-token"))
+	newer, _ := s.caches.cluster.client.Owner.Copy(source, copies.StampFor(s.origin(), source))
+	newer.SetResourceVersion("100")
+	s.copies(copies.SecretKind).Observe(newer)
+	if got, want := s.redactor().Text("a-long-password, a-newer-token"), "[redacted], [redacted]"; got != want {
+		t.Errorf("with a new Secret it says %q, want %q", got, want)
+	}
+
 	s.key = objectKey(s.origin(), copies.SecretKind, "db")
 	s.caches.cluster.copies.Stop()
 	s.forgetOldSecret()

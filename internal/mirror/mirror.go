@@ -62,6 +62,7 @@ type Mirror[T any] struct {
 	scopes  scopes[T]
 	version string // how far the watch has come
 	state   State
+	edition Edition
 	// split is that of the last list whose changes have been told, and incoming that of the last list.
 	split, incoming split
 	// overtaking holds what Observe has been given since a list began, and is nil
@@ -217,6 +218,7 @@ func (m *Mirror[T]) putIfNewer(it *item[T]) (before *T, changed bool) {
 }
 
 func (m *Mirror[T]) put(it *item[T]) {
+	m.edition = newEdition()
 	key := it.key
 	namespaces := m.scopes[key.Cluster]
 	if it.value == nil {

@@ -45,7 +45,7 @@ func (f *feed[T]) Replace(items []any, version string) error {
 
 	f.mu.Lock()
 	old := f.scopes
-	f.scopes = make(scopes[T], len(old))
+	f.scopes, f.edition = make(scopes[T], len(old)), newEdition()
 	for workspace, namespaces := range old {
 		if !f.listed.covers(workspace) {
 			f.scopes[workspace] = namespaces
