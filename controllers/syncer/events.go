@@ -12,12 +12,16 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/fairqueue"
 	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/workers"
 	"github.com/landfall-project/landfall/report"
 )
 
 const (
-	eventBacklog = 1024
+	eventWorkers = 2
+	// eventLifetime is how long an Event may wait, which bounds a workspace's backlog.
+	eventLifetime = time.Minute
 	// eventDelay lets the record reach the Placement before the Event adds to kcp's load.
 	eventDelay   = 250 * time.Millisecond
 	eventTimeout = 5 * time.Second
@@ -26,8 +30,8 @@ const (
 // eventSender writes Events in the background, at best effort: the record is the
 // report, and an Event only repeats it where "kubectl describe" looks.
 type eventSender struct {
+	*workers.Pool[queuedEvent]
 	limiter *workspaceRateLimiter
-	backlog chan queuedEvent
 }
 
 type queuedEvent struct {
@@ -36,24 +40,25 @@ type queuedEvent struct {
 	event     *corev1.Event
 }
 
+// String is for logs.
+func (q queuedEvent) String() string { return q.workspace.String() }
+
 func newEventSender() *eventSender {
-	return &eventSender{limiter: newWorkspaceRateLimiter(1, 50), backlog: make(chan queuedEvent, eventBacklog)}
+	// Workspaces take turns, since a tenant's own webhook can hang its Events.
+	queue := fairqueue.New(eventWorkers, func(queued queuedEvent) fairqueue.Flow { return fairqueue.Flow{Tenant: queued.workspace.String()} })
+	return &eventSender{limiter: newWorkspaceRateLimiter(1, 50), Pool: workers.New("events", eventWorkers, queue, sendEvent)}
 }
 
-func (e *eventSender) Run(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case queued := <-e.backlog:
-			time.Sleep(time.Until(queued.event.LastTimestamp.Add(eventDelay)))
-			sendCtx, cancel := context.WithTimeout(kcp.In(ctx, queued.workspace), eventTimeout)
-			if err := queued.client.Create(sendCtx, queued.event); err != nil {
-				log.FromContext(ctx).V(1).Info("Cannot write an Event", "workspace", queued.workspace, "error", err.Error())
-			}
-			cancel()
-		}
+func sendEvent(ctx context.Context, queued queuedEvent) (time.Duration, error) {
+	if time.Since(queued.event.LastTimestamp.Time) > eventLifetime {
+		return 0, nil
 	}
+	ctx, cancel := context.WithTimeout(kcp.In(ctx, queued.workspace), eventTimeout)
+	defer cancel()
+	if err := queued.client.Create(ctx, queued.event); err != nil {
+		log.FromContext(ctx).V(1).Info("Cannot write an Event", "error", err.Error())
+	}
+	return 0, nil
 }
 
 // announce sends an Event if an object has started to fail, or has recovered.
@@ -78,9 +83,6 @@ func (e *eventSender) announce(s subject, target workload.TargetReference, uid t
 		APIVersion: kind.GroupVersionKind().GroupVersion().String(), Kind: kind.Kind, Namespace: s.namespace, Name: s.name, UID: uid,
 	}
 	if e.limiter.of(s.workspace, now.Time).AllowN(now.Time, 1) {
-		select {
-		case e.backlog <- queuedEvent{s.home.Client, s.workspace, event}:
-		default:
-		}
+		e.AddAfter(queuedEvent{s.home.Client, s.workspace, event}, eventDelay)
 	}
 }
