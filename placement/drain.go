@@ -39,12 +39,11 @@ func (pl *planner) replacementNotReady(old *scheduling.TargetStatus) *condition 
 	if active == nil || !pl.scheduled.isTrue() {
 		return hold(scheduling.ReasonNewTargetPending, "another target is chosen")
 	}
-	s := pl.summarize(active.UID)
-	if s.counts.Failed > 0 {
-		return hold(scheduling.ReasonNewTargetRefused, fmt.Sprintf("%s accepts %s", active.Name, s.errors.list()[0].Object))
+	if f := pl.firstRefusal(old.UID, active.UID); f != nil {
+		return hold(scheduling.ReasonNewTargetRefused, fmt.Sprintf("%s accepts %s", active.Name, f.object))
 	}
 	// A syncer follows stored status, so until this role is stored its records are no promise.
-	stored := entryOf(&pl.stored.Status, active.UID)
+	s, stored := pl.summarize(active.UID), entryOf(&pl.stored.Status, active.UID)
 	if stored == nil || stored.Role != scheduling.RoleActive || !s.trusted || s.counts.Pending > 0 {
 		return hold(scheduling.ReasonNewTargetPending, active.Name+" has synced them all")
 	}
@@ -54,9 +53,32 @@ func (pl *planner) replacementNotReady(old *scheduling.TargetStatus) *condition 
 	return nil
 }
 
-// firstRegression finds an object that has run on one target and does not on the
-// other. Its health on the first right now does not count: one restarting pod would
-// then release the only copy that works.
+// firstRefusal finds an object that one target has refused, and the other has or is yet to answer for.
+// What it never had holds nothing.
+func (pl *planner) firstRefusal(from, to types.UID) *rankedRecord {
+	var first *rankedRecord
+	trusted, answers := pl.trusts(to), pl.trusts(from)
+	pl.visit(to, func(b *namespaceLedger, after *tally, assignment Assignment) {
+		mayHave := func(r ranked) bool {
+			record := cmp.Or(b.tallies[from], noRecords).records[r.objectKey]
+			if record == nil {
+				return answers
+			}
+			return record.AppliedRevision != "" || answers && record.ObservedRevision != b.objects[r.objectKey]
+		}
+		for class, g := range after.classes {
+			if class.Judge(progress.Target{Placed: assignment.Placed(), RetryToken: assignment.RetryToken, Trusted: trusted}).State != workload.StateFailed {
+				continue
+			}
+			if at := slices.IndexFunc(g.members, mayHave); at >= 0 {
+				keepFirst(&first, b.rankedRecord(after, g.members[at]))
+			}
+		}
+	})
+	return first
+}
+
+// firstRegression finds an object that has come further on one target than on the other.
 func (pl *planner) firstRegression(from, to types.UID) *rankedRecord {
 	var first *rankedRecord
 	for _, b := range pl.selected() {
@@ -64,21 +86,22 @@ func (pl *planner) firstRegression(from, to types.UID) *rankedRecord {
 		if before == nil || after == nil {
 			continue
 		}
-		for c, g := range after.classes {
-			if c.Health < progress.Progressing {
-				continue
-			}
-			at := slices.IndexFunc(g.members, func(r ranked) bool {
-				record := before.records[r.objectKey]
-				return record != nil && (record.HasRun || progress.HealthOf(record.State, record.Health) == progress.Running) &&
-					after.records[r.objectKey].Health.Reason != workload.HealthReasonFinished
-			})
-			if at >= 0 {
-				keepFirst(&first, b.rankedRecord(after, g.members[at]))
+		for m, record := range after.records {
+			if b.objects[m] != "" && before.records[m] != nil && regresses(before.records[m], record) {
+				keepFirst(&first, b.rankedRecord(after, ranked{objectKey: m}))
 			}
 		}
 	}
 	return first
+}
+
+// regresses reports whether an object's new copy does less than its old one has done. The old one's
+// health right now does not count: one restarting pod would then release the only copy that works.
+func regresses(before, after *workload.RecordStatus) bool {
+	hasRun := before.HasRun || progress.HealthOf(before.State, before.Health) == progress.Running
+	unhealthy := progress.HealthOf(after.State, after.Health) >= progress.Progressing && after.Health.Reason != workload.HealthReasonFinished
+	// A syncer need not report stages.
+	return hasRun && unhealthy || after.Stage != "" && progress.Trails(after.Stage, before.Stage)
 }
 
 // dropRemoved forgets each Removing target that has finished, or that cannot

@@ -24,6 +24,7 @@ type world struct {
 	ledger     placement.Ledger
 	placements []*scheduling.Placement
 	targets    map[types.UID]*placement.Target
+	successors map[types.UID]*placement.Target
 	access     map[types.UID]placement.Access
 	load       map[types.UID]int
 	unserved   map[types.UID]string // a kind
@@ -55,6 +56,7 @@ func (w *world) Serves(target *placement.Target, kind schema.GroupKind) bool {
 func (w *world) workspace() placement.Workspace {
 	return placement.Workspace{
 		Placements: w.placements, Ledger: &w.ledger, Obstacle: w.obstacle, Deleted: w.deleted,
+		Successor: func(gone types.UID) *placement.Target { return w.successors[gone] },
 		Access: func(uid types.UID) placement.Access {
 			if access, found := w.access[uid]; found {
 				return access

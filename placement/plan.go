@@ -126,9 +126,14 @@ func (pl *planner) visit(target types.UID, each func(*namespaceLedger, *tally, A
 	})
 }
 
+// trusts is false if a target's records are only the last known.
+func (pl *planner) trusts(target types.UID) bool {
+	return pl.Obstacle == nil && pl.reachable(target).isTrue()
+}
+
 // summarize adds up this Placement's namespaces on one of its targets.
 func (pl *planner) summarize(target types.UID) *summary {
-	s := &summary{trusted: pl.Obstacle == nil && pl.reachable(target).isTrue()}
+	s := &summary{trusted: pl.trusts(target)}
 	pl.visit(target, s.add)
 	return s
 }

@@ -36,6 +36,11 @@ func (pl *planner) schedule() condition {
 	}
 
 	held := pl.volumesHeld(active)
+	if heir := pl.heirOf(active.UID); held != nil && heir != active.UID {
+		if result := pl.moveTo(pl.narrow(catalog, func(uid types.UID) bool { return uid == heir }), true); result.isTrue() {
+			return result
+		}
+	}
 	result := problem
 	switch {
 	case !problem.isTrue() && held != nil:

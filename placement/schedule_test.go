@@ -123,26 +123,49 @@ func TestMoves(t *testing.T) {
 		w.ledger.SetNamespace("a", &placement.Namespace{Revision: revision(1), VolumesReleased: true})
 	}
 	deleted := func(_ *world, p *scheduling.Placement) { p.DeletionTimestamp = new(metav1.NewTime(start)) }
+	onEast := func(record *workload.RecordStatus) step {
+		return func(w *world, _ *scheduling.Placement) { w.ledger.SetRecord(app, "east", record) }
+	}
+	at := func(stage workload.Stage) *workload.RecordStatus {
+		record := synced(1)
+		record.Stage = stage
+		return record
+	}
+	rejoined := func(w *world, _ *scheduling.Placement) {
+		w.targets["again"] = &placement.Target{Name: "east", UID: "again", Reachable: true}
+		w.successors = map[types.UID]*placement.Target{"east": w.targets["again"]}
+	}
+	remade := func(_ *world, p *scheduling.Placement) { p.Status = scheduling.PlacementStatus{} }
 
 	const both, removing = "west=Active,east=Draining", "west=Active,east=Removing"
 	for name, c := range map[string]struct {
 		steps []step
 		want  move
 	}{
-		"stays where it fits":    {[]step{anywhere, func(w *world, _ *scheduling.Placement) { w.load["east"] = 9 }}, move{"east=Active", "True", ""}},
-		"stays when silent":      {[]step{anywhere, silent}, move{"east=Active", "True", ""}},
-		"stays until evictAfter": {[]step{anywhere, func(w *world, _ *scheduling.Placement) { w.targets["east"].LeaveAt = w.now.Add(time.Second) }}, move{"east=Active", "True", ""}},
-		"starts":                 {[]step{toWest}, move{both, "True", "True/NewTargetPending"}},
-		"evicted":                {[]step{anywhere, evict}, move{both, "True", "True/NewTargetPending"}},
-		"nowhere to go":          {[]step{evict}, move{"east=Active", "False/NoValidTarget", "True/NoValidTarget"}},
-		"mistyped":               {[]step{func(_ *world, p *scheduling.Placement) { selectRegions(p, "wets") }}, move{"east=Active", "False/LocationNoMatch", "True/LocationNoMatch"}},
-		"queued":                 {[]step{noSlot, toWest}, move{"east=Active", "Unknown/Queued", "True/Queued"}},
-		"queued by the operator": {[]step{noSlot, anywhere, evict}, move{"east=Active", "True", "True/Queued"}},
-		"refused":                {[]step{toWest, onWest(failed(1, "Invalid"))}, move{both, "True", "True/NewTargetRefused"}},
-		"not yet healthy":        {[]step{toWest, onWest(starting)}, move{both, "True", "True/NewTargetUnhealthy"}},
-		"never was healthy":      {[]step{func(w *world, _ *scheduling.Placement) { w.ledger.SetRecord(app, "east", starting) }, toWest, onWest(starting)}, move{removing, "True", "True/Removing"}},
-		"blip on the old target": {[]step{toWest, blip, onWest(starting)}, move{both, "True", "True/NewTargetUnhealthy"}},
-		"Job has failed":         {[]step{toWest, blip, onWest(ended)}, move{removing, "True", "True/Removing"}},
+		"stays where it fits":                 {[]step{anywhere, func(w *world, _ *scheduling.Placement) { w.load["east"] = 9 }}, move{"east=Active", "True", ""}},
+		"stays when silent":                   {[]step{anywhere, silent}, move{"east=Active", "True", ""}},
+		"stays until evictAfter":              {[]step{anywhere, func(w *world, _ *scheduling.Placement) { w.targets["east"].LeaveAt = w.now.Add(time.Second) }}, move{"east=Active", "True", ""}},
+		"starts":                              {[]step{toWest}, move{both, "True", "True/NewTargetPending"}},
+		"evicted":                             {[]step{anywhere, evict}, move{both, "True", "True/NewTargetPending"}},
+		"nowhere to go":                       {[]step{evict}, move{"east=Active", "False/NoValidTarget", "True/NoValidTarget"}},
+		"mistyped":                            {[]step{func(_ *world, p *scheduling.Placement) { selectRegions(p, "wets") }}, move{"east=Active", "False/LocationNoMatch", "True/LocationNoMatch"}},
+		"queued":                              {[]step{noSlot, toWest}, move{"east=Active", "Unknown/Queued", "True/Queued"}},
+		"queued by the operator":              {[]step{noSlot, anywhere, evict}, move{"east=Active", "True", "True/Queued"}},
+		"refused":                             {[]step{toWest, onWest(failed(1, "Invalid"))}, move{both, "True", "True/NewTargetRefused"}},
+		"refused everywhere":                  {[]step{onEast(failed(1, "Invalid")), toWest, onWest(failed(1, "Invalid"))}, move{removing, "True", "True/Removing"}},
+		"refused before the old one answers":  {[]step{onEast(nil), toWest, onWest(failed(1, "Invalid"))}, move{both, "True", "True/NewTargetRefused"}},
+		"refused, and the old one never will": {[]step{onEast(nil), silent, toWest, onWest(failed(1, "Invalid"))}, move{"west=Active", "True", ""}},
+		"no controller has seen it":           {[]step{onEast(at(workload.StageReady)), toWest, onWest(at(workload.StageAccepted))}, move{both, "True", "True/NewTargetUnhealthy"}},
+		"seen, and not ready":                 {[]step{onEast(at(workload.StageReady)), toWest, onWest(at(workload.StageObserved))}, move{both, "True", "True/NewTargetUnhealthy"}},
+		"no controller anywhere":              {[]step{onEast(at(workload.StageAccepted)), toWest, onWest(at(workload.StageAccepted))}, move{removing, "True", "True/Removing"}},
+		"a syncer without stages":             {[]step{onEast(at(workload.StageReady)), toWest, onWest(synced(1))}, move{removing, "True", "True/Removing"}},
+		"returns to the successor":            {[]step{setsVolume, anywhere, gone, rejoined}, move{"east=Active", "True", ""}},
+		"a new Placement does too":            {[]step{setsVolume, anywhere, gone, rejoined, remade}, move{"east=Active", "True", ""}},
+		"or waits for one":                    {[]step{setsVolume, anywhere, gone, remade}, move{"", "False/VolumesHeld", ""}},
+		"not yet healthy":                     {[]step{toWest, onWest(starting)}, move{both, "True", "True/NewTargetUnhealthy"}},
+		"never was healthy":                   {[]step{func(w *world, _ *scheduling.Placement) { w.ledger.SetRecord(app, "east", starting) }, toWest, onWest(starting)}, move{removing, "True", "True/Removing"}},
+		"blip on the old target":              {[]step{toWest, blip, onWest(starting)}, move{both, "True", "True/NewTargetUnhealthy"}},
+		"Job has failed":                      {[]step{toWest, blip, onWest(ended)}, move{removing, "True", "True/Removing"}},
 		"retained claim holds": {
 			[]step{setsVolume, func(_ *world, p *scheduling.Placement) { selectTeam(p, "mistyped") }, toWest},
 			move{"east=Active", "False/VolumesHeld", "True/VolumesHeld"},
@@ -259,7 +282,7 @@ func TestLeftovers(t *testing.T) {
 	}
 	want.Namespaces, want.Unmarked = []string{"a", "deleted", "empty", "offline", "released"}, nil
 	if diff := cmp.Diff(want, w.ledger.Leftovers("east", false)); diff != "" {
-		t.Errorf("once the target is gone:\n%s", diff)
+		t.Errorf("with none to stay:\n%s", diff)
 	}
 }
 

@@ -38,6 +38,8 @@ type cluster struct {
 	refuses map[workload.ObjectReference]bool
 	records map[workload.ObjectReference]*workload.RecordStatus
 	ran     map[edit]bool
+	// knownToHave is what the records that have reached the hub say.
+	knownToHave map[workload.ObjectReference]bool
 }
 
 type edit struct {
@@ -64,7 +66,7 @@ func newSimulation(seed uint64) *simulation {
 	for _, uid := range simulatedTargets {
 		s.clusters[uid] = &cluster{
 			copies: map[workload.ObjectReference]int{}, healthy: map[workload.ObjectReference]bool{}, refuses: map[workload.ObjectReference]bool{},
-			records: map[workload.ObjectReference]*workload.RecordStatus{}, ran: map[edit]bool{},
+			records: map[workload.ObjectReference]*workload.RecordStatus{}, ran: map[edit]bool{}, knownToHave: map[workload.ObjectReference]bool{},
 		}
 	}
 	s.namespace("a")
@@ -110,7 +112,11 @@ func (s *simulation) sync(uid types.UID, o workload.ObjectReference, lossy bool)
 			write(nil)
 		}
 	case c.refuses[o] && c.copies[o] != wanted:
-		write(failed(wanted, "Invalid"))
+		write(failed(wanted, "Invalid", func(record *workload.RecordStatus) {
+			if c.copies[o] != 0 {
+				record.AppliedRevision = revision(c.copies[o])
+			}
+		}))
 	default:
 		// A copy is healthy from the step after the one that applied it.
 		c.healthy[o], c.copies[o], c.ran[edit{o, wanted}] = c.copies[o] == wanted, wanted, true
@@ -129,6 +135,7 @@ func (s *simulation) deliver(edits, reports int) {
 	}
 	for _, r := range s.reports[:reports] {
 		s.ledger.SetRecord(r.object, r.target, r.record)
+		s.clusters[r.target].knownToHave[r.object] = r.record != nil && r.record.AppliedRevision != ""
 	}
 	s.edits, s.reports = s.edits[edits:], s.reports[reports:]
 }
@@ -140,7 +147,7 @@ func (s *simulation) hub() error {
 	s.plan()
 	if meta.IsStatusConditionTrue(s.p.Status.Conditions, scheduling.ConditionReady) {
 		s.greens++
-		if err := s.activeRunsEverything(); err != nil {
+		if err := s.activeRuns(func(workload.ObjectReference) bool { return true }); err != nil {
 			return fmt.Errorf("it is Ready, but %w", err)
 		}
 	}
@@ -149,16 +156,16 @@ func (s *simulation) hub() error {
 			continue
 		}
 		s.drains++
-		if err := s.activeRunsEverything(); err != nil {
+		if err := s.activeRuns(func(o workload.ObjectReference) bool { return s.clusters[old.UID].knownToHave[o] }); err != nil {
 			return fmt.Errorf("%s may delete its copies, but %w", old.Name, err)
 		}
 	}
 	return nil
 }
 
-// activeRunsEverything checks the cluster itself. Status may trail what is still
+// activeRuns checks the cluster itself. Status may trail what is still
 // on its way to the hub, but never claim what has not happened.
-func (s *simulation) activeRunsEverything() error {
+func (s *simulation) activeRuns(needed func(workload.ObjectReference) bool) error {
 	if len(s.p.Status.Targets) == 0 || s.p.Status.Targets[0].Role != scheduling.RoleActive {
 		return fmt.Errorf("its targets are %q", rolesOf(s.p))
 	}
@@ -168,7 +175,7 @@ func (s *simulation) activeRunsEverything() error {
 	}
 	for o, seen := range s.seen {
 		trailing := seen != s.truth[o] || slices.ContainsFunc(s.reports, func(r report) bool { return r.object == o && r.target == uid })
-		if c := s.clusters[uid]; seen != 0 && (!c.ran[edit{o, seen}] || !trailing && c.copies[o] != seen) {
+		if c := s.clusters[uid]; seen != 0 && needed(o) && (!c.ran[edit{o, seen}] || !trailing && c.copies[o] != seen) {
 			return fmt.Errorf("%s runs revision %d of %s, not %d", uid, c.copies[o], o, seen)
 		}
 	}

@@ -111,8 +111,12 @@ func (r *targetReport) reconciling() condition {
 }
 
 func (r *targetReport) volumesRetained() *condition {
-	if len(r.retained) == 0 {
+	if len(r.retained) == 0 && len(r.retainedClaims) == 0 {
 		return nil
+	}
+	if len(r.retained) == 0 {
+		return new(conditionFalse(scheduling.ReasonVolumesHeld, fmt.Sprintf(
+			"%s keeps the volumes of PersistentVolumeClaims that %s no longer has, or skips", r.entry.Name, nameNamespaces(r.retainedClaims))))
 	}
 	return new(conditionFalse(scheduling.ReasonVolumesHeld, fmt.Sprintf(
 		"PersistentVolumeClaims keep %s on %s, though no longer placed there", nameNamespaces(r.retained), r.entry.Name)))

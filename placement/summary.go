@@ -24,6 +24,8 @@ type summary struct {
 
 	// retained names the unwanted namespaces that stay for their volumes.
 	retained []string
+	// retainedClaims names the wanted namespaces that have volumes of claims that are gone or skipped.
+	retainedClaims []string
 }
 
 // rankedRecord is a record, with its place in the order in which status names objects.
@@ -63,7 +65,9 @@ func (s *summary) add(b *namespaceLedger, t *tally, assignment Assignment) {
 		if result.State == workload.StateFailed || result.Stale {
 			s.errors.add(b, t, class, result.Stale)
 		}
-		if result.State == workload.StateRetained {
+		if result.State == workload.StateRetained && target.Placed {
+			s.retainedClaims = append(s.retainedClaims, b.name)
+		} else if result.State == workload.StateRetained {
 			s.retained = append(s.retained, b.name)
 		}
 		if !target.Placed || !class.HasObject || class.Health == progress.NotApplied {

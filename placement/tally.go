@@ -81,9 +81,14 @@ func (t *tally) count(m objectKey, revision workload.Revision, delta int32) {
 	}
 }
 
+// own returns the namespace's own record, or nil.
+func (t *tally) own(namespace string) *workload.RecordStatus {
+	return t.records[objectKey{namespaceKind, namespace}]
+}
+
 // formerPlacements returns the Placements that the namespace's own record names.
 func (t *tally) formerPlacements(namespace string) []string {
-	if record := t.records[objectKey{namespaceKind, namespace}]; record != nil {
+	if record := t.own(namespace); record != nil {
 		return record.Placements
 	}
 	return nil

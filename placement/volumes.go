@@ -17,8 +17,34 @@ func (b *namespaceLedger) holdsVolumes(t *tally) bool {
 	return t != nil && b.namespace != nil && !b.namespace.VolumesReleased && t.withVolumes > 0
 }
 
+// heirOf returns the target that has a target's volumes: itself, or its successor.
+func (pl *planner) heirOf(uid types.UID) types.UID {
+	if pl.fleet.Target(uid) == nil && pl.Successor != nil {
+		if successor := pl.Successor(uid); successor != nil {
+			return successor.UID
+		}
+	}
+	return uid
+}
+
+// narrow keeps the catalog's targets that are available, and wanted.
+func (pl *planner) narrow(catalog Catalog, wanted func(types.UID) bool) Catalog {
+	narrowed := Catalog{Path: catalog.Path}
+	for _, location := range catalog.Locations {
+		location.Targets = slices.DeleteFunc(slices.Clone(location.Targets), func(uid types.UID) bool {
+			target := pl.fleet.Target(uid)
+			return !wanted(uid) || target == nil || !target.Available(pl.now)
+		})
+		narrowed.Locations = append(narrowed.Locations, location)
+	}
+	return narrowed
+}
+
 // volumesHeld says which namespace's volumes would be left behind on a target, if any.
 func (pl *planner) volumesHeld(entry *scheduling.TargetStatus) *condition {
+	if active := pl.active(); active != nil && active.UID != entry.UID && active.UID == pl.heirOf(entry.UID) {
+		return nil // Its syncer finds the volumes, or holds the namespace.
+	}
 	var held []string
 	// A namespace that is only retained counts too: its selector may be mistyped.
 	pl.visit(entry.UID, func(b *namespaceLedger, t *tally, _ Assignment) {
@@ -40,7 +66,10 @@ func (pl *planner) narrowToVolumes(catalog Catalog) (Catalog, condition) {
 	retained := map[types.UID][]string{}
 	for _, b := range pl.selected() {
 		for uid, t := range b.tallies {
-			if b.holdsVolumes(t) && pl.fleet.Target(uid) != nil && !NewRoutes(pl.nextPlacements()).Assign(uid, b.namespace.Labels).Placed() {
+			if !b.holdsVolumes(t) {
+				continue
+			}
+			if uid = pl.heirOf(uid); !NewRoutes(pl.nextPlacements()).Assign(uid, b.namespace.Labels).Placed() {
 				retained[uid] = append(retained[uid], b.name)
 			}
 		}
@@ -48,20 +77,16 @@ func (pl *planner) narrowToVolumes(catalog Catalog) (Catalog, condition) {
 	if len(retained) == 0 {
 		return catalog, conditionTrue("")
 	}
-	narrowed := Catalog{Path: catalog.Path}
-	for _, location := range catalog.Locations {
-		location.Targets = slices.DeleteFunc(slices.Clone(location.Targets), func(uid types.UID) bool {
-			return retained[uid] == nil || !pl.fleet.Target(uid).Available(pl.now)
-		})
-		narrowed.Locations = append(narrowed.Locations, location)
-	}
-	if len(targetsOf(narrowed)) > 0 {
+	if narrowed := pl.narrow(catalog, func(uid types.UID) bool { return retained[uid] != nil }); len(targetsOf(narrowed)) > 0 {
 		return narrowed, conditionTrue("")
 	}
-	uid := slices.Min(slices.Collect(maps.Keys(retained)))
+	uid, where := slices.Min(slices.Collect(maps.Keys(retained))), "a target that has left"
+	if target := pl.fleet.Target(uid); target != nil {
+		where = target.Name + ", which does not match or is not available"
+	}
 	return Catalog{}, conditionFalse(scheduling.ReasonVolumesHeld, fmt.Sprintf(
-		"PersistentVolumeClaims in %s are on %s, which does not match or is not available: annotate the namespace %s=true to start without their data",
-		nameNamespaces(retained[uid]), pl.fleet.Target(uid).Name, workload.ReleaseVolumesAnnotation))
+		"PersistentVolumeClaims in %s are on %s: annotate the namespace %s=true to start without their data",
+		nameNamespaces(retained[uid]), where, workload.ReleaseVolumesAnnotation))
 }
 
 // Leftovers is what a target that the workspace has left still has records of.
@@ -78,13 +103,13 @@ type Leftovers struct {
 // None reports whether nothing is left to do.
 func (l Leftovers) None() bool { return len(l.Objects)+len(l.Namespaces)+len(l.Unmarked) == 0 }
 
-// Leftovers sorts a former target's records. exists is false if the target is gone too.
+// Leftovers sorts a former target's records. If exists is false, none stays.
 func (l *Ledger) Leftovers(target types.UID, exists bool) Leftovers {
 	var left Leftovers
 	for _, name := range l.RecordedNamespaces(target) {
 		b := l.namespaces[name]
 		t := b.tallies[target]
-		own := t.records[objectKey{namespaceKind, name}]
+		own := t.own(name)
 		if own == nil || len(t.records) > 1 {
 			left.Objects = append(left.Objects, name)
 		}
@@ -97,6 +122,14 @@ func (l *Ledger) Leftovers(target types.UID, exists bool) Leftovers {
 		}
 	}
 	return left
+}
+
+// TakenOver names the namespaces of a target that is gone which its successor has started. Their old records must go.
+func (l *Ledger) TakenOver(gone, successor types.UID) []string {
+	return slices.DeleteFunc(l.RecordedNamespaces(gone), func(name string) bool {
+		t := l.namespaces[name].tallies[successor]
+		return t == nil || t.own(name) == nil || t.own(name).State != workload.StateSynced
+	})
 }
 
 // nameNamespaces names the first few of some namespaces, which may come in any order and more than once.

@@ -24,6 +24,9 @@ type Workspace struct {
 	// Catalog returns the Locations at a Placement's locationWorkspace, or nil if
 	// the workspace may not use them.
 	Catalog func(path string) *Catalog
+	// Successor, if set, returns the target that has joined under the name of one that
+	// is gone with volumes on it, or nil. It has the same names on its cluster.
+	Successor func(gone types.UID) *Target
 	// MaxSelectorBytes is the size of the largest selector. Zero means DefaultMaxSelectorBytes.
 	MaxSelectorBytes int
 	// AtMoveLimit is true if it is the workspace's own moves that keep the Fleet from starting another.

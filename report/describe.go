@@ -31,7 +31,7 @@ func NewError(op workload.Operation, reason workload.Reason, message string) *wo
 	switch reason {
 	case workload.ReasonInvalid, workload.ReasonImmutable, workload.ReasonTooLarge:
 		e.Actor, e.Retry = workload.ActorUser, workload.RetryPaused
-	case workload.ReasonQuotaExceeded, workload.ReasonConflict:
+	case workload.ReasonQuotaExceeded, workload.ReasonConflict, workload.ReasonVolumesHeld, workload.ReasonVolumeLost:
 		e.Actor = workload.ActorUser
 	case workload.ReasonAdmissionDenied:
 		// After a delete the user has no object left to change.

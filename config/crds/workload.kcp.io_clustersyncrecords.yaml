@@ -134,6 +134,12 @@ spec:
                   appliedRevision is the revision that the cluster runs. It is absent if the
                   cluster has no copy, and is older than observedRevision after a refused update.
                 type: string
+              claimCreated:
+                description: |-
+                  claimCreated is, for a PersistentVolumeClaim, when the claim was created that
+                  the volume was last applied for. That may be an earlier claim of the same name.
+                format: date-time
+                type: string
               error:
                 description: error is why the attempt failed. It is absent on success.
                 properties:
@@ -240,16 +246,45 @@ spec:
                 description: retryToken is the retry request that a failed attempt
                   answers.
                 type: string
+              stage:
+                description: |-
+                  stage is the furthest that the copy has come, for a kind that can be healthy
+                  before any controller has seen it. A migration waits until the new target's copy is as far.
+                type: string
               state:
                 description: state is Synced, Pending, Failed, Deleting, Retained
                   or Unknown. New states can appear.
                 type: string
+              volumeClaims:
+                description: volumeClaims lists, for a Namespace, the claims that
+                  the cluster must have. One that it lacks is lost.
+                items:
+                  description: VolumeClaim is a PersistentVolumeClaim on a cluster.
+                  properties:
+                    name:
+                      description: name is absent if only the number of claims was
+                        known.
+                      maxLength: 253
+                      type: string
+                    uid:
+                      description: uid is the claim's on the cluster.
+                      type: string
+                  required:
+                  - uid
+                  type: object
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
               volumes:
                 description: |-
                   volumes is, for a Namespace, how many PersistentVolumeClaims it holds on
-                  the cluster, those of StatefulSets included.
+                  the cluster, those of StatefulSets and lost ones included.
                 format: int32
                 type: integer
+              volumesReleased:
+                description: volumesReleased is true once a Namespace has left the
+                  target with its volumes released. They then hold nothing.
+                type: boolean
               warnings:
                 description: warnings are the cluster's and the syncer's warnings
                   about the last apply.

@@ -109,7 +109,10 @@ func (r bindingReconciler) revoke(ctx context.Context, view workspaceView, bindi
 // deleteRecords removes the records that a target which the workspace has left did
 // not. That of a namespace with volumes stays, to say where they are.
 func deleteRecords(ctx context.Context, view workspaceView, uid types.UID) error {
-	left := view.state.ledger.Leftovers(uid, view.fleet.targets[uid] != nil)
+	left := view.state.ledger.Leftovers(uid, true)
+	if successor := view.successor(uid); successor != nil {
+		left.Namespaces = append(left.Namespaces, view.state.ledger.TakenOver(uid, successor.UID)...)
+	}
 	if left.None() || !view.state.mayRequest(request{"records", uid}) {
 		return nil
 	}

@@ -46,7 +46,10 @@ func recordFrom(object client.Object) *records.Record {
 		return nil
 	}
 	status := &record.Status
-	record.Object.UID, record.Target.Name, status.AppliedDigest, status.Warnings = "", "", "", nil
+	if status.Volumes == 0 { // The volume index needs these.
+		record.Object.UID, record.Target.Name = "", ""
+	}
+	status.AppliedDigest, status.Warnings, status.VolumeClaims = "", nil, nil
 	record.Target.UID, record.Object.Kind, status.State = shared(record.Target.UID), shared(record.Object.Kind), shared(status.State)
 	if status.Error != nil {
 		status.Error.Causes = nil

@@ -105,6 +105,8 @@ func (f *fakeKCP) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "read only", http.StatusMethodNotAllowed)
 	case r.Method != http.MethodGet:
 		http.Error(w, "read only", http.StatusMethodNotAllowed)
+	case path.Base(path.Dir(r.URL.Path)) == "configmaps":
+		http.NotFound(w, r)
 	case r.URL.Query().Has("watch"):
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()

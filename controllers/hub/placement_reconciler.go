@@ -98,6 +98,7 @@ func planInput(view workspaceView, p *scheduling.Placement) (workspace placement
 		Obstacle:   view.obstacle,
 		Deleted:    view.deleted,
 		Access:     view.accessFor(p),
+		Successor:  view.successor,
 		Catalog:    func(string) *placement.Catalog { return catalog },
 	}
 	// A workspace is on one shard, so the hub has all of its Locations or none.

@@ -30,6 +30,17 @@ func (w *providerWorkspace) exports(binding *kcp.Binding) bool {
 	return binding.ExportCluster == w.name || w.isAt(binding.ExportPath)
 }
 
+// bindingOf returns the binding of one of this workspace's exports, under whatever name. Of several, one that is bound counts.
+func (w *providerWorkspace) bindingOf(export string, bindings map[string]*kcp.Binding) *kcp.Binding {
+	var found *kcp.Binding
+	for _, binding := range bindings {
+		if binding.ExportName == export && w.exports(binding) && (found == nil || binding.Bound) {
+			found = binding
+		}
+	}
+	return found
+}
+
 // createDeparture tells a target that a workspace has left it. It is told even if it
 // seems to have removed everything: a copy can exist whose record never did.
 func (w *providerWorkspace) createDeparture(ctx context.Context, t *target, view workspaceView) error {

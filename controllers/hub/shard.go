@@ -30,7 +30,7 @@ type shard struct {
 	home logicalcluster.Name
 	// client reaches the hub's export, workloads the one that serves the imported kinds, and operator that of Locations.
 	client, workloads, operator *kcp.Client
-	// enqueueClaim is called with a PersistentVolumeClaim that may be gone.
+	// enqueueClaim is called with a PersistentVolumeClaim that may be gone, or with a workspace for all of its own.
 	enqueueClaim func(mirror.Key)
 	// enqueueAll queues each of the shard's workspaces.
 	enqueueAll func()
@@ -74,7 +74,7 @@ func (h *hub) newShard(name string, clientOf func(export string) *kcp.Client) *s
 	s.bindings = mirror.New(mirror.Config[kcp.Binding]{
 		Name: "apibindings", Wildcard: true, Workspaces: s.tenants, Convert: landfallBinding, OnState: s.enqueueAll,
 		Source:   c.BindingSource(),
-		OnChange: func(key mirror.Key, _, _ *kcp.Binding) { s.workspaces.changed(key.Cluster) },
+		OnChange: s.bindingChanged,
 	})
 	s.placements = mirror.New(mirror.Config[scheduling.Placement]{
 		Name: "placements", Wildcard: true, Workspaces: s.tenants, Convert: compact[*scheduling.Placement], OnState: s.enqueueAll,
@@ -108,6 +108,13 @@ func (s *shard) newRecords(name string, list client.ObjectList) *mirror.Mirror[r
 		Name: name, Wildcard: true, Workspaces: s.tenants, Convert: recordFrom, OnState: s.enqueueAll, OnChange: s.recordChanged,
 		Source: mirror.FromClient(s.client, list, ""),
 	})
+}
+
+func (s *shard) bindingChanged(key mirror.Key, before, after *kcp.Binding) {
+	s.workspaces.changed(key.Cluster)
+	if before == nil && after.ExportName == provider.WorkloadExport {
+		s.enqueueClaim(mirror.Key{Cluster: key.Cluster})
+	}
 }
 
 func (s *shard) recordChanged(key mirror.Key, before, after *records.Record) {

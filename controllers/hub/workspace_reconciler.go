@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	"github.com/landfall-project/landfall/internal/kcp"
@@ -87,6 +88,11 @@ func (r *workspaceReconciler) read(ctx context.Context, view workspaceView) (_ w
 	view.state.deleted, view.obstacle = view.deleted, viewIncomplete
 	if own := view.bindingOf(provider.PlacementExport); current && own != nil {
 		view.obstacle, view.managesBindings = findObstacle(view, own), own.Grants(bindingsClaim)
+		if err := reconcileVolumeIndex(ctx, view, own); err != nil {
+			log.FromContext(ctx).Error(err, "Cannot keep the volume index")
+			view.obstacle, requeueAfter = viewIncomplete, hiddenRecheck
+		}
+		view.shard.workspaces.updateLedger(view.state)
 	}
 	if view.obstacle != viewIncomplete && hasHiddenNamespace(ctx, view) {
 		view.obstacle, requeueAfter = viewIncomplete, hiddenRecheck

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/placement"
 )
 
@@ -33,6 +34,8 @@ type workspaceState struct {
 	deleted         bool
 	// deletedNamespaces are those that kcp has said are gone, and of which something is left.
 	deletedNamespaces []string
+	// volumes is nil until the workspace's volume index has been read.
+	volumes *provider.VolumeIndex
 }
 
 // request is something that the hub asks of kcp, and then sees done in a mirror.

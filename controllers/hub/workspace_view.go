@@ -56,16 +56,23 @@ func (v workspaceView) with(written *scheduling.Placement) workspaceView {
 	return v.resolved()
 }
 
-// bindingOf returns the workspace's binding of one of the provider's exports,
-// under whatever name. Of several, one that is bound counts.
 func (v workspaceView) bindingOf(export string) *kcp.Binding {
-	var found *kcp.Binding
-	for _, binding := range v.bindings {
-		if binding.ExportName == export && v.home.exports(binding) && (found == nil || binding.Bound) {
-			found = binding
+	return v.home.bindingOf(export, v.bindings)
+}
+
+// successor returns the target that has joined under the name of one that is gone, or nil.
+func (v workspaceView) successor(gone types.UID) *placement.Target {
+	for _, record := range v.shard.namespaceRecords.List(v.name, "") {
+		if record.Target.UID != gone || record.Target.Name == "" {
+			continue
+		}
+		for _, t := range v.fleet.targets {
+			if t.Name == record.Target.Name && t.UID != gone {
+				return &t.Target
+			}
 		}
 	}
-	return found
+	return nil
 }
 
 // targetBinding returns the binding of that name if it is of the target's export.

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -47,7 +48,9 @@ type caches struct {
 	shards     roster.Roster[string, *shard]
 	departures *mirror.Mirror[departure]
 	namespaces states[namespaceState]
-	secrets    secretIndexes
+	// orphaned holds the sources that were seen being deleted without their dependents, until their copies are gone.
+	orphaned states[types.UID]
+	secrets  secretIndexes
 }
 
 // departure is the hub's notice that a workspace has left the target.

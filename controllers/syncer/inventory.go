@@ -37,7 +37,7 @@ type inventory struct {
 	copies     roster.Roster[provider.Kind, *mirror.Mirror[decide.Copy]]
 	guardrails map[string]*mirror.Mirror[guardrail] // by kind
 	// volumeClaims and autoscalers include those that the syncer did not make.
-	volumeClaims *mirror.Mirror[struct{}]
+	volumeClaims *mirror.Mirror[decide.VolumeClaim]
 	autoscalers  *mirror.Mirror[decide.Scaled]
 
 	// reachableSince is nil while the last probe has failed.
@@ -56,16 +56,20 @@ func newInventory(c *cluster.Client, queue *queue, relistEvery time.Duration) *i
 	i := &inventory{client: c, queue: queue, relistEvery: relistEvery, guardrails: map[string]*mirror.Mirror[guardrail]{}}
 	isOurs := func(object client.Object) bool { return strings.HasPrefix(object.GetNamespace(), "kcp-") }
 	i.namespaces = i.newCopies(cluster.NamespaceKind)
-	i.volumeClaims = mirror.New(mirror.Config[struct{}]{
+	i.volumeClaims = mirror.New(mirror.Config[decide.VolumeClaim]{
 		Name: cluster.VolumeClaims.Resource, OnState: queue.enqueueAll, RelistEvery: relistEvery,
 		Source: mirror.FromResource(c.Metadata.Resource(cluster.VolumeClaims)),
-		Convert: func(claim client.Object) *struct{} {
+		Convert: func(claim client.Object) *decide.VolumeClaim {
 			if !isOurs(claim) || !copies.HoldsData(claim) {
 				return nil
 			}
-			return &struct{}{}
+			found := &decide.VolumeClaim{UID: claim.GetUID()}
+			if stamp, ours := c.Owner.StampOf(claim); ours {
+				found.SourceUID = stamp.UID
+			}
+			return found
 		},
-		OnChange: func(k mirror.Key, _, _ *struct{}) { i.enqueueIn(k.Namespace, nil) },
+		OnChange: func(k mirror.Key, _, _ *decide.VolumeClaim) { i.enqueueIn(k.Namespace, nil) },
 	})
 	i.autoscalers = mirror.New(mirror.Config[decide.Scaled]{
 		Name: autoscalersResource.Resource, OnState: queue.enqueueAll, RelistEvery: relistEvery,
@@ -144,7 +148,7 @@ func (i *inventory) readNamespace(name string, settings *settings) decide.Namesp
 	in := decide.NamespaceInput{
 		PolicyDigest: settings.policyDigest,
 		Copy:         i.namespaces.Read(mirror.Key{Name: name}),
-		Volumes:      cached.Map(i.volumeClaims.ReadAll("", name), func(claims map[string]*struct{}) int32 { return int32(len(claims)) }),
+		Volumes:      i.volumeClaims.ReadAll("", name),
 	}
 	var fields []string
 	for _, cache := range i.guardrails {

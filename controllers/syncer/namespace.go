@@ -3,6 +3,8 @@ package syncer
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,7 +21,12 @@ import (
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/evidence"
 	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/records"
+	"github.com/landfall-project/landfall/placement"
 )
+
+// cappedWait is how long a namespace waits while another of its workspace is created under a cap.
+const cappedWait = 100 * time.Millisecond
 
 // namespaceReconciler keeps or removes the copy of one namespace, and tells its objects where it stands.
 type namespaceReconciler struct {
@@ -28,18 +35,23 @@ type namespaceReconciler struct {
 	records    *recordWriter
 	outages    *outages
 	retries    states[decide.Retry]
-	// capped is held while a namespace is created under a cap.
-	capped sync.Mutex
+	// capped holds the workspaces of which a namespace is being created under a cap.
+	capped sync.Map
 }
 
 func (r *namespaceReconciler) Reconcile(ctx context.Context, k key) (_ time.Duration, err error) {
 	epoch, s, retry := r.caches.queue.epoch.Load(), r.caches.subject(k), r.retries.get(k)
 	in := r.observe(s)
 	d := decide.Namespace(in, retry, time.Now())
-	if d.Action == decide.Confirm || d.Action == decide.ConfirmDeparture {
+	switch d.Action {
+	case decide.Confirm, decide.ConfirmDeparture:
 		in.Verdict = new(evidence.Verdict)
 		*in.Verdict, err = r.confirm(ctx, s, d.Action, in.Departure != nil)
 		d = decide.Namespace(in, retry, time.Now())
+	case decide.ReadOthers:
+		in.Others, err = readOthers(ctx, s)
+		d = decide.Namespace(in, retry, time.Now())
+	default:
 	}
 	if err == nil {
 		d, err = r.act(ctx, s, in, d)
@@ -48,7 +60,11 @@ func (r *namespaceReconciler) Reconcile(ctx context.Context, k key) (_ time.Dura
 		d, err = r.records.update(ctx, s, d)
 	}
 	r.retries.set(k, d.Retry, err != nil || d.Result.Error != nil || !d.Retry.Idle())
-	r.publish(s, namespaceState{NamespaceState: decide.StateOf(in, d), epoch: epoch}, d.Copy != nil)
+	state := decide.StateOf(in, d)
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+		state.Ready = state.Ready && in.Last.Ready // The record that the cache lacks may know of a loss.
+	}
+	r.publish(s, namespaceState{NamespaceState: state, epoch: epoch}, d.Copy != nil)
 	return d.RequeueAfter, r.records.noteResult(k, d, err)
 }
 
@@ -64,8 +80,14 @@ func (r *namespaceReconciler) observe(s subject) decide.NamespaceInput {
 			if namespace == nil {
 				return nil
 			}
-			return &decide.NamespaceSource{Stamp: copies.StampFor(s.origin(), namespace), Assignment: s.home.routes().Assign(r.caches.target.UID, namespace.Labels)}
+			return &decide.NamespaceSource{
+				Stamp:           copies.StampFor(s.origin(), namespace),
+				Assignment:      s.home.routes().Assign(r.caches.target.UID, namespace.Labels),
+				VolumesReleased: placement.IsTrue(namespace.Annotations[workload.ReleaseVolumesAnnotation]),
+				AcceptedLoss:    strings.TrimSpace(namespace.Annotations[workload.AcceptLostVolumesAnnotation]),
+			}
 		})
+		in.ClaimRecords = claimRecords(s, in)
 	}
 	if copied, _ := in.Copy.Get(); copied != nil && copied.Deletion != nil {
 		status := copied.Status.Unpack().Object
@@ -78,6 +100,22 @@ func (r *namespaceReconciler) observe(s subject) decide.NamespaceInput {
 		}
 	}
 	return in
+}
+
+// claimRecords returns the records of the claims that a namespace has, or should have.
+func claimRecords(s subject, in decide.NamespaceInput) map[string]*records.Record {
+	present, _ := in.Volumes.Get()
+	names := slices.Collect(maps.Keys(present))
+	if record, _ := in.Record.Get(); record != nil {
+		for _, claim := range record.Status.VolumeClaims {
+			names = append(names, claim.Name)
+		}
+	}
+	found := map[string]*records.Record{}
+	for _, name := range names {
+		found[name] = s.home.shard.records.Get(objectKey(s.origin(), copies.ClaimKind, name).ofRecord(s.caches.target))
+	}
+	return found
 }
 
 // confirm reads live whether the namespace may go.
@@ -101,18 +139,24 @@ func (r *namespaceReconciler) act(ctx context.Context, s subject, in decide.Name
 		return d, err
 	}
 	return attempt(ctx, s, d, func(ctx context.Context) (decide.Outcome, error) {
-		if source, _ := in.Source.Get(); d.Action == decide.Apply {
+		switch source, _ := in.Source.Get(); d.Action {
+		case decide.Apply:
 			return r.apply(ctx, s, d, source.Stamp)
+		case decide.Find:
+			return r.caches.cluster.client.Namespace(s.origin()).Find(ctx)
+		default:
+			return r.caches.cluster.client.Namespace(s.origin()).Delete(ctx, d)
 		}
-		return r.caches.cluster.client.Namespace(s.origin()).Delete(ctx, d)
 	}), nil
 }
 
 func (r *namespaceReconciler) apply(ctx context.Context, s subject, d decide.Decision, stamp copies.Stamp) (decide.Outcome, error) {
 	inventory := r.caches.cluster
 	if limit := int(s.settings.policy.MaxPerWorkspace); d.Copy == nil && limit > 0 {
-		r.capped.Lock()
-		defer r.capped.Unlock()
+		if _, busy := r.capped.LoadOrStore(s.workspace, struct{}{}); busy {
+			return decide.Outcome{Postponed: cappedWait}, nil
+		}
+		defer r.capped.Delete(s.workspace)
 		if present, _ := inventory.namespacesOf(s.workspace).LastKnown(); len(present) >= limit {
 			return decide.Outcome{}, cluster.Refusal{Reason: workload.ReasonQuotaExceeded, Message: fmt.Sprintf("the target takes at most %d namespaces of a workspace", limit)}
 		}

@@ -49,7 +49,18 @@ func (r *objectReconciler) Reconcile(ctx context.Context, k key) (time.Duration,
 			return 0, err
 		}
 	}
-	d, err := r.act(ctx, s, in, decide.Object(in, state.retry, time.Now()))
+	d := decide.Object(in, state.retry, time.Now())
+	var err error
+	if d.Action == decide.ReadOthers {
+		in.Others, err = readOthers(ctx, s)
+		d = decide.Object(in, state.retry, time.Now())
+	}
+	if err == nil {
+		d, err = r.act(ctx, s, in, d)
+	}
+	if source, known := in.Source.Get(); known && in.Orphaned != "" && (source == nil || !source.Orphans) && !d.Orphan {
+		r.caches.orphaned.set(k, "", false)
+	}
 	switch {
 	case err != nil:
 	case d.Source == nil:
@@ -72,6 +83,11 @@ func (r *objectReconciler) observe(s subject) decide.ObjectInput {
 	in.Kind, _ = s.settings.kind(s.kind)
 	if cache := s.copies(s.kind); cache != nil {
 		in.Listed, in.Copy = true, cache.Read(mirror.Key{Namespace: s.clusterNamespace, Name: s.name})
+	}
+	in.Orphaned = r.caches.orphaned.get(s.key)
+	if s.home != nil && s.kind == copies.ClaimKind {
+		namespace := s.home.shard.namespaceRecords.Get(namespaceKey(s.origin()).ofRecord(r.caches.target))
+		in.VolumeListed = namespace != nil && slices.ContainsFunc(namespace.Status.VolumeClaims, func(claim workload.VolumeClaim) bool { return claim.Name == s.name })
 	}
 	source, _ := in.Source.Get()
 	switch {
@@ -136,6 +152,9 @@ func (r *objectReconciler) act(ctx context.Context, s subject, in decide.ObjectI
 			return d.After(later, time.Now()), err
 		}
 		return attempt(ctx, s, d, func(ctx context.Context) (decide.Outcome, error) { return object.ApplyObject(ctx, d, source, cache) }), nil
+	}
+	if d.Action == decide.Find {
+		return attempt(ctx, s, d, object.Find), nil
 	}
 	if d.Action == decide.DeleteIfGone {
 		if gone, err := s.home.ObjectIsGone(ctx, in.Kind.GroupVersionResource(), s.namespace, s.name); !gone {

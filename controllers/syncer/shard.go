@@ -49,7 +49,18 @@ func newShard(name string, c *kcp.Client, target types.UID, queue *queue) *shard
 			Name: name, Wildcard: true, Workspaces: tenants, Convert: records.From, OnState: queue.enqueueAll,
 			Source: mirror.FromClient(c, list, "").Labelled(workload.TargetUIDLabel, string(target)),
 			OnChange: func(k mirror.Key, before, after *records.Record) {
-				queue.enqueue(keyOf(k.Cluster, cmp.Or(after, before).Object))
+				changed := keyOf(k.Cluster, cmp.Or(after, before).Object)
+				queue.enqueue(changed)
+				// A namespace's record and those of its claims wait for each other.
+				if changed.kind == copies.ClaimKind {
+					queue.enqueue(namespaceKey(changed.origin()))
+				} else if before != nil {
+					for _, claim := range before.Status.VolumeClaims {
+						if claim.Name != "" && (after == nil || !slices.Contains(after.Status.VolumeClaims, claim)) {
+							queue.enqueue(objectKey(changed.origin(), copies.ClaimKind, claim.Name))
+						}
+					}
+				}
 			},
 		})
 	}
@@ -99,6 +110,8 @@ func (s *shard) newSources(kind provider.Kind, c *caches) (sources *mirror.Mirro
 			changed := key{k.Cluster, k.Namespace, kind.GroupKind(), k.Name}
 			if after == nil {
 				c.contents.release(changed)
+			} else if after.Orphans {
+				c.orphaned.set(changed, after.UID, true)
 			}
 			c.queue.enqueue(changed)
 		},

@@ -29,7 +29,7 @@ type statusState struct {
 
 // copyStatusBack gives the source its copy's status. kcp's refusal goes into the decision's result.
 func copyStatusBack(ctx context.Context, s subject, in decide.ObjectInput, d decide.Decision, last statusState) (decide.Decision, statusState, error) {
-	if !in.Kind.HasStatus || !in.Namespace.WritesStatus {
+	if !in.Kind.HasStatus || !in.Namespace.WritesStatus && !d.ReportsEnd(in.Namespace) {
 		return d, statusState{}, nil
 	}
 	next, failure := statusState{sourceVersion: d.Source.Version, blind: s.blind()}, shownFailure(in.Kind, d.Previous())

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
@@ -61,8 +62,26 @@ data: {a: b}`)
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	if read, ours := owner.StampOf(got); !ours || read != stamp {
-		t.Errorf("the stamp reads back as %+v, %v", read, ours)
+	damaged := copies.Stamp{Origin: origin}
+	for reason, c := range map[string]struct {
+		uid, applied string
+		want         copies.Stamp
+	}{
+		"intact":                  {"u", copies.SourceUIDAnnotation, stamp},
+		"removed":                 {"", "note", damaged},
+		"changed by admission":    {"other", copies.SourceUIDAnnotation, damaged},
+		"written by someone else": {"u", "note", damaged},
+	} {
+		annotations := got.GetAnnotations()
+		annotations[copies.SourceUIDAnnotation] = c.uid
+		got.SetAnnotations(annotations)
+		got.SetManagedFields([]metav1.ManagedFieldsEntry{{
+			Manager: copies.FieldManager, Operation: metav1.ManagedFieldsOperationApply,
+			FieldsV1: metav1.NewFieldsV1(`{"f:metadata":{"f:annotations":{"f:` + c.applied + `":{}}}}`),
+		}})
+		if read, ours := owner.StampOf(got); !ours || read != c.want {
+			t.Errorf("%s: the stamp reads back as %+v, %v", reason, read, ours)
+		}
 	}
 	if got, want := provider.TargetName("eu.east", "u"), "landfall-target-eu-east-5puz8gr2"; got != want {
 		t.Errorf("got %s, want %s", got, want)

@@ -4,6 +4,7 @@
 package copies
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/digest"
+	"github.com/landfall-project/landfall/internal/revision"
 	"github.com/landfall-project/landfall/placement"
 )
 
@@ -56,7 +58,7 @@ func (o Owner) Namespace(origin Origin) string {
 	return "kcp-" + digest.Of(12, string(o), origin.Workspace.String(), origin.Namespace)
 }
 
-// Stamp says what a copy was made from.
+// Stamp says what a copy was made from. A damaged one has only its Origin.
 type Stamp struct {
 	Origin
 	UID        types.UID
@@ -106,8 +108,15 @@ func (o Owner) StampOf(object metav1.Object) (Stamp, bool) {
 	if len(object.GetOwnerReferences()) > 0 && AppliedFields(object, FieldManager) == nil {
 		return Stamp{}, false
 	}
+	// Whoever changes a field takes it from its manager. Admission can change one unseen.
+	if !revision.IsOf(stamp.Revision, stamp.UID) || !bytes.Contains(AppliedFields(object, FieldManager), []byte(`"f:`+SourceUIDAnnotation+`"`)) {
+		return Stamp{Origin: stamp.Origin}, true
+	}
 	return stamp, true
 }
+
+// Damaged reports whether the stamp no longer says which object the copy was made from.
+func (s Stamp) Damaged() bool { return s.UID == "" }
 
 // AppliedFields returns the set of fields that a manager has applied and still
 // owns, or nil. Whoever changes or removes such a field takes it out of the set,

@@ -22,7 +22,7 @@ var (
 	NamespaceKind      = schema.GroupKind{Kind: "Namespace"}
 	SecretKind         = schema.GroupKind{Kind: "Secret"}
 	DeploymentKind     = schema.GroupKind{Group: "apps", Kind: "Deployment"}
-	cronJobKind        = schema.GroupKind{Group: "batch", Kind: "CronJob"}
+	CronJobKind        = schema.GroupKind{Group: "batch", Kind: "CronJob"}
 	ServiceAccountKind = schema.GroupKind{Kind: "ServiceAccount"}
 	StatefulSetKind    = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
 )
@@ -43,7 +43,7 @@ func (o Owner) Copy(source *unstructured.Unstructured, stamp Stamp) (*unstructur
 	switch source.GroupVersionKind().GroupKind() {
 	case ServiceAccountKind:
 		dropTokenReferences(copied, source.GetName())
-	case cronJobKind:
+	case CronJobKind:
 		dropReservedKeys(copied.Object, "spec", "jobTemplate", "metadata")
 	case StatefulSetKind:
 		templates, _, _ := unstructured.NestedFieldNoCopy(copied.Object, "spec", "volumeClaimTemplates")

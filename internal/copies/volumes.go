@@ -4,6 +4,9 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/landfall-project/landfall/internal/builtin"
 )
 
 // HoldsData reports whether a PersistentVolumeClaim on the cluster must outlive
@@ -13,4 +16,16 @@ func HoldsData(claim metav1.Object) bool {
 		!slices.ContainsFunc(claim.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
 			return owner.Kind == "Pod"
 		})
+}
+
+// MakesVolumes reports whether a new object of a kind can bring a new volume into being.
+func MakesVolumes(kind schema.GroupKind) bool {
+	return kind == ClaimKind || kind == StatefulSetKind || !builtin.IsGroup(kind.Group)
+}
+
+// MayBeCollected reports whether the garbage collector may take a claim when a copy is deleted. Whoever
+// its owners are, they can lead to that copy through kinds that the syncer cannot read.
+func MayBeCollected(claim metav1.Object) bool {
+	owners := claim.GetOwnerReferences()
+	return len(owners) > 0 && !slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool { return owner.Kind == NamespaceKind.Kind })
 }

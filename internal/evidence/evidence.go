@@ -131,3 +131,10 @@ func (w Workspace) bindingInForce(ctx context.Context, resources ...schema.Group
 	}
 	return after.Binding, nil
 }
+
+// ClaimWasDeleted reports whether a PersistentVolumeClaim that is gone was deleted by its tenant. kcp also
+// deletes every claim when the binding that serves them goes. binding is that one, as read after the claim
+// was found gone, or nil. created is from the claim's record.
+func ClaimWasDeleted(created *metav1.Time, binding *kcp.Binding) bool {
+	return created != nil && binding != nil && !binding.Deleting && !binding.BoundSince.IsZero() && !created.Time.Before(binding.BoundSince)
+}

@@ -31,9 +31,11 @@ type Binding struct {
 	ExportCluster logicalcluster.Name
 
 	// Bound is true once the export's resources are served.
-	Bound     bool
-	Resources []schema.GroupResource
-	Schemas   []SchemaName
+	Bound bool
+	// BoundSince is when they were first served, by kcp's clock.
+	BoundSince time.Time
+	Resources  []schema.GroupResource
+	Schemas    []SchemaName
 	// Problem is kcp's message on a condition that is False.
 	Problem string
 
@@ -96,6 +98,9 @@ func BindingFrom(object client.Object) *Binding {
 		}
 	}
 	for _, condition := range wire.Status.Conditions {
+		if condition.Type == apisv1alpha2.InitialBindingCompleted && condition.Status == corev1.ConditionTrue {
+			b.BoundSince = condition.LastTransitionTime.Time
+		}
 		if condition.Status == corev1.ConditionFalse && b.Problem == "" {
 			b.Problem = condition.Message
 		}

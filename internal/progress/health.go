@@ -1,6 +1,10 @@
 package progress
 
-import workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+import (
+	"slices"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+)
 
 // Health is how a copy runs.
 type Health uint8
@@ -32,4 +36,10 @@ func HealthCause(health *workload.Health) string {
 		return string(workload.HealthFailed)
 	}
 	return string(health.Reason)
+}
+
+// Trails reports whether one stage comes before another. An absent or unknown stage comes first.
+func Trails(a, b workload.Stage) bool {
+	order := []workload.Stage{workload.StageAccepted, workload.StageObserved, workload.StageReady}
+	return slices.Index(order, a) < slices.Index(order, b)
 }

@@ -67,7 +67,7 @@ func (r Record) Judge(target Target) Result {
 	// The hub marks a silent target's records Unknown. That must change no Placement.
 	marked := !target.Trusted && r.state == workload.StateUnknown
 	switch {
-	case !target.Placed && r.state == workload.StateRetained:
+	case !wanted && r.state == workload.StateRetained:
 		return Result{State: workload.StateRetained}
 	case answers && wanted && !failed && (r.state == workload.StateSynced || marked && r.applied):
 		return Result{State: workload.StateSynced}

@@ -83,7 +83,10 @@ func gatherEvidence(ctx context.Context, w *setup.Workspace, target *workload.Sy
 		return findings{}, err
 	}
 	// The hub's export serves Placements itself, so kcp hides none there.
-	placements, err := placementsOn(ctx, w, target)
+	// One that waits on an earlier target of this name has its volumes on this cluster.
+	placements, err := placementsOf(ctx, w, func(p *scheduling.Placement) bool {
+		return slices.ContainsFunc(p.Status.Targets, func(entry scheduling.TargetStatus) bool { return entry.Name == target.Name })
+	})
 	if err != nil {
 		return findings{}, err
 	}

@@ -22,6 +22,11 @@ func OfGeneration(uid types.UID, generation int64, metadata string) workload.Rev
 	return workload.Revision(format + string(uid) + ":g" + strconv.FormatInt(generation, 10) + "-" + metadata)
 }
 
+// IsOf reports whether a revision is of the object with that UID.
+func IsOf(r workload.Revision, uid types.UID) bool {
+	return string(upToLast(r, ':')) == format+string(uid)+":"
+}
+
 // SameObject reports whether two revisions are of one object, and not of two with one name.
 func SameObject(a, b workload.Revision) bool { return upToLast(a, ':') == upToLast(b, ':') }
 

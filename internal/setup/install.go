@@ -83,7 +83,7 @@ func (w *Workspace) ensureHub(ctx context.Context) (string, error) {
 		return "", err
 	}
 	home := metav1.ObjectMeta{Namespace: provider.HubNamespace, Name: hubRole}
-	if err := w.permit(ctx, home, hub.subject(), leaseRule()); err != nil {
+	if err := w.permit(ctx, home, hub.subject(), leaseRule(), volumeIndexRule()); err != nil {
 		return "", err
 	}
 	if err := w.permit(ctx, metav1.ObjectMeta{Name: hubRole}, hub.subject(), hubRules()...); err != nil {

@@ -86,6 +86,8 @@ func (s *Syncer) clusterRules() []rbacv1.PolicyRule {
 	// Claims hold a namespace in place, and autoscalers own replicas.
 	add([]string{"list", "watch"}, corev1.Resource("persistentvolumeclaims"),
 		schema.GroupResource{Group: "autoscaling", Resource: "horizontalpodautoscalers"})
+	// A claim that a copy owns is given a second owner before that copy is deleted.
+	add([]string{"patch"}, corev1.Resource("persistentvolumeclaims"))
 	// These tell why a copy does not run.
 	add([]string{"list"}, corev1.Resource("pods"), provider.Events)
 	return rules

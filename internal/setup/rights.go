@@ -22,6 +22,11 @@ func bindRule(names ...string) rbacv1.PolicyRule { return allow(exports, []strin
 
 func leaseRule() rbacv1.PolicyRule { return allow(leases, readAnd("create", "update", "patch")) }
 
+// volumeIndexRule lets the hub keep, in its own namespace, where each workspace's volumes are.
+func volumeIndexRule() rbacv1.PolicyRule {
+	return allow(schema.GroupResource{Resource: "configmaps"}, []string{"get", "create", "update", "delete"})
+}
+
 // hubRules are the hub's rights in the provider workspace. A verb on an export's
 // content allows that verb in its virtual workspace.
 func hubRules() []rbacv1.PolicyRule {

@@ -13,6 +13,10 @@ const (
 	// over the volume that an earlier claim of its name has left on the cluster.
 	AdoptVolumeAnnotation = "workload.kcp.io/adopt-volume"
 
+	// AcceptLostVolumesAnnotation on a Namespace, with the value that a VolumeLost
+	// error gives, lets empty volumes take the place of those that the error names.
+	AcceptLostVolumesAnnotation = "workload.kcp.io/accept-lost-volumes"
+
 	// TargetUIDLabel is on every record, and holds the UID of its SyncTarget.
 	TargetUIDLabel = "workload.kcp.io/target-uid"
 )

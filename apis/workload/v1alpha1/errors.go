@@ -30,6 +30,10 @@ const (
 	ReasonAPINotServed Reason = "APINotServed"
 	// ReasonNamespaceUnavailable means that the namespace cannot be created on the cluster, or is terminating.
 	ReasonNamespaceUnavailable Reason = "NamespaceUnavailable"
+	// ReasonVolumesHeld means that the namespace's volumes are on another target, and are not released.
+	ReasonVolumesHeld Reason = "VolumesHeld"
+	// ReasonVolumeLost means that a volume claim has gone from the cluster, though its tenant has not deleted it.
+	ReasonVolumeLost Reason = "VolumeLost"
 	// ReasonTargetUnavailable means a timeout, overload or a lost connection.
 	ReasonTargetUnavailable Reason = "TargetUnavailable"
 	// ReasonUnknown is any other cause.

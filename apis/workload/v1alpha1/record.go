@@ -120,7 +120,7 @@ const (
 	StateFailed State = "Failed"
 	// StateDeleting means that the copy is being deleted.
 	StateDeleting State = "Deleting"
-	// StateRetained means that a namespace is no longer placed on the target, and stays there for its volumes.
+	// StateRetained means that a namespace or a PersistentVolumeClaim is no longer wanted on the target, and stays there for its data.
 	StateRetained State = "Retained"
 	// StateUnknown means that the target has been silent for long. The rest of the record is the last known.
 	StateUnknown State = "Unknown"
@@ -169,16 +169,59 @@ type RecordStatus struct {
 	// +optional
 	HasRun bool `json:"hasRun,omitempty"`
 
+	// stage is the furthest that the copy has come, for a kind that can be healthy
+	// before any controller has seen it. A migration waits until the new target's copy is as far.
+	// +optional
+	Stage Stage `json:"stage,omitempty"`
+
+	// claimCreated is, for a PersistentVolumeClaim, when the claim was created that
+	// the volume was last applied for. That may be an earlier claim of the same name.
+	// +optional
+	ClaimCreated *metav1.Time `json:"claimCreated,omitempty"`
+
 	// volumes is, for a Namespace, how many PersistentVolumeClaims it holds on
-	// the cluster, those of StatefulSets included.
+	// the cluster, those of StatefulSets and lost ones included.
 	// +optional
 	Volumes int32 `json:"volumes,omitempty"`
+
+	// volumeClaims lists, for a Namespace, the claims that the cluster must have. One that it lacks is lost.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=1000
+	VolumeClaims []VolumeClaim `json:"volumeClaims,omitempty"`
+
+	// volumesReleased is true once a Namespace has left the target with its volumes released. They then hold nothing.
+	// +optional
+	VolumesReleased bool `json:"volumesReleased,omitempty"`
 
 	// placements names, for a Namespace, the Placements that last put it on the target.
 	// +optional
 	// +listType=atomic
 	Placements []string `json:"placements,omitempty"`
 }
+
+// VolumeClaim is a PersistentVolumeClaim on a cluster.
+type VolumeClaim struct {
+	// name is absent if only the number of claims was known.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name,omitempty"`
+	// uid is the claim's on the cluster.
+	UID types.UID `json:"uid"`
+}
+
+// Stage is how far the cluster's controllers have taken a copy. It is an open set.
+type Stage string
+
+// The stages, in order.
+const (
+	// StageAccepted means that the cluster has the copy.
+	StageAccepted Stage = "Accepted"
+	// StageObserved means that a controller has written its status.
+	StageObserved Stage = "Observed"
+	// StageReady means that its status says that it is ready, or gives its address.
+	StageReady Stage = "Ready"
+)
 
 // HealthStatus is a status of kstatus.
 type HealthStatus string

@@ -49,10 +49,10 @@ func TestMoveMakesBeforeItBreaks(t *testing.T) {
 	tenant.AwaitPlacement(h.Roles("west=Active,east=Draining"), h.Healthy, migrating(scheduling.ReasonVolumesHeld))
 	kept()
 
-	old.Delete(tenant.Copy(east, data))
+	releaseVolumes(tenant, "default")
 	tenant.AwaitPlacement(only(west), h.Healthy, h.Counts(4, 0, 0))
 	wantMakeBeforeBreak(t, history, east, west)
-	old.AwaitGone(tenant.Copy(east, h.Namespace("default")))
+	old.AwaitGone(tenant.Copy(east, web))
 	syncer.awaitEnd()
 
 	tenant.AwaitRest(web, job)

@@ -27,6 +27,11 @@ func (o Object) ApplyObject(ctx context.Context, d decide.Decision, source *unst
 	if d.Variant.HoldTTL {
 		unstructured.RemoveNestedField(desired.Object, "spec", "ttlSecondsAfterFinished")
 	}
+	if o.kind.GroupKind() == copies.CronJobKind {
+		if copies.SetStandby(desired, d.Variant.Standby); d.Variant.Standby {
+			warn(ctx, "suspended here for as long as its former target runs it")
+		}
+	}
 	fresh, err := o.prepareEdit(ctx, d.Copy, desired, d.Copy != nil && d.Copy.Stamp.Revision != d.Source.Revision)
 	if err != nil {
 		return decide.Outcome{}, err
@@ -62,11 +67,11 @@ func (o Object) apply(ctx context.Context, d decide.Decision, desired *unstructu
 		return nil, outcome, err
 	}
 	if applied.GetLabels()[copies.OwnerLabel] == string(o.client.Owner) {
-		if copied := cache.Observe(applied); copied != nil {
+		if copied := cache.Observe(applied); copied != nil && copied.Stamp.UID == d.UID && copied.Stamp.Revision == d.Result.Revision {
 			return applied, decide.Outcome{Copy: copied}, nil
 		}
 	}
-	return nil, decide.Outcome{}, Refusal{workload.ReasonUnknown, "the cluster's admission removes the label or annotations that mark a copy"}
+	return nil, decide.Outcome{}, Refusal{workload.ReasonUnknown, "the cluster's admission changes the label or annotations that mark a copy"}
 }
 
 func scaled(desired *unstructured.Unstructured, scale decide.Scale) *unstructured.Unstructured {

@@ -101,6 +101,31 @@ func (o Object) isDefaultAccount() bool {
 	return o.kind.GroupKind() == copies.ServiceAccountKind && o.name == "default"
 }
 
+// Find reads the copy live.
+func (o Object) Find(ctx context.Context) (decide.Outcome, error) {
+	live, err := o.resource.Get(ctx, o.name, metav1.GetOptions{})
+	found := decide.Outcome{Postponed: time.Millisecond, Found: &decide.Found{}}
+	switch {
+	case err == nil:
+		found.Found.Copy = o.copyOf(live)
+	case !apierrors.IsNotFound(err):
+		return decide.Outcome{}, err
+	}
+	return found, nil
+}
+
+// copyOf returns nil if the object is not this target's copy. What the syncer has applied is one, whatever has become of its stamp.
+func (o Object) copyOf(live *unstructured.Unstructured) *decide.Copy {
+	stamp, ours := o.client.Owner.StampOf(live)
+	if !ours {
+		stamp, ours = copies.Stamp{Origin: o.origin}, copies.AppliedFields(live, copies.FieldManager) != nil
+	}
+	if !ours || live.GetLabels()[copies.GuardrailLabel] != "" {
+		return nil
+	}
+	return decide.NewCopy(live, stamp)
+}
+
 // explain finds out whether a request failed because the name holds something other
 // than the decision's copy. If not, it returns the request's error.
 func (o Object) explain(ctx context.Context, d decide.Decision, err error) (decide.Outcome, error) {
@@ -118,16 +143,9 @@ func (o Object) explain(ctx context.Context, d decide.Decision, err error) (deci
 		return decide.Outcome{}, err
 	}
 
-	stamp, ours := o.client.Owner.StampOf(live)
-	if !ours && copies.AppliedFields(live, copies.FieldManager) != nil {
-		// Someone has removed the stamp from a copy. Applying it again repairs that.
-		stamp, ours = copies.Stamp{Origin: o.origin, UID: d.UID}, o.kind != NamespaceKind
-	}
-	switch {
-	case ours && live.GetLabels()[copies.GuardrailLabel] == "":
-		return found(decide.NewCopy(live, stamp))
-	case d.Copy != nil:
-		return found(nil)
+	switch copied := o.copyOf(live); {
+	case copied != nil, d.Copy != nil:
+		return found(copied)
 	case o.kind == NamespaceKind:
 		return decide.Outcome{}, Refusal{workload.ReasonNamespaceUnavailable, "its name on the cluster belongs to a namespace that Landfall did not create"}
 	default:

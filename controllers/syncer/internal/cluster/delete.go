@@ -3,8 +3,6 @@ package cluster
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,25 +11,29 @@ import (
 	"github.com/landfall-project/landfall/internal/copies"
 )
 
-// Delete deletes the decision's copy. Unless the action rests on evidence, it first makes sure, without any cache, that no volume goes with it.
+// Delete deletes the decision's copy. Every delete passes through here. A volume goes
+// only if the action rests on evidence about that very claim, or its namespace.
 func (o Object) Delete(ctx context.Context, d decide.Decision) (decide.Outcome, error) {
-	switch keepVolumes := d.Action != decide.DeleteIfGone && d.Action != decide.DeleteWithVolumes; {
-	case keepVolumes && o.kind.GroupKind() == copies.ClaimKind:
+	switch isClaim := o.kind.GroupKind() == copies.ClaimKind; {
+	case isClaim && d.Action == decide.DeleteIfGone && d.Stored != nil && d.Stored.ClaimDeleted:
+	case o.kind == NamespaceKind && d.Action == decide.DeleteWithVolumes:
+	case isClaim:
 		return decide.Outcome{}, errors.New("a volume claim is deleted only with its source")
-	case keepVolumes && o.kind == NamespaceKind:
-		claims, err := o.client.Metadata.Resource(VolumeClaims).Namespace(o.name).List(ctx, metav1.ListOptions{})
-		if err != nil {
-			return decide.Outcome{}, fmt.Errorf("checking for volumes: %w", err)
-		}
-		if slices.ContainsFunc(claims.Items, func(claim metav1.PartialObjectMetadata) bool { return copies.HoldsData(&claim) }) {
-			return decide.Outcome{Postponed: outdatedWait}, nil
-		}
 	case o.isDefaultAccount():
 		return o.explain(ctx, d, o.reset(ctx, d.Copy))
+	default:
+		if safe, err := o.protectVolumes(ctx); err != nil {
+			return decide.Outcome{}, err
+		} else if !safe {
+			return decide.Outcome{Postponed: outdatedWait}, nil
+		}
+	}
+	propagation := metav1.DeletePropagationBackground // A Job would otherwise leave its pods.
+	if d.Orphan {
+		propagation = metav1.DeletePropagationOrphan
 	}
 	return o.explain(ctx, d, o.resource.Delete(ctx, o.name, metav1.DeleteOptions{
-		Preconditions:     &metav1.Preconditions{UID: &d.Copy.UID},
-		PropagationPolicy: new(metav1.DeletePropagationBackground), // A Job would otherwise leave its pods.
+		Preconditions: &metav1.Preconditions{UID: &d.Copy.UID}, PropagationPolicy: &propagation,
 	}))
 }
 

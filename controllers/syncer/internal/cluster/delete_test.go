@@ -12,14 +12,15 @@ import (
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/records"
 )
 
 func TestOnlyEvidenceDestroysAVolume(t *testing.T) {
 	origin := copies.Origin{Workspace: "tenant", Namespace: "shop"}
 	claimKind := provider.Kind{Version: "v1", Resource: VolumeClaims.Resource, Kind: copies.ClaimKind.Kind}
-	for action, want := range map[decide.Action]bool{
-		decide.DeleteIfGone: true, decide.DeleteWithVolumes: true,
-		decide.Delete: false, decide.Apply: false, decide.Confirm: false, decide.ConfirmDeparture: false, "": false,
+	for action, destroys := range map[decide.Action]string{
+		decide.DeleteIfGone: claimKind.Kind, decide.DeleteWithVolumes: NamespaceKind.Kind,
+		decide.Delete: "", decide.Apply: "", decide.Confirm: "", decide.ConfirmDeparture: "", "": "",
 	} {
 		dynamic, metadata := dynamicfake.NewSimpleDynamicClient(runtime.NewScheme()), metadatafake.NewSimpleMetadataClient(runtime.NewScheme())
 		dynamic.PrependReactor("delete", "*", func(clienttesting.Action) (bool, runtime.Object, error) { return true, nil, nil })
@@ -28,10 +29,12 @@ func TestOnlyEvidenceDestroysAVolume(t *testing.T) {
 		})
 		client := &Client{Dynamic: dynamic, Metadata: metadata}
 		for _, object := range []Object{client.Object(claimKind, origin, "data"), client.Namespace(origin)} {
-			dynamic.ClearActions()
-			_, err := object.Delete(t.Context(), decide.Decision{Action: action, Copy: &decide.Copy{}})
-			if got := len(dynamic.Actions()) > 0; got != want {
-				t.Errorf("%q on a %s: deleted is %t, with the error %v", action, object.kind.Kind, got, err)
+			for _, confirmed := range []bool{false, true} {
+				dynamic.ClearActions()
+				_, err := object.Delete(t.Context(), decide.Decision{Action: action, Copy: &decide.Copy{}, Stored: &records.Record{ClaimDeleted: confirmed}})
+				if got := len(dynamic.Actions()) > 0; got != (object.kind.Kind == destroys && (confirmed || object.kind == NamespaceKind)) {
+					t.Errorf("%q on a %s, confirmed %t: deleted is %t, with the error %v", action, object.kind.Kind, confirmed, got, err)
+				}
 			}
 		}
 	}

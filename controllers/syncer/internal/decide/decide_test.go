@@ -36,12 +36,13 @@ type brief struct {
 	Action      decide.Action
 	RecordFirst bool
 	// Record is a state, followed by the reason of an error, or "deleted". It is empty if the record is left alone.
-	Record string
-	Scale  decide.Scale
+	Record          string
+	Scale           decide.Scale
+	Standby, Orphan bool
 }
 
 func briefOf(d decide.Decision) brief {
-	b := brief{Action: d.Action, RecordFirst: d.RecordFirst, Scale: d.Scale}
+	b := brief{Action: d.Action, RecordFirst: d.RecordFirst, Scale: d.Scale, Standby: d.Variant.Standby, Orphan: d.Orphan}
 	switch status, _ := d.Status(now); {
 	case d.Record == decide.DeleteRecord:
 		b.Record = "deleted"
@@ -60,6 +61,7 @@ type scene struct {
 	source *decide.Source
 	copy   *decide.Copy
 	record *records.Record
+	retry  decide.Retry
 	// These are the states of their caches.
 	sources, copies, records cached.State
 }
@@ -91,14 +93,50 @@ func (s *scene) decide(retry decide.Retry, at time.Time) decide.Decision {
 func edited(s *scene) {
 	s.copy.Stamp.Revision, s.record.Status.ObservedRevision, s.record.Status.AppliedRevision = older, older, older
 }
-func missing(s *scene)  { s.source = nil }
-func uncopied(s *scene) { s.copy, s.record = nil, nil }
-func unplaced(s *scene) { s.Namespace = decide.NamespaceState{Phase: decide.Unplaced} }
-func unlisted(s *scene) { s.Listed, s.copies = false, cached.State{} }
-func paused(s *scene)   { s.Paused = true }
-func remade(s *scene)   { s.source.UID, s.source.Revision = "new", "v1:new:g1-a" }
-func claim(s *scene)    { s.Kind, s.copy.Replicas = provider.Kind{Kind: "PersistentVolumeClaim"}, nil }
-func job(s *scene)      { s.Kind, s.copy.Replicas = provider.Kind{Group: "batch", Kind: "Job"}, nil }
+func missing(s *scene)     { s.source = nil }
+func uncopied(s *scene)    { s.copy, s.record = nil, nil }
+func unplaced(s *scene)    { s.Namespace = decide.NamespaceState{Phase: decide.Unplaced} }
+func unlisted(s *scene)    { s.Listed, s.copies = false, cached.State{} }
+func paused(s *scene)      { s.Paused = true }
+func remade(s *scene)      { s.source.UID, s.source.Revision = "new", "v1:new:g1-a" }
+func claim(s *scene)       { s.Kind, s.copy.Replicas = provider.Kind{Kind: "PersistentVolumeClaim"}, nil }
+func job(s *scene)         { s.Kind, s.copy.Replicas = provider.Kind{Group: "batch", Kind: "Job"}, nil }
+func cronJob(s *scene)     { s.Kind, s.copy.Replicas = provider.Kind{Group: "batch", Kind: "CronJob"}, nil }
+func statefulSet(s *scene) { s.Kind.Kind = "StatefulSet" }
+func standby(s *scene)     { s.copy.Standby = true }
+func damaged(s *scene)     { s.copy.Stamp = copies.Stamp{} }
+func vanished(s *scene)    { s.copy = nil }
+func foundLive(s *scene)   { s.retry = foundNothing }
+func listed(s *scene)      { s.VolumeListed = true }
+func lost(s *scene)        { s.Namespace.Loss = "lost" }
+
+var foundNothing = decide.Decision{}.After(decide.Outcome{Postponed: time.Millisecond, Found: &decide.Found{}}, now).Retry
+
+func others(found ...decide.OtherRecord) func(*scene) {
+	return func(s *scene) { s.Others = &decide.Others{Records: found} }
+}
+
+func copyOn(kind string, changes ...func(*decide.OtherRecord)) decide.OtherRecord {
+	other := decide.OtherRecord{Record: &records.Record{Status: workload.RecordStatus{State: workload.StateSynced, AppliedRevision: current}}}
+	other.Object, other.Target.Name = workload.ObjectReference{Kind: kind, UID: "u"}, "east"
+	for _, change := range changes {
+		change(&other)
+	}
+	return other
+}
+
+func twoVolumes(changes ...func(*decide.OtherRecord)) decide.OtherRecord {
+	other := copyOn("Namespace", changes...)
+	other.Status.Volumes = 2
+	return other
+}
+
+func active(o *decide.OtherRecord) { o.Active = true }
+func silent(o *decide.OtherRecord) { o.Status.State = workload.StateUnknown }
+func stuck(o *decide.OtherRecord) {
+	o.Status.Health = &workload.Health{Reason: workload.HealthReasonImagePullFailed}
+}
+
 func autoscaled(s *scene) {
 	s.Autoscaled, s.copy.Replicas = cached.Known(true), &decide.Replicas{Count: 5}
 }
@@ -163,23 +201,56 @@ func TestObject(t *testing.T) {
 		"skipped":                           {changes{func(s *scene) { s.source.Skipped = true }}, brief{Action: decide.Delete, RecordFirst: true}},
 		"unplaced":                          {changes{unplaced}, brief{Action: decide.Delete, RecordFirst: true}},
 		"unplaced, and placed again":        {changes{unplaced, func(s *scene) { s.PlacedAgain = true }}, nothing},
-		"its copy has gone":                 {changes{missing, func(s *scene) { s.copy = nil }}, says("deleted")},
+		"its copy has gone":                 {changes{missing, vanished, foundLive}, says("deleted")},
+		"or only its label has":             {changes{missing, vanished}, brief{Action: decide.Find}},
 		"a finalizer holds its copy":        {changes{missing, func(s *scene) { s.copy.Deletion = &decide.Deletion{Since: start} }}, says("Failed Unknown")},
 		"its copy cannot be watched":        {changes{missing, func(s *scene) { s.copies = forbidden }}, says("Failed Forbidden")},
 		"its copy is of a dropped kind":     {changes{missing, unlisted}, says("Failed APINotServed")},
 		"which goes with its namespace":     {changes{unplaced, unlisted}, says("deleted")},
 		"an unlisted kind has no copy":      {changes{missing, unlisted, func(s *scene) { s.record.Status.AppliedRevision = "" }}, says("deleted")},
 		"nor has one that is not served":    {changes{missing, func(s *scene) { s.copies = notServed }}, says("deleted")},
-		"an unplaced claim stays":           {changes{claim, unplaced}, says("deleted")},
+		"an unplaced claim stays":           {changes{claim, unplaced}, says("Retained")},
 		"a missing claim waits for the hub": {changes{claim, missing}, nothing},
-		"and asks it through a record":      {changes{claim, missing, func(s *scene) { s.record = nil }}, says("Deleting")},
+		"which needs its record":            {changes{claim, missing, func(s *scene) { s.record = nil }}, says("Retained")},
 		"a claim that the hub confirms":     {changes{claim, missing, func(s *scene) { s.record.ClaimDeleted = true }}, brief{Action: decide.DeleteIfGone}},
+		"leaves its namespace's list first": {changes{claim, missing, listed, func(s *scene) { s.record.ClaimDeleted = true }}, nothing},
+
+		"a damaged stamp is repaired":         {changes{damaged}, applies},
+		"also a claim's":                      {changes{claim, damaged}, applies},
+		"unless it may be an earlier claim's": {changes{claim, damaged, remade}, says("Failed Conflict")},
+
+		"a listed claim is looked for":    {changes{claim, listed, vanished}, brief{Action: decide.Find}},
+		"and is not made again":           {changes{claim, listed, vanished, foundLive}, nothing},
+		"a lost claim fails":              {changes{claim, listed, vanished, lost}, says("Failed VolumeLost")},
+		"as does what would replace it":   {changes{statefulSet, uncopied, lost}, says("Failed VolumeLost")},
+		"a loss stops no edit":            {changes{statefulSet, edited, lost}, applies},
+		"nor what makes no volume":        {changes{uncopied, lost}, applies},
+		"a first volume needs evidence":   {changes{claim, uncopied}, brief{Action: decide.ReadOthers}},
+		"a second needs none":             {changes{claim, uncopied, func(s *scene) { s.Namespace.MayAddVolumes = true }}, applies},
+		"there are none elsewhere":        {changes{claim, uncopied, others()}, applies},
+		"they were left elsewhere":        {changes{statefulSet, uncopied, others(twoVolumes())}, says("Failed VolumesHeld")},
+		"it runs on both targets at once": {changes{claim, uncopied, others(twoVolumes(active))}, applies},
+
+		"a new Job asks who has it":        {changes{job, uncopied}, brief{Action: decide.ReadOthers}},
+		"and waits for its run":            {changes{job, uncopied, others(copyOn("Job"))}, says("Pending")},
+		"unless it could never start":      {changes{job, uncopied, others(copyOn("Job", stuck))}, applies},
+		"or its target is long silent":     {changes{job, uncopied, others(copyOn("Job", silent))}, applies},
+		"or it is meant to run on both":    {changes{job, uncopied, others(copyOn("Job", active))}, applies},
+		"a CronJob that is new everywhere": {changes{cronJob, uncopied, others()}, applies},
+		"a CronJob stands by":              {changes{cronJob, uncopied, others(copyOn("CronJob"))}, brief{Action: decide.Apply, Record: "Synced", Standby: true}},
+		"also through an edit":             {changes{cronJob, standby, edited, others(copyOn("CronJob"))}, brief{Action: decide.Apply, Record: "Synced", Standby: true}},
+		"and is made anew to take over":    {changes{cronJob, standby, others()}, brief{Action: decide.Delete, Record: "Pending", Standby: true}},
+		"but not on a target that drains":  {changes{cronJob, standby, others(), func(s *scene) { s.Namespace.Active = false }}, brief{Record: "Synced", Standby: true}},
+
+		"deleted without its dependents": {changes{missing, func(s *scene) { s.Orphaned = "u" }}, brief{Action: decide.DeleteIfGone, Orphan: true}},
+		"and made again at once":         {changes{remade, func(s *scene) { s.Orphaned = "u" }}, brief{Action: decide.Delete, Record: "Pending", Orphan: true}},
+		"as an earlier one was":          {changes{missing, func(s *scene) { s.Orphaned = "earlier" }}, brief{Action: decide.DeleteIfGone}},
 	} {
 		s := inOrder()
 		for _, change := range c.changes {
 			change(s)
 		}
-		if diff := cmp.Diff(c.want, briefOf(s.decide(decide.Retry{}, now))); diff != "" {
+		if diff := cmp.Diff(c.want, briefOf(s.decide(s.retry, now))); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", reason, diff)
 		}
 	}
@@ -264,10 +335,25 @@ func TestNamespace(t *testing.T) {
 		deselected = source(stamp)
 		missing    = func(in *input) { in.Source = cached.Known[*decide.NamespaceSource](nil) }
 		invisible  = func(in *input) { in.Source = cached.Value[*decide.NamespaceSource]{} }
-		volumes    = func(in *input) { in.Volumes = cached.Known[int32](1) }
-		loading    = func(in *input) { in.Volumes = cached.Value[int32]{} }
-		proved     = func(verdict evidence.Verdict) func(*input) { return func(in *input) { in.Verdict = &verdict } }
-		departed   = func(deleted bool) func(*input) {
+		volumes    = func(in *input) { in.Volumes = cached.Known(map[string]*decide.VolumeClaim{"data": {UID: "1"}}) }
+		recorded   = func(change func(*workload.RecordStatus)) func(*input) {
+			return func(in *input) { record, _ := in.Record.Get(); change(&record.Status) }
+		}
+		listing = recorded(func(r *workload.RecordStatus) {
+			r.Volumes, r.VolumeClaims = 1, []workload.VolumeClaim{{Name: "data", UID: "1"}}
+		})
+		arrives      = recorded(func(r *workload.RecordStatus) { r.AppliedDigest = "" })
+		noCopy       = func(in *input) { in.Copy = cached.Known[*decide.Copy](nil) }
+		neverApplied = recorded(func(r *workload.RecordStatus) { r.AppliedRevision = "" })
+		released     = func(in *input) { source, _ := in.Source.Get(); source.VolumesReleased = true }
+		elsewhere    = func(found ...decide.OtherRecord) func(*input) {
+			return func(in *input) { in.Others = &decide.Others{Records: found} }
+		}
+		predecessor   = func(o *decide.OtherRecord) { o.Predecessor = true }
+		applies, held = brief{Action: decide.Apply, Record: "Synced"}, brief{Record: "Failed VolumesHeld"}
+		loading       = func(in *input) { in.Volumes = cached.Value[map[string]*decide.VolumeClaim]{} }
+		proved        = func(verdict evidence.Verdict) func(*input) { return func(in *input) { in.Verdict = &verdict } }
+		departed      = func(deleted bool) func(*input) {
 			return func(in *input) { in.Departure = &provider.Departure{WorkspaceDeleted: deleted} }
 		}
 		deletes = func(action decide.Action) brief { return brief{Action: action, RecordFirst: true, Record: "Deleting"} }
@@ -280,8 +366,8 @@ func TestNamespace(t *testing.T) {
 	}{
 		"in order":                       {nil, brief{Record: "Synced"}, decide.Placed},
 		"the operator's policy changes":  {changes{func(in *input) { in.PolicyDigest = "other" }}, brief{Action: decide.Apply, Record: "Synced"}, decide.Placed},
-		"made again":                     {changes{remade}, brief{Action: decide.Delete, Record: "Pending"}, decide.Placed},
-		"made again, with volumes":       {changes{remade, volumes}, brief{Action: decide.Apply, Record: "Synced"}, decide.Placed},
+		"made again":                     {changes{remade, elsewhere()}, brief{Action: decide.Delete, Record: "Pending"}, decide.Placed},
+		"made again, with volumes":       {changes{remade, volumes, elsewhere()}, brief{Action: decide.Apply, Record: "Synced"}, decide.Placed},
 		"made again while volumes load":  {changes{remade, loading}, brief{}, decide.Placed},
 		"deselected needs evidence":      {changes{deselected}, brief{Action: decide.Confirm}, decide.Unknown},
 		"which says otherwise":           {changes{deselected, proved(evidence.Placed)}, brief{}, decide.Unknown},
@@ -296,11 +382,34 @@ func TestNamespace(t *testing.T) {
 		"its workspace cannot be seen":   {changes{invisible}, brief{}, decide.Unknown},
 		"its workspace has left":         {changes{invisible, departed(false)}, brief{Action: decide.ConfirmDeparture}, decide.Unknown},
 		"its workspace is being deleted": {changes{departed(true)}, brief{Action: decide.ConfirmDeparture}, decide.Unknown},
-		"no copy":                        {changes{deselected, func(in *input) { in.Copy = cached.Known[*decide.Copy](nil) }}, brief{Record: "deleted"}, decide.Absent},
+		"no copy":                        {changes{deselected, noCopy, neverApplied}, brief{Record: "deleted"}, decide.Absent},
+		"or only no label":               {changes{deselected, noCopy}, brief{Action: decide.Find}, decide.Unknown},
+		"a damaged stamp":                {changes{func(in *input) { in.Copy = cached.Known(&decide.Copy{}) }}, applies, decide.Placed},
+		"missing, and never recorded":    {changes{missing, volumes, func(in *input) { in.Record = cached.Known[*records.Record](nil) }}, brief{}, decide.Unknown},
+
+		"a start needs evidence":        {changes{arrives}, brief{Action: decide.ReadOthers}, decide.Placed},
+		"unless it is released":         {changes{arrives, released}, applies, decide.Placed},
+		"it has been nowhere else":      {changes{arrives, elsewhere()}, applies, decide.Placed},
+		"its volumes are elsewhere":     {changes{arrives, elsewhere(twoVolumes())}, held, decide.Placed},
+		"as only a claim's record says": {changes{arrives, elsewhere(copyOn("PersistentVolumeClaim"))}, held, decide.Placed},
+		"and it runs there":             {changes{arrives, elsewhere(twoVolumes(active))}, held, decide.Placed},
+		"and those here are older":      {changes{arrives, volumes, elsewhere(twoVolumes())}, held, decide.Placed},
+		"it runs there and has its own": {changes{arrives, volumes, elsewhere(twoVolumes(active))}, applies, decide.Placed},
+		"they were left behind":         {changes{arrives, elsewhere(twoVolumes(func(o *decide.OtherRecord) { o.Status.VolumesReleased = true }))}, applies, decide.Placed},
+		"the target has joined again":   {changes{arrives, volumes, elsewhere(copyOn("PersistentVolumeClaim", predecessor))}, applies, decide.Placed},
+		"with a volume too few":         {changes{arrives, volumes, elsewhere(twoVolumes(predecessor))}, held, decide.Placed},
+
+		"its volume is there":          {changes{listing, volumes}, brief{Record: "Synced"}, decide.Placed},
+		"its volume is lost":           {changes{listing}, brief{Record: "Failed VolumeLost"}, decide.Placed},
+		"or replaced":                  {changes{listing, func(in *input) { in.Volumes = cached.Known(map[string]*decide.VolumeClaim{"data": {UID: "2"}}) }}, brief{Record: "Failed VolumeLost"}, decide.Placed},
+		"or deleted by its tenant":     {changes{listing, func(in *input) { in.ClaimRecords = map[string]*records.Record{"data": {ClaimDeleted: true}} }}, brief{Record: "Synced"}, decide.Placed},
+		"or lost with its namespace":   {changes{listing, noCopy}, brief{Action: decide.Apply, Record: "Failed VolumeLost"}, decide.Placed},
+		"while that was not placed":    {changes{listing, noCopy, neverApplied, deselected}, brief{Record: "Retained"}, decide.Absent},
+		"or while there was no record": {changes{recorded(func(r *workload.RecordStatus) { *r = workload.RecordStatus{Volumes: 2} }), volumes, elsewhere()}, brief{Action: decide.Apply, Record: "Failed VolumeLost"}, decide.Placed},
 	} {
 		s := inOrder()
 		s.record.Status.AppliedDigest = decide.NamespaceDigest(s.copy, nil, "")
-		in := input{Target: target, Record: cached.Known(s.record), Copy: cached.Known(s.copy), Volumes: cached.Known[int32](0), Guardrails: cached.Known[[]string](nil)}
+		in := input{Target: target, Record: cached.Known(s.record), Copy: cached.Known(s.copy), Volumes: cached.Known[map[string]*decide.VolumeClaim](nil), Guardrails: cached.Known[[]string](nil)}
 		for _, change := range append(changes{source(stamp, "default")}, c.changes...) {
 			change(&in)
 		}

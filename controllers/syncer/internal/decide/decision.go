@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -9,6 +10,7 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cached"
+	"github.com/landfall-project/landfall/internal/progress"
 	"github.com/landfall-project/landfall/internal/records"
 	"github.com/landfall-project/landfall/internal/workers"
 	"github.com/landfall-project/landfall/report"
@@ -27,6 +29,10 @@ const (
 	DeleteIfGone Action = "DeleteIfGone"
 	// DeleteWithVolumes deletes the copy of a namespace that is proved deleted.
 	DeleteWithVolumes Action = "DeleteWithVolumes"
+	// Find reads the copy live, which its cache lacks if its stamp is damaged.
+	Find Action = "Find"
+	// ReadOthers asks for the other targets' records of the namespace, with which to decide again.
+	ReadOthers Action = "ReadOthers"
 	// Confirm asks for a verdict on a namespace, from its workspace, with which to decide again.
 	Confirm Action = "Confirm"
 	// ConfirmDeparture is Confirm from the hub's departure, for a workspace that cannot answer.
@@ -55,6 +61,8 @@ type Decision struct {
 	// Variant and Scale say how to apply an object.
 	Variant Variant
 	Scale   Scale
+	// Orphan is true if a delete must leave the copy's dependents.
+	Orphan bool
 
 	Record RecordAction
 	// UID is that of the object that the record is about.
@@ -63,7 +71,6 @@ type Decision struct {
 	State      workload.State
 	Result     report.Result
 	Digest     string
-	Volumes    int32
 	Placements []string
 
 	// Source is set for an object that belongs on the cluster, and Phase for a namespace.
@@ -78,6 +85,11 @@ type Decision struct {
 	RequeueAfter time.Duration
 
 	target Target
+	// copyIsLive is true if Copy is what a live read has just found.
+	copyIsLive bool
+	volumes    volumeLedger
+	// claimCreated is what the record says unless Source has a copy.
+	claimCreated *metav1.Time
 }
 
 func newDecision(target Target, record cached.Value[*records.Record], copied cached.Value[*Copy], retry Retry) Decision {
@@ -85,7 +97,7 @@ func newDecision(target Target, record cached.Value[*records.Record], copied cac
 	d.Stored, _ = record.Get()
 	var known bool
 	if d.Copy, known = copied.Get(); known && retry.found != nil {
-		d.Copy = retry.found.Copy
+		d.Copy, d.copyIsLive = retry.found.Copy, true
 	}
 	d.Retry.found = nil
 	return d
@@ -102,16 +114,38 @@ func (d Decision) Previous() *workload.RecordStatus {
 // HasCopy reports whether the copy was made from this very object.
 func (d Decision) HasCopy() bool { return d.Copy != nil && d.Copy.Stamp.UID == d.UID }
 
+// hasPredecessor reports whether the copy was made from an earlier object of the same name.
+func (d Decision) hasPredecessor() bool {
+	return d.Copy != nil && !d.HasCopy() && !d.Copy.Stamp.Damaged()
+}
+
+// mayHideCopy reports whether the record knows of a copy that only a cache says is gone.
+func (d Decision) mayHideCopy() bool {
+	return d.Copy == nil && !d.copyIsLive && d.Stored != nil && d.Stored.Status.AppliedRevision != ""
+}
+
 // Status returns what the record must say, and whether that needs a write.
 func (d Decision) Status(now time.Time) (next workload.RecordStatus, changed bool) {
 	previous, result := d.Previous(), d.Result
 	if d.HasCopy() {
 		result.Applied = d.Copy.Stamp.Revision
+	} else if d.Copy != nil && d.Copy.Stamp.Damaged() {
+		result.Applied = previous.AppliedRevision
 	}
+	result.Error = cmp.Or(result.Error, d.volumes.loss)
 	next = d.target.Policy.Next(previous, result, now)
-	next.AppliedDigest, next.Volumes, next.Placements = d.Digest, d.Volumes, d.Placements
+	next.AppliedDigest, next.Placements, next.ClaimCreated, next.Stage = d.Digest, d.Placements, d.claimCreated, previous.Stage
+	next.Volumes, next.VolumeClaims, next.VolumesReleased = d.volumes.count, d.volumes.claims, d.volumes.released
+	if d.Source != nil && d.HasCopy() {
+		next.ClaimCreated = d.Source.ClaimCreated
+		if d.Copy.Stage == "" || progress.Trails(next.Stage, d.Copy.Stage) {
+			next.Stage = d.Copy.Stage
+		}
+	}
 	if next.Error == nil {
 		next.State = d.State
+	} else if reason := result.Error.Reason; reason == workload.ReasonVolumeLost || reason == workload.ReasonVolumesHeld {
+		next.Error.Message = result.Error.Message // It says what to do about these very volumes.
 	}
 	if d.target.ReachableSince.IsZero() && previous.ObservedRevision == next.ObservedRevision &&
 		(previous.State == workload.StateUnknown || next.Error != nil && next.Error.Reason == workload.ReasonTargetUnavailable) {

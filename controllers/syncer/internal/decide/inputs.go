@@ -5,9 +5,11 @@ package decide
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -50,6 +52,10 @@ type Source struct {
 	Finished *workload.Health
 	// AdoptsVolume is true for a claim that may take over its predecessor's volume.
 	AdoptsVolume bool
+	// ClaimCreated is set for a claim.
+	ClaimCreated *metav1.Time
+	// Orphans is true while it is being deleted without its dependents.
+	Orphans bool
 	// Replicas is spec.replicas, if it has that, and Running is status.replicas.
 	Replicas *int64
 	Running  int64
@@ -82,6 +88,10 @@ func NewSource(kind provider.Kind, u *unstructured.Unstructured, now time.Time) 
 		AdoptsVolume: placement.IsTrue(u.GetAnnotations()[workload.AdoptVolumeAnnotation]),
 		Account:      builtin.ServiceAccountOf(u),
 		Seen:         now,
+	}
+	s.Orphans = u.GetDeletionTimestamp() != nil && slices.Contains(u.GetFinalizers(), metav1.FinalizerOrphanDependents)
+	if kind.GroupKind() == copies.ClaimKind {
+		s.ClaimCreated = new(u.GetCreationTimestamp())
 	}
 	if s.Skipped && !kind.HasStatus { // With a status, there may be one to clear.
 		return s
@@ -130,9 +140,12 @@ type Copy struct {
 	Fields string
 	// AsApplied is true if it holds only what the syncer alone has applied.
 	AsApplied bool
+	// Standby is true for a CronJob that is suspended while another target runs it.
+	Standby bool
 
 	Replicas *Replicas
 	Health   *workload.Health
+	Stage    workload.Stage
 	Inquiry  *health.Inquiry
 	Status   copies.Packed
 	// Secret is kept for a Secret, whose older values a refusal can quote.
@@ -165,7 +178,9 @@ func NewCopy(u *unstructured.Unstructured, stamp copies.Stamp) *Copy {
 		Generation: u.GetGeneration(),
 		Fields:     digest.Of(13, string(u.GetUID()), string(fields)),
 		AsApplied:  !leftover.Possible(u),
+		Standby:    u.GroupVersionKind().GroupKind() == copies.CronJobKind && copies.IsStandby(u),
 		Health:     healthy,
+		Stage:      health.StageOf(u),
 		Status:     copies.Pack(copies.StatusOf(u)),
 	}
 	if deleted := u.GetDeletionTimestamp(); deleted != nil {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/revision"
 	"github.com/landfall-project/landfall/report"
 )
@@ -19,6 +20,43 @@ func (d Decision) Finished() *workload.Health {
 
 func isFinished(health *workload.Health) bool {
 	return health != nil && health.Reason == workload.HealthReasonFinished
+}
+
+// handoverPoll is how often to look whether another target has let go of a Job or a CronJob.
+const handoverPoll = 2 * time.Second
+
+// takeOverRuns creates a Job or a CronJob so that no run happens on two targets.
+func takeOverRuns(in ObjectInput, d Decision, now time.Time) Decision {
+	former := in.Others.formerCopy(in.Kind.GroupKind(), d)
+	switch {
+	case former == nil:
+	case in.Kind.GroupKind() == copies.CronJobKind:
+		// It is applied now all the same, so that a refusal holds the drain.
+		d = d.Requeue(handoverPoll)
+		d.Variant.Standby = true
+	case former.Status.HasRun || !former.Status.Health.Degraded():
+		d.Result.Warnings = []string{"waiting for the Job to end on " + former.Target.Name}
+		return d.write(workload.StatePending).Requeue(handoverPoll)
+	}
+	return applyObject(in, d, now)
+}
+
+// endStandby deletes a suspended CronJob once no other target has it, so that it is made anew.
+// Were it resumed, it would catch up on the last run, which that target has made.
+func endStandby(in ObjectInput, d Decision, now time.Time) (_ Decision, decided bool) {
+	switch {
+	case in.Others == nil:
+		return d.ask(ReadOthers), true
+	case in.Others.formerCopy(copies.CronJobKind, d) == nil:
+		return d.write(workload.StatePending).try(Delete, workload.OperationDelete, now), true
+	}
+	return d.Requeue(handoverPoll), false
+}
+
+// ReportsEnd reports whether a Job has ended here and its source does not say so yet.
+// A target that drains must then say it, or the next one would wait for ever.
+func (d Decision) ReportsEnd(namespace NamespaceState) bool {
+	return !namespace.Active && d.HasCopy() && isFinished(d.Copy.Health) && d.Source.Finished == nil
 }
 
 // releaseTTLSoon brings the decision that follows the storing of a Job's end.

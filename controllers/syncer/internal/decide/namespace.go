@@ -41,12 +41,19 @@ type NamespaceState struct {
 	Ready   bool
 	Reason  workload.Reason
 	Message string
+	// MayAddVolumes is true if no other target's volumes can be in the way: it has some here, or has released them.
+	MayAddVolumes bool
+	// Loss is the message of a VolumeLost error.
+	Loss string
 }
 
 // NamespaceSource is a namespace of a workspace that is not terminating.
 type NamespaceSource struct {
 	Stamp      copies.Stamp
 	Assignment placement.Assignment
+	// VolumesReleased and AcceptedLoss are from its annotations.
+	VolumesReleased bool
+	AcceptedLoss    string
 }
 
 // NamespaceInput is all that is known of one namespace.
@@ -60,12 +67,15 @@ type NamespaceInput struct {
 	Departure *provider.Departure
 	// Verdict answers Confirm or ConfirmDeparture.
 	Verdict *evidence.Verdict
+	Others  *Others
 
 	Source cached.Value[*NamespaceSource]
 	Record cached.Value[*records.Record]
 	Copy   cached.Value[*Copy]
-	// Volumes counts the claims in the copy that hold data, and Guardrails has the applied fields of each guardrail.
-	Volumes    cached.Value[int32]
+	// Volumes has the claims in the copy that hold data, and ClaimRecords this target's records of claims, by name.
+	Volumes      cached.Value[map[string]*VolumeClaim]
+	ClaimRecords map[string]*records.Record
+	// Guardrails has the applied fields of each guardrail.
 	Guardrails cached.Value[[]string]
 	// HasCopies is true while copies other than claims may be left in it.
 	HasCopies bool
@@ -86,7 +96,6 @@ func (in NamespaceInput) BrokenWatch() (cached.State, bool) {
 // Namespace decides what to do about a namespace.
 func Namespace(in NamespaceInput, retry Retry, now time.Time) Decision {
 	d := newDecision(in.Target, in.Record, in.Copy, retry)
-	d.Volumes, _ = in.Volumes.Get()
 	source, sourceKnown := in.Source.Get()
 	workspaceDeleted := in.Departure != nil && in.Departure.WorkspaceDeleted
 	suspected, confirm := Unplaced, Confirm
@@ -97,14 +106,26 @@ func Namespace(in NamespaceInput, retry Retry, now time.Time) Decision {
 		return keepNamespace(in, source, d, now)
 	case broken:
 		return d
+	case d.mayHideCopy():
+		if in.Last.Phase != Placed {
+			d.Phase = in.Last.Phase
+		}
+		return aboutUnplaced(in, d).try(Find, workload.OperationDelete, now)
 	case d.Copy == nil:
 		d.Phase = Absent
+		if d = aboutUnplaced(in, d); source != nil && d.volumes.count > 0 {
+			return d.write(workload.StateRetained) // Their loss must be known when it comes back.
+		}
 		return d.deleteRecord()
 	case workspaceDeleted:
 		suspected, confirm = Deleted, ConfirmDeparture
 	case !sourceKnown && in.Departure != nil:
 		confirm = ConfirmDeparture
 	case !sourceKnown:
+		return d
+	case source == nil && d.Stored == nil && aboutUnplaced(in, d).volumes.count > 0:
+		// A namespace's record outlives it. Without one, this kcp may never have had the namespace.
+		d.State = workload.StateRetained
 		return d
 	case source == nil:
 		suspected = Deleted
@@ -115,8 +136,7 @@ func Namespace(in NamespaceInput, retry Retry, now time.Time) Decision {
 	case in.Last.Phase == suspected:
 		d.Phase = suspected
 	case in.Verdict == nil:
-		d.Action = confirm
-		return d
+		return d.ask(confirm)
 	case *in.Verdict == Placed || *in.Verdict == Unknown:
 		return d.Requeue(time.Second)
 	default:
@@ -132,26 +152,55 @@ func keepNamespace(in NamespaceInput, source *NamespaceSource, d Decision, now t
 	d.Phase, d.UID, d.Placements = Placed, source.Stamp.UID, source.Assignment.Placements
 	d.Result.Revision, d.Result.RetryToken = source.Stamp.Revision, source.Assignment.RetryToken
 	previous := d.Previous()
-	guardrails, _ := in.Guardrails.Get()
-
-	switch watch, broken := in.BrokenWatch(); {
-	case broken:
+	d.Digest = previous.AppliedDigest // That there is one says that the namespace has started here.
+	if watch, broken := in.BrokenWatch(); broken {
 		// Objects find out for themselves whether their own kind can be watched.
-		d.Volumes, d.Digest, d.Result.Health, d.Result.Applied = previous.Volumes, previous.AppliedDigest, previous.Health, previous.AppliedRevision
+		d.volumes, d.Result.Health, d.Result.Applied = storedLedger(previous), previous.Health, previous.AppliedRevision
 		return d.withoutWatch(d.applyOperation(), watch, now)
+	}
+	d.volumes = nextLedger(in, previous, source)
+	if d.Digest == "" && !source.VolumesReleased {
+		if in.Others == nil {
+			return d.ask(ReadOthers)
+		}
+		if held := in.Others.holdsStart(d.volumes.present); held != nil {
+			return d.Requeue(in.Policy.MaxBackoff).fail(held)
+		}
+	}
+	d.volumes.released = false
+
+	guardrails, _ := in.Guardrails.Get()
+	failing := previous.Error != nil && previous.Error.Reason != workload.ReasonVolumeLost
+	switch {
 	case d.Copy != nil && d.Copy.Deletion != nil:
 		return d.fail(report.NewError(workload.OperationCreate, workload.ReasonNamespaceUnavailable, "the namespace is terminating on the cluster"))
-	case d.Copy != nil && d.Copy.Stamp == source.Stamp && previous.Error == nil && previous.AppliedDigest == NamespaceDigest(d.Copy, guardrails, in.PolicyDigest):
-		d.Digest, d.Result.Warnings, d.Result.Health = previous.AppliedDigest, previous.Warnings, healthy
+	case d.Copy != nil && d.Copy.Stamp == source.Stamp && !failing && previous.AppliedDigest == NamespaceDigest(d.Copy, guardrails, in.PolicyDigest):
+		d.Result.Warnings, d.Result.Health = previous.Warnings, healthy
 		return d.write(workload.StateSynced)
 	case in.Paused:
 		return d.write(workload.StatePending)
-	case d.Copy != nil && !d.HasCopy() && d.Volumes == 0:
+	case d.hasPredecessor() && d.volumes.count == 0:
 		// With volumes it is kept and stamped anew: a restore of kcp also changes UIDs.
 		return d.write(workload.StatePending).try(Delete, workload.OperationDelete, now)
-	default:
-		return d.write(workload.StateSynced).try(Apply, d.applyOperation(), now)
 	}
+	d, held := holdRepair(d, now)
+	if held {
+		return d
+	}
+	return d.write(workload.StateSynced).try(Apply, d.applyOperation(), now)
+}
+
+// aboutUnplaced carries over what the record of a namespace that is not placed must go on saying.
+func aboutUnplaced(in NamespaceInput, d Decision) Decision {
+	d = d.aboutRemoval()
+	d.Placements, d.volumes = d.Previous().Placements, nextLedger(in, d.Previous(), nil)
+	if source, _ := in.Source.Get(); source != nil && source.VolumesReleased && d.volumes.count > 0 {
+		d.volumes.released = true
+	}
+	if d.Phase == Deleted {
+		d.volumes = volumeLedger{count: d.volumes.present}
+	}
+	return d
 }
 
 // removeNamespace removes a namespace's copy, as far as its phase allows.
@@ -159,8 +208,7 @@ func removeNamespace(in NamespaceInput, d Decision, now time.Time) Decision {
 	if in.Paused {
 		return d
 	}
-	d = d.aboutRemoval().write(workload.StateDeleting)
-	d.Placements = d.Previous().Placements
+	d = aboutUnplaced(in, d).write(workload.StateDeleting)
 	action := DeleteWithVolumes
 	switch {
 	case d.Copy.Deletion != nil && in.ContentRefusal != nil:
@@ -169,7 +217,7 @@ func removeNamespace(in NamespaceInput, d Decision, now time.Time) Decision {
 		return awaitDeletion(d, now)
 	case d.Phase == Unplaced && in.HasCopies:
 		return d // They go one by one, so that a refusal has its own record and can be undone.
-	case d.Phase == Unplaced && d.Volumes > 0:
+	case d.Phase == Unplaced && d.volumes.count > 0:
 		return d.write(workload.StateRetained)
 	case d.Phase == Unplaced:
 		action = Delete
@@ -186,6 +234,10 @@ func StateOf(in NamespaceInput, d Decision) NamespaceState {
 	}
 	source, _ := in.Source.Get()
 	state.Active, state.WritesStatus, state.RetryToken = source.Assignment.Active, source.Assignment.WritesStatus, source.Assignment.RetryToken
+	state.MayAddVolumes = source.VolumesReleased || d.volumes.present > 0
+	if d.volumes.loss != nil {
+		state.Loss = d.volumes.loss.Message
+	}
 	failure := d.Result.Error
 	if failure == nil {
 		state.Ready = d.Record == WriteRecord && d.State == workload.StateSynced
@@ -195,7 +247,7 @@ func StateOf(in NamespaceInput, d Decision) NamespaceState {
 	if failure.Operation == workload.OperationDelete {
 		state.Reason = workload.ReasonNamespaceUnavailable
 	}
-	if state.Reason == in.Last.Reason {
+	if state.Reason == in.Last.Reason && state.Reason != workload.ReasonVolumesHeld {
 		state.Message = in.Last.Message // A retry's fresh request id must not requeue every object.
 	}
 	return state

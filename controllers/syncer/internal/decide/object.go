@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cached"
 	"github.com/landfall-project/landfall/internal/copies"
@@ -33,6 +35,11 @@ type ObjectInput struct {
 	Autoscaled, SourceAutoscaled cached.Value[bool]
 	// AccountPending says whether its pods' ServiceAccount has yet to be tried.
 	AccountPending cached.Value[bool]
+	// VolumeListed is true for a claim that its namespace's record lists.
+	VolumeListed bool
+	// Orphaned is the last source of this name that was seen being deleted without its dependents.
+	Orphaned types.UID
+	Others   *Others
 }
 
 // Object decides what to do about an object.
@@ -44,6 +51,12 @@ func Object(in ObjectInput, retry Retry, now time.Time) Decision {
 	if pending, _ := in.AccountPending.Get(); !pending {
 		d.Retry.awaitsAccount = time.Time{}
 	}
+	d.Orphan = d.Copy != nil && in.Orphaned != "" && d.Copy.Stamp.UID == in.Orphaned
+	if source != nil && d.Copy != nil && d.Copy.Stamp.UID == source.UID {
+		d.claimCreated = source.ClaimCreated
+	} else if d.Stored != nil {
+		d.claimCreated = d.Stored.Status.ClaimCreated
+	}
 	switch phase := in.Namespace.Phase; {
 	case phase == Unknown && d.Copy == nil:
 		d.Retry = Retry{}
@@ -52,6 +65,8 @@ func Object(in ObjectInput, retry Retry, now time.Time) Decision {
 		return d.deleteRecord() // Any copy goes with its namespace.
 	case phase == Unknown, in.SecretsLoading, phase == Placed && (!sourceKnown || !recordKnown):
 		return d
+	case in.VolumeListed && d.Stored != nil && d.Stored.ClaimDeleted:
+		return d // The namespace's record lets go of it first, and a write would take the evidence away.
 	case phase == Unplaced, source == nil, source.Skipped:
 		return removeObject(in, d.aboutRemoval(), now)
 	}
@@ -75,9 +90,14 @@ func withoutCopy(in ObjectInput, d Decision, operation workload.Operation, now t
 func syncObject(in ObjectInput, d Decision, now time.Time) Decision {
 	kind, previous := in.Kind.GroupKind(), d.Previous()
 	failing := previous.Error != nil && previous.Error.Operation != workload.OperationReportStatus
-	predecessor := d.Copy != nil && !d.HasCopy()
 	variant, variantKnown := variantOf(in, d)
 	d.Variant = variant
+	if d.Variant.Standby && in.Namespace.Active && !in.Paused && d.Copy.Deletion == nil {
+		var decided bool
+		if d, decided = endStandby(in, d, now); decided {
+			return d
+		}
+	}
 
 	switch {
 	case d.Copy == nil && d.Finished() != nil:
@@ -95,16 +115,47 @@ func syncObject(in ObjectInput, d Decision, now time.Time) Decision {
 		return d.fail(report.NewError(d.applyOperation(), in.Namespace.Reason, in.Namespace.Message))
 	case !in.Namespace.Ready:
 		return d
-	case predecessor && kind == copies.ClaimKind && !d.Source.AdoptsVolume:
+	case kind == copies.ClaimKind && hasEarlierVolume(d) && !d.Source.AdoptsVolume:
 		return d.fail(report.NewError(workload.OperationCreate, workload.ReasonConflict,
-			"the cluster still has the volume of an earlier claim of this name: annotate this claim "+workload.AdoptVolumeAnnotation+"=true to use it, or delete this claim to destroy it"))
-	case predecessor && kind != copies.ClaimKind:
+			"the cluster still has the volume of an earlier claim of this name: annotate this claim "+workload.AdoptVolumeAnnotation+"=true to use it. Deleting the claim after that destroys the volume"))
+	case kind != copies.ClaimKind && d.hasPredecessor():
 		return d.write(workload.StatePending).try(Delete, workload.OperationDelete, now)
-	case d.Copy == nil && !in.Namespace.Active && (kind == copies.JobKind || kind == copies.ClaimKind):
-		// The Active target has it. Here a Job would run twice, and a volume hold the drain.
-		return d.write(workload.StatePending)
+	case d.Copy == nil:
+		return createObject(in, d, now)
 	case !variantKnown:
 		return d.withoutWatch(workload.OperationUpdate, in.Autoscaled.State(), now)
+	}
+	return applyObject(in, d, now)
+}
+
+// hasEarlierVolume reports whether a claim's copy is, or may be, that of an earlier claim.
+func hasEarlierVolume(d Decision) bool {
+	return d.hasPredecessor() || d.Copy != nil && d.Copy.Stamp.Damaged() && d.Previous().AppliedRevision == ""
+}
+
+// createObject makes a first copy, unless that would run something twice, or put an empty volume in the place of another.
+func createObject(in ObjectInput, d Decision, now time.Time) Decision {
+	kind := in.Kind.GroupKind()
+	runs, makesVolumes := kind == copies.JobKind || kind == copies.CronJobKind, copies.MakesVolumes(kind)
+	firstVolume := makesVolumes && !in.Namespace.MayAddVolumes
+	switch {
+	case makesVolumes && in.Namespace.Loss != "":
+		return d.fail(report.NewError(workload.OperationCreate, workload.ReasonVolumeLost, in.Namespace.Loss))
+	case in.VolumeListed && !d.copyIsLive:
+		return d.try(Find, workload.OperationCreate, now)
+	case in.VolumeListed:
+		return d // The namespace's reconciler is about to say that it is lost.
+	case !in.Namespace.Active && (runs || kind == copies.ClaimKind):
+		// The Active target has it. Here a Job would run twice, and a volume hold the drain.
+		return d.write(workload.StatePending)
+	case (runs || firstVolume) && in.Others == nil:
+		return d.ask(ReadOthers)
+	case runs:
+		return takeOverRuns(in, d, now)
+	case firstVolume:
+		if held := in.Others.holdsFirstVolume(); held != nil {
+			return d.Requeue(in.Policy.MaxBackoff).fail(held)
+		}
 	}
 	return applyObject(in, d, now)
 }

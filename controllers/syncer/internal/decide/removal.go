@@ -32,16 +32,18 @@ func removeObject(in ObjectInput, d Decision, now time.Time) Decision {
 	case !copyKnown:
 		d.Result.Applied = d.Stored.Status.AppliedRevision
 		return withoutCopy(in, d, workload.OperationDelete, now)
-	case d.Copy == nil, isClaim && !missing:
-		return d.deleteRecord() // Only its own deletion destroys a volume.
-	case in.Paused:
+	case d.mayHideCopy():
+		return d.try(Find, workload.OperationDelete, now)
+	case d.Copy == nil && (!in.VolumeListed || d.claimCreated == nil):
+		return d.deleteRecord()
+	case isClaim && (!missing || d.Stored == nil):
+		return d.write(workload.StateRetained) // Only its own deletion destroys a volume.
+	case in.Paused, d.Copy == nil:
 		return d
 	case d.Copy.Deletion != nil:
 		return awaitDeletion(d.write(workload.StateDeleting), now)
-	case isClaim && d.Stored == nil:
-		return d.write(workload.StateDeleting) // The hub reads claims through their own export, and answers on the record.
 	case isClaim && !d.Stored.ClaimDeleted:
-		return d
+		return d // The hub reads claims through their own export, and answers on the record.
 	case missing && (in.Namespace.Phase == Placed || isClaim):
 		return d.try(DeleteIfGone, workload.OperationDelete, now)
 	case in.Namespace.Phase == Unplaced && in.PlacedAgain:

@@ -16,18 +16,18 @@ type repairs struct {
 	revision workload.Revision
 	count    int
 	last     time.Time
-	// digest is that of the copy as last repaired.
-	digest string
+	// fields are those of the copy as last repaired.
+	fields string
 }
 
 // countRepair ends a fight over a copy, which would otherwise go on as fast as both
 // sides can write. From then on the result is a Conflict.
 func countRepair(d Decision, now time.Time) Decision {
 	r := d.Retry.repairs
-	if r.revision != d.Source.Revision || r.count <= mostRepairs && now.Sub(r.last) > repairGap {
+	if r.revision != d.Result.Revision || r.count <= mostRepairs && now.Sub(r.last) > repairGap {
 		r.count = 0
 	}
-	if d.Retry.repairs = (repairs{d.Source.Revision, r.count + 1, now, d.Digest}); r.count >= mostRepairs {
+	if d.Retry.repairs = (repairs{d.Result.Revision, r.count + 1, now, d.Copy.Fields}); r.count >= mostRepairs {
 		return contested(d, repairGap)
 	}
 	return d
@@ -36,10 +36,10 @@ func countRepair(d Decision, now time.Time) Decision {
 // holdRepair keeps that Conflict until a repair has lasted, and lets one repair through each backoff.
 func holdRepair(d Decision, now time.Time) (_ Decision, held bool) {
 	r := d.Retry.repairs
-	if r.revision != d.Source.Revision || r.count <= mostRepairs {
+	if r.revision != d.Result.Revision || r.count <= mostRepairs {
 		return d, false
 	}
-	wait, intact := d.target.Policy.MaxBackoff, d.Copy != nil && d.Variant.Digest(d.Copy) == r.digest
+	wait, intact := d.target.Policy.MaxBackoff, d.Copy != nil && d.Copy.Fields == r.fields
 	if intact {
 		wait = repairGap
 	}
@@ -53,6 +53,10 @@ func holdRepair(d Decision, now time.Time) (_ Decision, held bool) {
 }
 
 func contested(d Decision, wait time.Duration) Decision {
+	if d.Source == nil {
+		return d.Requeue(wait).fail(report.NewError(workload.OperationUpdate, workload.ReasonNamespaceUnavailable,
+			"something on the cluster keeps changing the namespace or its guardrails"))
+	}
 	return d.Requeue(wait).fail(report.NewError(workload.OperationUpdate, workload.ReasonConflict,
 		"something on the cluster keeps changing or deleting the copy: remove any field that a controller sets from the manifest"))
 }

@@ -129,12 +129,13 @@ func (d Decision) After(outcome Outcome, now time.Time) Decision {
 	}
 
 	d.Retry.failed, d.Result.Warnings, d.Digest = nil, outcome.Warnings, outcome.Digest
-	switch {
-	case action != Apply:
+	if action != Apply {
 		return d.Requeue(recheckDelete)
-	case d.Source == nil:
+	}
+	if d.Source == nil {
 		d.Result.Health = healthy // A namespace has no other.
-	case d.Previous().AppliedRevision == d.Source.Revision:
+	}
+	if d.Previous().AppliedRevision == d.Result.Revision {
 		d = countRepair(d, now)
 	}
 	return releaseTTLSoon(d)

@@ -2,30 +2,22 @@ package decide_test
 
 import (
 	"flag"
-	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"k8s.io/apimachinery/pkg/api/meta"
-
-	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
-	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
-	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 )
 
-const steps = 2500
+// A run has several spells of disorder, and comes to rest after each.
+const spells, steps = 10, 250
 
-var seeds = flag.Uint64("seeds", 30, "the number of simulated runs")
+var seeds = flag.Uint64("seeds", 20, "the number of simulated runs")
 
 func TestSimulationKeepsTheGuarantees(t *testing.T) {
+	t.Parallel()
 	seen := map[string]int{}
 	for seed := range *seeds {
 		w := newWorld(seed)
-		if w.run(steps); w.violation == nil {
-			w.heal()
-		}
-		if w.violation != nil {
+		if w.run(); w.violation != nil {
 			t.Fatalf("seed %d: %v", seed, w.violation)
 		}
 		for event, count := range w.seen {
@@ -33,173 +25,178 @@ func TestSimulationKeepsTheGuarantees(t *testing.T) {
 		}
 	}
 	t.Log(seen)
-	for _, event := range []string{"Ready", "volume destroyed", "unplaced copy deleted", "apply beside an autoscaler"} {
-		if seen[event] < 30 {
+	for _, event := range []string{
+		"Ready", "Ready with data", "VolumesHeld", "VolumeLost", "loss accepted", "volume destroyed", "unplaced copy deleted",
+		"apply beside an autoscaler", "custom object handed over", "dependents orphaned", "CronJob at rest",
+	} {
+		if seen[event] < 3 {
 			t.Errorf("only %d checks of: %s", seen[event], event)
 		}
 	}
 }
 
-func TestSimulationFindsAFailedCacheTakenForAnEmptyOne(t *testing.T) {
-	for seed := range *seeds {
-		w := newWorld(seed)
-		w.takesUnloadedForEmpty = true
-		if w.run(steps); w.violation != nil && strings.Contains(w.violation.Error(), "autoscaler") {
-			t.Logf("seed %d: %v", seed, w.violation)
-			return
-		}
-	}
-	t.Error("no run found it")
-}
-
-func (w *world) run(steps int) {
-	names := allNames()
-	for ; steps > 0 && w.violation == nil; steps-- {
-		w.now = w.now.Add(2 * time.Second)
-		switch s, n := w.syncers[pick(w, targets)], w.random.IntN(100); {
-		case n < 2:
-			w.disturb(s, pick(w, names))
-		case n < 4:
-			s.autoscale(pick(w, namespaces))
-		case n < 40:
-			watches := s.watches()
-			for range 2 {
-				if i := w.random.IntN(len(watches)); i == s.brokenWatch && w.now.Before(s.brokenUntil) || w.random.IntN(100) == 0 {
-					watches[i].fail(w.now)
-				} else {
-					watches[i].load()
-				}
+func TestSimulationFindsFlaws(t *testing.T) {
+	t.Parallel()
+	for flaw, violation := range map[flaw]string{
+		failedCacheIsEmpty: "under its autoscaler",
+		noOtherRecords:     "is Ready on an empty volume",
+		noVolumeList:       "is Ready on an empty volume",
+		anyAbsenceDeletes:  "destroys the volume",
+		noPins:             "destroys the volume",
+	} {
+		found := false
+		for seed := uint64(0); seed < 200 && !found; seed++ {
+			w := newWorld(seed)
+			w.flaw = flaw
+			w.run()
+			found = w.violation != nil && strings.Contains(w.violation.Error(), violation)
+			if found {
+				t.Logf("%s: seed %d: %v", flaw, seed, w.violation)
 			}
-		case n < 88:
-			s.reconcile(pick(w, names), w.random.IntN(100) == 0)
-		case n < 91:
-			w.hubSources.load(w.sources)
-		case n < 96:
-			w.hubRecords[s.uid].load(s.records)
-		default:
-			w.plan()
 		}
-		w.noteUnplaced()
+		if !found {
+			t.Errorf("no run found that %s", flaw)
+		}
 	}
 }
 
-// disturb is the tenant, the cluster, or bad luck.
+func (w *world) run() {
+	w.settle()
+	for spell := 0; spell < spells && w.violation == nil; spell++ {
+		for range steps {
+			w.step()
+		}
+		w.settle()
+	}
+}
+
+func (w *world) step() {
+	w.now = w.now.Add(2 * time.Second)
+	switch s, n := pick(w, w.syncers), w.random.IntN(100); {
+	case n < 2:
+		w.disturb(s, pick(w, allNames()))
+	case n < 4:
+		s.runControllers(pick(w, namespaces))
+	case n < 40:
+		watches := s.watches()
+		for range 2 {
+			if i := w.random.IntN(len(watches)); i == s.brokenWatch && w.now.Before(s.brokenUntil) || w.oneIn(100) {
+				watches[i].fail(w.now)
+			} else {
+				watches[i].load()
+			}
+		}
+	case n < 88:
+		s.reconcile(pick(w, allNames()), w.oneIn(100))
+	case n < 91:
+		w.hub.sources.load(w.sources)
+	case n < 96:
+		w.hub.loadRecords(s.uid)
+	default:
+		w.hub.run()
+	}
+	w.noteIntent()
+}
+
+// disturb is the tenant, the operator, the cluster, or bad luck.
 func (w *world) disturb(s *syncer, n name) {
-	switch w.random.IntN(13) {
-	case 0, 1, 2, 3, 4:
+	switch roll := w.random.IntN(100); {
+	case roll < 30:
 		w.edit(n)
-	case 5, 6:
-		if n.kind != namespaceKind || w.random.IntN(3) == 0 {
+	case roll < 38:
+		w.edit(name{namespaceKind, n.namespace})
+	case roll < 48:
+		if n.kind != namespaceKind || w.oneIn(3) {
 			w.remove(n)
 		}
-	case 7:
-		s.refuses[n] = w.random.IntN(3) == 0
-	case 8, 9:
+	case roll < 51:
+		w.removeWithoutDependents(name{deploymentKind, n.namespace})
+	case roll < 56:
+		s.refuses[n] = w.oneIn(2)
+	case roll < 62:
 		s.restart()
 		fallthrough
-	case 10:
+	case roll < 66:
 		s.brokenWatch, s.brokenUntil = w.random.IntN(len(s.watches())), w.now.Add(10*time.Minute)
+	case roll < 78:
+		i := w.random.IntN(len(teams))
+		w.replace(i, pick(w, []string{teams[i], teams[i], teams[1-i], "nobody"}))
+	case roll < 80:
+		w.rebind()
+	case roll < 82:
+		w.hub.rebind()
+	case roll < 84:
+		s.join(targetName(s.uid))
+	case roll < 89:
+		s.damage(n)
+	case roll < 92:
+		s.erase(name{pick(w, []string{claimKind, namespaceKind}), n.namespace})
+	case roll < 94:
+		delete(s.claims, name{databaseKind, n.namespace})
+	case roll < 96:
+		s.restore(pick(w, []cluster{s.backup, s.backup, newCluster()}))
 	default:
-		i := w.random.IntN(len(w.placements))
-		w.placements = slices.Clone(w.placements)
-		w.placements[i] = w.placements[i].DeepCopy()
-		place(w.placements[i], pick(w, append(teams, "nobody")), pick(w, targets))
+		s.lacksController = !s.lacksController
 	}
 }
 
-func (w *world) noteUnplaced() {
-	for _, s := range w.syncers {
-		for _, namespace := range namespaces {
-			believesPlaced := s.namespaces[namespace].Phase == decide.Placed
-			s.wasUnplaced[namespace] = !w.isPlaced(s.uid, namespace) || s.wasUnplaced[namespace] && !believesPlaced
-		}
-	}
-}
-
-// checkDelete: deletes need evidence, and data stays put.
-func (s *syncer) checkDelete(n name, copied *decide.Copy) {
-	w := s.world
-	deleted := w.sources[n] == nil || w.sources[n].UID != copied.Stamp.UID
-	switch {
-	case n.kind == claimKind:
-		w.seen["volume destroyed"]++
-		w.require(deleted, "%s destroys the volume of %v, which its tenant has not deleted", s.uid, n)
-	case !deleted:
-		w.seen["unplaced copy deleted"]++
-		// One that goes with its namespace is covered by the check of that.
-		namespace := s.copies[name{namespaceKind, n.namespace}]
-		w.require(s.wasUnplaced[n.namespace] || namespace == nil, "%s deletes %v, which is placed there", s.uid, n)
-	}
-}
-
-// checkReplicas: what an autoscaler has set stays, for as long as it is there.
-func (s *syncer) checkReplicas(n name, old, applied *decide.Copy) {
-	if scaler := s.copies[name{autoscalerKind, n.namespace}]; scaler != nil && s.scaledBy[n] == scaler.UID {
-		s.world.seen["apply beside an autoscaler"]++
-		s.world.require(applied.Replicas.Count == old.Replicas.Count, "%s scales %v to %d under its autoscaler", s.uid, n, applied.Replicas.Count)
-	}
-}
-
-// checkReady: no false green. Status may trail what the hub has yet to see, but never claims what has not happened.
-func (w *world) checkReady(p *scheduling.Placement) {
-	if !meta.IsStatusConditionTrue(p.Status.Conditions, scheduling.ConditionReady) {
+// removeWithoutDependents is seen by each syncer whose watch is up.
+func (w *world) removeWithoutDependents(n name) {
+	if w.sources[n] == nil {
 		return
 	}
-	w.seen["Ready"]++
-	s := w.syncers[p.Status.Targets[0].UID]
-	for n, seen := range w.hubSources.held {
-		if namespace := w.hubSources.held[name{namespaceKind, n.namespace}]; namespace.team == p.Status.NamespaceSelector.MatchLabels["team"] {
-			w.require(s.ran[seen.Revision], "%s is Ready, and %s has never had revision %s of %v", p.Name, s.uid, seen.Revision, n)
+	for _, s := range w.syncers {
+		if s.sourceCaches[n.kind].state.Current {
+			s.orphaned[n] = w.sources[n].UID
 		}
 	}
+	w.remove(n)
 }
 
-// heal ends every fault. All must then come to rest, with each cluster holding just what is placed on it.
-func (w *world) heal() {
+// settle ends every fault. All must then come to rest, with each cluster holding just what is placed on it.
+func (w *world) settle() {
 	round := func() (writes int) {
 		w.now = w.now.Add(time.Minute)
-		for _, uid := range targets {
-			s := w.syncers[uid]
+		for _, s := range w.syncers {
 			clear(s.refuses)
 			before := s.writes
 			for _, n := range allNames() {
-				for _, watch := range s.watches() {
-					watch.load()
+				if n.kind == namespaceKind {
+					s.runControllers(n.namespace)
+					for _, watch := range s.watches() {
+						watch.load()
+					}
 				}
 				s.reconcile(n, false)
-				w.noteUnplaced()
+				w.noteIntent()
 			}
 			writes += s.writes - before
-			w.hubRecords[uid].load(s.records)
+			w.hub.loadRecords(s.uid)
 		}
-		w.hubSources.load(w.sources)
-		w.plan()
-		w.noteUnplaced()
+		w.hub.sources.load(w.sources)
+		w.hub.run()
+		w.noteIntent()
 		return writes
 	}
-	for range 15 {
-		round()
+	for rounds, quiet := 0, 0; quiet < 4 && w.violation == nil; rounds++ {
+		if quiet++; round() > 0 {
+			quiet = 0
+		}
+		w.require(rounds < 60, "it does not come to rest")
 	}
-	w.require(round() == 0, "it does not come to rest")
+	w.checkAtRest()
 	for _, s := range w.syncers {
-		for _, n := range allNames() {
-			s.checkSettled(n)
+		if w.oneIn(2) {
+			s.backup = s.clone()
+			w.acceptLoss(s, pick(w, namespaces))
 		}
 	}
-}
-
-func (s *syncer) checkSettled(n name) {
-	w, stored, copied, record := s.world, s.world.sources[n], s.copies[n], s.records[n]
-	switch keepsVolume := s.copies[name{claimKind, n.namespace}] != nil && w.sources[name{namespaceKind, n.namespace}] != nil; {
-	case stored == nil || !w.isPlaced(s.uid, n.namespace):
-		stays := keepsVolume && (n.kind == namespaceKind || n.kind == claimKind)
-		w.require(copied == nil && record == nil || stays, "%s still has %v, or its record", s.uid, n)
-	case record == nil:
-		w.require(false, "%v has no record on %s", n, s.uid)
-	case record.Status.State == workload.StateSynced:
-		w.require(copied != nil && copied.Stamp.Revision == stored.Revision, "%v is Synced, and %s does not run it", n, s.uid)
-	default:
-		// A claim waits for its tenant to adopt an earlier volume, and is not made on a target that drains.
-		w.require(n.kind == claimKind, "%v stays %s on %s: %v", n, record.Status.State, s.uid, record.Status.Error)
+	for _, n := range allNames() {
+		if w.sources[n] == nil && !w.oneIn(3) {
+			w.edit(n)
+		}
+	}
+	if i := w.random.IntN(len(teams)); w.oneIn(2) {
+		w.replace(i, teams[i])
 	}
 }

@@ -1,6 +1,9 @@
 package decide_test
 
 import (
+	"maps"
+	"reflect"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -17,16 +20,19 @@ import (
 	"github.com/landfall-project/landfall/report"
 )
 
-// syncer is a model cluster, its records in the workspace, and a process that acts
-// on the real decisions. It has none of the real cluster package's guards but the
-// API server's own preconditions, so the decisions alone must keep the guarantees.
+// syncer is a model cluster, and a process that acts on the real decisions.
 type syncer struct {
 	world *world
 	uid   types.UID
 
-	copies  map[name]*decide.Copy
-	records map[name]*records.Record
-	refuses map[name]bool
+	cluster
+	backup          cluster
+	refuses         map[name]bool
+	lacksController bool
+	// homes holds the source that each namespace was last applied for.
+	homes map[string]types.UID
+	// wasReady holds the sources of the custom objects that have been ready here.
+	wasReady map[types.UID]bool
 	// ran holds every revision that the cluster has had.
 	ran map[workload.Revision]bool
 	// scaledBy holds, for a Deployment, the autoscaler that has set its replicas.
@@ -44,29 +50,42 @@ type syncer struct {
 // process is what a restart loses.
 type process struct {
 	// sourceCaches and copyCaches are by kind. The namespaces' cache comes with that of Placements.
-	sourceCaches             map[string]*cache[source]
-	copyCaches               map[string]*cache[decide.Copy]
-	volumeCache, scalerCache cache[decide.Copy]
-	recordCache              cache[records.Record]
-	placements               []*scheduling.Placement
+	sourceCaches map[string]*cache[source]
+	copyCaches   map[string]*cache[decide.Copy]
+	volumeCache  cache[decide.VolumeClaim]
+	scalerCache  cache[decide.Copy]
+	recordCache  cache[records.Record]
+	placements   []*scheduling.Placement
 
 	namespaces map[string]decide.NamespaceState
 	retries    map[name]decide.Retry
+	orphaned   map[name]types.UID
 }
 
-func newSyncer(w *world, uid types.UID) *syncer {
+func newSyncer(w *world, target string) *syncer {
 	s := &syncer{
-		world: w, uid: uid, copies: map[name]*decide.Copy{}, records: map[name]*records.Record{}, refuses: map[name]bool{},
+		world: w, cluster: newCluster(), backup: newCluster(), homes: map[string]types.UID{}, wasReady: map[types.UID]bool{}, refuses: map[name]bool{},
 		ran: map[workload.Revision]bool{}, scaledBy: map[name]types.UID{}, wasUnplaced: map[string]bool{},
 	}
-	s.restart()
+	s.join(target)
 	return s
+}
+
+// join makes the cluster a new target. An earlier one of that name is gone.
+func (s *syncer) join(target string) {
+	w := s.world
+	if s.uid != "" {
+		w.hub.loadRecords(s.uid)
+	}
+	s.uid = types.UID(target + "-" + w.next())
+	w.records[s.uid] = map[name]*records.Record{}
+	s.restart()
 }
 
 func (s *syncer) restart() {
 	s.process = process{
 		sourceCaches: map[string]*cache[source]{}, copyCaches: map[string]*cache[decide.Copy]{},
-		namespaces: map[string]decide.NamespaceState{}, retries: map[name]decide.Retry{},
+		namespaces: map[string]decide.NamespaceState{}, retries: map[name]decide.Retry{}, orphaned: map[name]types.UID{},
 	}
 	for _, kind := range append([]string{namespaceKind}, objectKinds...) {
 		s.sourceCaches[kind], s.copyCaches[kind] = &cache[source]{}, &cache[decide.Copy]{}
@@ -80,8 +99,12 @@ type watch struct {
 }
 
 func (s *syncer) watches() []watch {
-	ofCluster := func(c *cache[decide.Copy]) watch { return watch{func() { c.load(s.copies) }, c.fail} }
-	all := []watch{ofCluster(&s.volumeCache), ofCluster(&s.scalerCache), {func() { s.recordCache.load(s.records) }, s.recordCache.fail}}
+	ofCluster := func(c *cache[decide.Copy]) watch { return watch{func() { c.load(s.labelled()) }, c.fail} }
+	all := []watch{
+		{func() { s.volumeCache.load(s.volumeClaims()) }, s.volumeCache.fail},
+		{func() { s.scalerCache.load(s.copies) }, s.scalerCache.fail},
+		{func() { s.recordCache.load(s.world.records[s.uid]) }, s.recordCache.fail},
+	}
 	for _, kind := range append([]string{namespaceKind}, objectKinds...) {
 		all = append(all, ofCluster(s.copyCaches[kind]), watch{func() {
 			if s.sourceCaches[kind].load(s.world.sources); kind == namespaceKind {
@@ -94,7 +117,7 @@ func (s *syncer) watches() []watch {
 
 // readSource knows nothing while the workspace's namespaces or records cannot be seen.
 func (s *syncer) readSource(n name) (found cached.Value[*source], record cached.Value[*records.Record]) {
-	if !s.recordCache.state.Current || !s.sourceCaches[namespaceKind].state.Current {
+	if !s.world.isListed(s.uid) || !s.recordCache.state.Current || !s.sourceCaches[namespaceKind].state.Current {
 		return found, record
 	}
 	return s.sourceCaches[n.kind].read(n), s.recordCache.read(n)
@@ -109,17 +132,27 @@ func (s *syncer) reconcile(n name, unlucky bool) {
 	w := s.world
 	if n.kind != namespaceKind {
 		in := s.observeObject(n)
+		d := decide.Object(in, s.retries[n], w.now)
+		if d.Action == decide.ReadOthers {
+			in.Others = s.readOthers(n.namespace)
+			d = decide.Object(in, s.retries[n], w.now)
+		}
 		_, visible := in.Record.Get()
-		s.finish(n, decide.Object(in, s.retries[n], w.now), visible, unlucky)
+		s.finish(n, d, visible, unlucky)
 		return
 	}
 	in := s.observeNamespace(n)
 	d := decide.Namespace(in, s.retries[n], w.now)
-	if d.Action == decide.Confirm {
+	if d.Action == decide.ReadOthers {
+		in.Others = s.readOthers(n.namespace)
+		d = decide.Namespace(in, s.retries[n], w.now)
+	}
+	if d.Action == decide.Confirm || d.Action == decide.ConfirmDeparture {
 		switch in.Verdict = new(evidence.Unplaced); {
+		case d.Action == decide.ConfirmDeparture:
 		case w.sources[n] == nil:
 			*in.Verdict = evidence.Deleted
-		case w.isPlaced(s.uid, n.namespace):
+		case w.assignment(s.uid, n.namespace).Placed():
 			*in.Verdict = evidence.Placed
 		}
 		d = decide.Namespace(in, s.retries[n], w.now)
@@ -130,6 +163,21 @@ func (s *syncer) reconcile(n name, unlucky bool) {
 	}
 }
 
+func (s *syncer) readOthers(namespace string) *decide.Others {
+	others, home := &decide.Others{}, s.sourceCaches[namespaceKind].held[name{namespaceKind, namespace}]
+	for _, uid := range slices.Sorted(maps.Keys(s.world.records)) {
+		for _, n := range allNames() {
+			if record := s.world.records[uid][n]; record != nil && uid != s.uid && n.namespace == namespace && s.world.flaw != noOtherRecords {
+				others.Records = append(others.Records, decide.OtherRecord{
+					Record: record, Predecessor: targetName(uid) == targetName(s.uid),
+					Active: home != nil && placement.NewRoutes(s.placements).Assign(uid, home.labels()).Active,
+				})
+			}
+		}
+	}
+	return others
+}
+
 func (s *syncer) target() decide.Target {
 	// Every retry is due by the next step, so the policy's jitter decides nothing.
 	return decide.Target{Redactor: report.Redactor{}, ReachableSince: start, Policy: report.Policy{Hold: 5 * time.Second, MaxBackoff: time.Second, Recheck: time.Millisecond}}
@@ -138,7 +186,7 @@ func (s *syncer) target() decide.Target {
 func (s *syncer) observeObject(n name) decide.ObjectInput {
 	found, record := s.readSource(n)
 	in := decide.ObjectInput{
-		Target: s.target(), Kind: provider.Kind{Kind: n.kind}, Listed: true, Namespace: s.namespaces[n.namespace],
+		Target: s.target(), Kind: provider.Kind{Group: groups[n.kind], Kind: n.kind}, Listed: true, Orphaned: s.orphaned[n], Namespace: s.namespaces[n.namespace],
 		Record: record, Copy: s.copyCaches[n.kind].read(n), AccountPending: cached.Known(false),
 		Source: cached.Map(found, func(found *source) *decide.Source {
 			if found == nil {
@@ -148,13 +196,18 @@ func (s *syncer) observeObject(n name) decide.ObjectInput {
 		}),
 		Autoscaled: cached.Map(s.scalerCache.read(name{autoscalerKind, n.namespace}), func(c *decide.Copy) bool { return c != nil }),
 	}
-	if s.world.takesUnloadedForEmpty && in.Autoscaled.State().Err != nil {
+	if s.world.flaw == failedCacheIsEmpty && in.Autoscaled.State().Err != nil {
 		autoscaled, _ := in.Autoscaled.LastKnown()
 		in.Autoscaled = cached.Known(autoscaled)
 	}
-	home, _ := s.readSource(name{namespaceKind, n.namespace})
-	if namespace, _ := home.Get(); namespace != nil {
+	home, homeRecord := s.readSource(name{namespaceKind, n.namespace})
+	if namespace, known := home.Get(); !known {
+		in.PlacedAgain = s.world.isListed(s.uid)
+	} else if namespace != nil {
 		in.PlacedAgain = s.assign(namespace).Placed()
+	}
+	if record, _ := homeRecord.Get(); record != nil && n.kind == claimKind {
+		in.VolumeListed = slices.ContainsFunc(record.Status.VolumeClaims, func(claim workload.VolumeClaim) bool { return claim.Name == claimKind })
 	}
 	return in
 }
@@ -167,15 +220,23 @@ func (s *syncer) observeNamespace(n name) decide.NamespaceInput {
 			if found == nil {
 				return nil
 			}
-			return &decide.NamespaceSource{Stamp: copies.Stamp{UID: found.UID, Revision: found.Revision}, Assignment: s.assign(found)}
-		}),
-		Volumes: cached.Map(s.volumeCache.read(name{claimKind, n.namespace}), func(c *decide.Copy) int32 {
-			if c == nil {
-				return 0
+			return &decide.NamespaceSource{
+				Stamp: copies.Stamp{UID: found.UID, Revision: found.Revision}, Assignment: s.assign(found),
+				VolumesReleased: found.released, AcceptedLoss: found.acceptedLoss,
 			}
-			return 1
 		}),
+		ClaimRecords: map[string]*records.Record{claimKind: s.recordCache.held[name{claimKind, n.namespace}]},
 	}
+	if !s.world.isListed(s.uid) {
+		in.Departure = &provider.Departure{}
+	}
+	present := map[string]*decide.VolumeClaim{}
+	for other, claim := range s.volumeCache.held {
+		if other.namespace == n.namespace {
+			present[other.kind] = claim
+		}
+	}
+	in.Volumes = cached.In(s.volumeCache.state, present)
 	for _, kind := range objectKinds[1:] {
 		copied := s.copyCaches[kind].read(name{kind, n.namespace})
 		present, _ := copied.LastKnown()
@@ -198,7 +259,7 @@ func (s *syncer) finish(n name, d decide.Decision, visible, unlucky bool) (_ dec
 	switch s.retries[n] = d.Retry; {
 	case !visible:
 	case d.Record == decide.DeleteRecord:
-		delete(s.records, n)
+		delete(w.records[s.uid], n)
 		s.writes++
 	case d.Record == decide.WriteRecord:
 		if _, known := s.copyCaches[n.kind].read(n).Get(); known && d.Source != nil && d.HasCopy() {
@@ -212,98 +273,19 @@ func (s *syncer) finish(n name, d decide.Decision, visible, unlucky bool) (_ dec
 // writeRecord is false after a conflict, and where the namespace is gone.
 func (s *syncer) writeRecord(n name, d *decide.Decision) bool {
 	status, changed := d.Status(s.world.now)
+	if s.world.flaw == noVolumeList && len(status.VolumeClaims) > 0 {
+		status.VolumeClaims = nil
+		changed = d.Stored == nil || !reflect.DeepEqual(status, d.Stored.Status)
+	}
 	if !changed {
 		return true
 	}
-	if s.records[n] != d.Stored || n.kind != namespaceKind && s.world.sources[name{namespaceKind, n.namespace}] == nil {
+	if s.world.records[s.uid][n] != d.Stored || n.kind != namespaceKind && s.world.sources[name{namespaceKind, n.namespace}] == nil {
 		return false
 	}
 	d.Stored = &records.Record{RecordSpec: workload.RecordSpec{Object: n.reference(d.UID)}, Status: status}
-	s.records[n] = d.Stored
+	s.world.records[s.uid][n] = d.Stored
 	s.recordCache.observe(n, d.Stored)
 	s.writes++
 	return true
-}
-
-func (s *syncer) request(n name, d decide.Decision) decide.Outcome {
-	live, later := s.copies[n], decide.Outcome{Postponed: time.Second}
-	switch {
-	case d.Action == decide.DeleteIfGone && s.world.sources[n] != nil:
-		return later
-	case d.Action == decide.Delete && n.kind == namespaceKind && s.copies[name{claimKind, n.namespace}] != nil:
-		// The one guard that no decision can replace: a cache that is current can still be late.
-		s.world.require(s.volumeCache.state.Current, "%v is to be deleted while its volumes are not known", n)
-		return later
-	case (live == nil) != (d.Copy == nil), live != nil && (live.UID != d.Copy.UID || d.Scale.IfVersion != "" && d.Scale.IfVersion != live.Version):
-		later.Found = &decide.Found{Copy: live}
-		return later
-	case s.refuses[n], d.Action == decide.Apply && n.kind != namespaceKind && s.copies[name{namespaceKind, n.namespace}] == nil:
-		return decide.Outcome{Error: report.NewError(d.Operation, workload.ReasonAdmissionDenied, "no")}
-	case d.Action == decide.Apply:
-		return s.apply(n, d)
-	}
-	s.destroy(n)
-	if n.kind == namespaceKind {
-		for _, kind := range objectKinds {
-			s.destroy(name{kind, n.namespace})
-		}
-	}
-	return decide.Outcome{}
-}
-
-func (s *syncer) apply(n name, d decide.Decision) decide.Outcome {
-	w, old := s.world, s.copies[n]
-	applied := &decide.Copy{
-		Stamp: copies.Stamp{UID: d.UID, Revision: d.Result.Revision}, UID: types.UID(w.next()), Version: w.next(),
-		Health: &workload.Health{Status: workload.HealthCurrent},
-	}
-	if old != nil {
-		applied.UID = old.UID
-	}
-	switch {
-	case n.kind != deploymentKind:
-	case d.Scale.Omit:
-		applied.Replicas = s.copies[n].Replicas
-	case d.Scale.Replicas != nil:
-		applied.Replicas = &decide.Replicas{Count: *d.Scale.Replicas, Applied: true}
-	default:
-		applied.Replicas = &decide.Replicas{Count: *d.Source.Replicas, Applied: true}
-	}
-	s.checkReplicas(n, old, applied)
-	applied.Fields = fieldsOf(applied)
-	s.copies[n], s.ran[applied.Stamp.Revision] = applied, true
-	s.copyCaches[n.kind].observe(n, applied)
-	s.writes++
-	if n.kind == namespaceKind {
-		return decide.Outcome{Copy: applied, Digest: decide.NamespaceDigest(applied, nil, "")}
-	}
-	return decide.Outcome{Copy: applied, Digest: d.Variant.Digest(applied)}
-}
-
-func fieldsOf(c *decide.Copy) string {
-	if c.Replicas != nil && c.Replicas.Applied {
-		return string(c.UID) + " replicas"
-	}
-	return string(c.UID)
-}
-
-func (s *syncer) destroy(n name) {
-	if copied := s.copies[n]; copied != nil {
-		s.checkDelete(n, copied)
-		delete(s.copies, n)
-		delete(s.scaledBy, n)
-		s.writes++
-	}
-}
-
-// autoscale lets an autoscaler that the syncer has heard of raise a Deployment's replicas.
-func (s *syncer) autoscale(namespace string) {
-	n, scaler := name{deploymentKind, namespace}, s.copies[name{autoscalerKind, namespace}]
-	if heard := s.scalerCache.held[name{autoscalerKind, namespace}]; s.copies[n] == nil || scaler == nil || heard == nil || heard.UID != scaler.UID {
-		return
-	}
-	scaled := *s.copies[n]
-	scaled.Replicas, scaled.Version = &decide.Replicas{Count: 5}, s.world.next()
-	scaled.Fields = fieldsOf(&scaled)
-	s.copies[n], s.scaledBy[n] = &scaled, scaler.UID
 }

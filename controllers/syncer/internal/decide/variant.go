@@ -18,6 +18,8 @@ type Variant struct {
 	// HoldTTL keeps a Job's TTL off the cluster until its end is stored in kcp.
 	// Otherwise the Job could end and go unseen, and be run again.
 	HoldTTL bool
+	// Standby suspends a CronJob that another target still runs. The copy itself says so, and Digest need not.
+	Standby bool
 }
 
 // Digest is a record's appliedDigest. Its inputs are stored: with others, an upgrade would apply every object again.
@@ -27,9 +29,9 @@ func (v Variant) Digest(c *Copy) string {
 
 // variantOf is not known for a copy with replicas while the cluster's autoscalers are not.
 func variantOf(in ObjectInput, d Decision) (v Variant, known bool) {
-	v.Revised = in.Kind.Revised
+	v.Revised, v.Standby = in.Kind.Revised, d.Copy != nil && d.Copy.Standby
 	if in.Kind.GroupKind() == copies.JobKind {
-		v.HoldTTL = !isFinished(d.Previous().Health) || in.Namespace.WritesStatus && d.Source.Finished == nil
+		v.HoldTTL = !isFinished(d.Previous().Health) || (in.Namespace.WritesStatus || !in.Namespace.Active) && d.Source.Finished == nil
 	}
 	// An autoscaler is idle at 0, so it would never take over from the syncer there.
 	if d.Copy == nil || d.Copy.Replicas == nil || *d.Copy.Replicas == (Replicas{Count: 0, Applied: true}) {

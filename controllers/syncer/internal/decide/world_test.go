@@ -6,10 +6,10 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
@@ -17,6 +17,7 @@ import (
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/internal/cached"
 	"github.com/landfall-project/landfall/internal/records"
+	"github.com/landfall-project/landfall/internal/revision"
 	"github.com/landfall-project/landfall/placement"
 )
 
@@ -26,12 +27,16 @@ const (
 	claimKind      = "PersistentVolumeClaim"
 	deploymentKind = "Deployment"
 	autoscalerKind = "HorizontalPodAutoscaler"
+	cronJobKind    = "CronJob"
+	// databaseKind is a custom kind, whose controller makes a claim that the object owns.
+	databaseKind = "Database"
 )
 
 var (
-	objectKinds = []string{claimKind, deploymentKind, autoscalerKind, "ConfigMap"}
+	objectKinds = []string{claimKind, deploymentKind, autoscalerKind, cronJobKind, databaseKind}
+	groups      = map[string]string{deploymentKind: "apps", autoscalerKind: "autoscaling", cronJobKind: "batch", databaseKind: "example.com"}
 	namespaces  = []string{"a", "b"}
-	targets     = []types.UID{"east", "west"}
+	targets     = []string{"east", "west"}
 	teams       = []string{"x", "y"}
 )
 
@@ -41,7 +46,7 @@ func (n name) reference(uid types.UID) workload.ObjectReference {
 	if n.kind == namespaceKind {
 		return workload.ObjectReference{Kind: n.kind, Name: n.namespace, UID: uid}
 	}
-	return workload.ObjectReference{Kind: n.kind, Namespace: n.namespace, Name: "it", UID: uid}
+	return workload.ObjectReference{Group: groups[n.kind], Kind: n.kind, Namespace: n.namespace, Name: "it", UID: uid}
 }
 
 func allNames() (names []name) {
@@ -56,8 +61,9 @@ func allNames() (names []name) {
 // source is an object or a namespace in the workspace. It is never changed.
 type source struct {
 	decide.Source
-	team     string
-	released bool
+	team         string
+	released     bool
+	acceptedLoss string
 }
 
 func (s *source) labels() map[string]string { return map[string]string{"team": s.team} }
@@ -93,31 +99,45 @@ type world struct {
 
 	sources    map[name]*source
 	placements []*scheduling.Placement
-	syncers    map[types.UID]*syncer
+	// records are by target, gone ones included.
+	records map[types.UID]map[name]*records.Record
+	// boundSince is when the tenant last bound the workload APIs.
+	boundSince time.Time
+	// deleted holds what the tenant itself has deleted.
+	deleted map[types.UID]bool
 
-	hubSources cache[source]
-	hubRecords map[types.UID]*cache[records.Record]
+	hub     hub
+	syncers []*syncer
+	// volumes holds every one that there has been.
+	volumes []*volume
 
 	// violation is the first guarantee that was broken.
 	violation error
 	seen      map[string]int
-	// takesUnloadedForEmpty feeds the decisions a failed cache of autoscalers as if it were current.
-	takesUnloadedForEmpty bool
+	flaw      flaw
 }
+
+// flaw feeds the decisions a wrong input, to show that the checks can fail.
+type flaw string
+
+const (
+	failedCacheIsEmpty flaw = "a failed cache of autoscalers is taken for a current one"
+	noOtherRecords     flaw = "other targets' records are not read"
+	noVolumeList       flaw = "a namespace's record lists no claims"
+	anyAbsenceDeletes  flaw = "a missing claim is taken for a deleted one"
+	noPins             flaw = "owned claims get no second owner"
+)
 
 func newWorld(seed uint64) *world {
 	w := &world{
-		random: rand.New(rand.NewPCG(seed, 11)), now: start, sources: map[name]*source{},
-		syncers: map[types.UID]*syncer{}, hubRecords: map[types.UID]*cache[records.Record]{}, seen: map[string]int{},
+		random: rand.New(rand.NewPCG(seed, 11)), now: start, boundSince: start, sources: map[name]*source{},
+		records: map[types.UID]map[name]*records.Record{}, deleted: map[types.UID]bool{}, seen: map[string]int{},
 	}
-	for _, uid := range targets {
-		w.syncers[uid], w.hubRecords[uid] = newSyncer(w, uid), &cache[records.Record]{}
+	w.hub = hub{world: w, records: map[types.UID]map[name]*records.Record{}}
+	for _, target := range targets {
+		w.syncers = append(w.syncers, newSyncer(w, target))
 	}
-	for _, team := range teams {
-		p := &scheduling.Placement{ObjectMeta: metav1.ObjectMeta{Name: team, UID: types.UID(team)}}
-		w.placements = append(w.placements, p)
-		place(p, team, pick(w, targets))
-	}
+	w.makePlacements()
 	for _, n := range allNames() {
 		w.edit(n)
 	}
@@ -125,6 +145,8 @@ func newWorld(seed uint64) *world {
 }
 
 func pick[T any](w *world, choices []T) T { return choices[w.random.IntN(len(choices))] }
+
+func (w *world) oneIn(n int) bool { return w.random.IntN(n) == 0 }
 
 func (w *world) next() string {
 	w.serial++
@@ -137,10 +159,36 @@ func (w *world) require(holds bool, format string, args ...any) {
 	}
 }
 
-func place(p *scheduling.Placement, team string, region types.UID) {
+// targetName is the part of a target's UID that stays when it joins again.
+func targetName(uid types.UID) string {
+	name, _, _ := strings.Cut(string(uid), "-")
+	return name
+}
+
+func (w *world) syncerOf(uid types.UID) *syncer {
+	return w.syncers[slices.Index(targets, targetName(uid))]
+}
+
+func (w *world) makePlacements() {
+	w.placements = nil
+	for _, team := range teams {
+		p := &scheduling.Placement{ObjectMeta: metav1.ObjectMeta{Name: team, UID: types.UID(w.next())}}
+		w.placements = append(w.placements, p)
+		place(p, team, pick(w, targets))
+	}
+}
+
+func place(p *scheduling.Placement, team, region string) {
 	p.Generation++
 	p.Spec.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"team": team}}
-	p.Spec.LocationSelectors = []metav1.LabelSelector{{MatchLabels: map[string]string{"region": string(region)}}}
+	p.Spec.LocationSelectors = []metav1.LabelSelector{{MatchLabels: map[string]string{"region": region}}}
+}
+
+// replace points a Placement at a team's namespaces, and at any target.
+func (w *world) replace(i int, team string) {
+	w.placements = slices.Clone(w.placements)
+	w.placements[i] = w.placements[i].DeepCopy()
+	place(w.placements[i], team, pick(w, targets))
 }
 
 // edit creates or changes an object or a namespace.
@@ -148,79 +196,72 @@ func (w *world) edit(n name) {
 	if n.kind != namespaceKind && w.sources[name{namespaceKind, n.namespace}] == nil {
 		return
 	}
-	edited := &source{team: pick(w, teams), released: w.random.IntN(2) == 0}
-	edited.UID, edited.Replicas = types.UID("uid-"+w.next()), new(int64(1))
-	if old := w.sources[n]; old != nil {
-		edited.UID = old.UID
+	edited := &source{team: pick(w, teams), released: w.oneIn(4)}
+	edited.UID, edited.Replicas, edited.AdoptsVolume = types.UID("uid-"+w.next()), new(int64(1)), w.oneIn(2)
+	if n.kind == claimKind {
+		edited.ClaimCreated = &metav1.Time{Time: w.now}
 	}
-	edited.Revision, edited.AdoptsVolume = workload.Revision(w.next()), w.random.IntN(2) == 0
+	if old := w.sources[n]; old != nil {
+		edited.UID, edited.ClaimCreated = old.UID, old.ClaimCreated
+	}
+	w.store(n, edited)
+}
+
+func (w *world) store(n name, edited *source) {
+	edited.Revision = revision.OfVersion(edited.UID, w.next())
 	w.sources[n] = edited
 }
 
-// remove deletes an object, or a namespace with its objects and their records.
+// remove is the tenant's deletion of an object, or of a namespace with its objects and their records.
 func (w *world) remove(n name) {
+	if w.sources[n] == nil {
+		return
+	}
+	w.deleted[w.sources[n].UID] = true
 	delete(w.sources, n)
 	if n.kind == namespaceKind {
 		for _, kind := range objectKinds {
-			delete(w.sources, name{kind, n.namespace})
-			for _, s := range w.syncers {
-				delete(s.records, name{kind, n.namespace})
+			w.remove(name{kind, n.namespace})
+			for _, stored := range w.records {
+				delete(stored, name{kind, n.namespace})
 			}
 		}
 	}
 }
 
-func (w *world) isPlaced(target types.UID, namespace string) bool {
-	stored := w.sources[name{namespaceKind, namespace}]
-	return stored != nil && placement.NewRoutes(w.placements).Assign(target, stored.labels()).Placed()
+// rebind deletes the binding of the workload APIs, which takes their objects with it, and makes it again.
+func (w *world) rebind() {
+	maps.DeleteFunc(w.sources, func(n name, _ *source) bool { return n.kind != namespaceKind })
+	w.boundSince = w.now
 }
 
-// The world is the hub's Fleet.
-
-func (w *world) Target(uid types.UID) *placement.Target {
-	return &placement.Target{Name: string(uid), UID: uid, Reachable: true}
+// acceptLoss does what a VolumeLost error says.
+func (w *world) acceptLoss(s *syncer, namespace string) {
+	n := name{namespaceKind, namespace}
+	record := w.records[s.uid][n]
+	if w.sources[n] == nil || record == nil || record.Status.Error == nil || record.Status.Error.Reason != workload.ReasonVolumeLost {
+		return
+	}
+	accepted := *w.sources[n]
+	_, accepted.acceptedLoss, _ = strings.Cut(record.Status.Error.Message, workload.AcceptLostVolumesAnnotation+"=")
+	w.store(n, &accepted)
+	for _, v := range w.volumes {
+		if v.syncer == s && v.namespace == namespace && !v.isPresent() {
+			v.hasData = false
+			w.seen["loss accepted"]++
+		}
+	}
 }
-func (*world) Serves(*placement.Target, schema.GroupKind) bool { return true }
-func (*world) Load(types.UID) int                              { return 0 }
-func (*world) MayStartMove() bool                              { return true }
 
-// plan runs the hub once.
-func (w *world) plan() {
-	workspace := placement.Workspace{
-		Ledger: &placement.Ledger{},
-		Access: func(types.UID) placement.Access { return placement.Access{State: placement.AccessGranted} },
-		Catalog: func(string) *placement.Catalog {
-			catalog := &placement.Catalog{}
-			for _, uid := range targets {
-				catalog.Locations = append(catalog.Locations, placement.Location{Name: string(uid), Labels: map[string]string{"region": string(uid)}, Targets: []types.UID{uid}})
-			}
-			return catalog
-		},
+func (w *world) assignment(target types.UID, namespace string) placement.Assignment {
+	if stored := w.sources[name{namespaceKind, namespace}]; stored != nil {
+		return placement.NewRoutes(w.placements).Assign(target, stored.labels())
 	}
-	for n, seen := range w.hubSources.held {
-		if n.kind == namespaceKind {
-			workspace.Ledger.SetNamespace(n.namespace, &placement.Namespace{Revision: seen.Revision, Labels: seen.labels(), VolumesReleased: seen.released})
-		} else {
-			workspace.Ledger.SetObject(n.reference(""), seen.Revision)
-		}
-	}
-	for uid, s := range w.syncers {
-		for n, record := range w.hubRecords[uid].held {
-			workspace.Ledger.SetRecord(n.reference(""), uid, &record.Status)
-			// The hub confirms a claim's deletion by a live read, and on the record as it saw it.
-			if n.kind == claimKind && !record.ClaimDeleted && w.sources[n] == nil && s.records[n] == record {
-				confirmed := *record
-				confirmed.ClaimDeleted = true
-				s.records[n] = &confirmed
-			}
-		}
-	}
-	for i, stored := range w.placements {
-		planned := *stored
-		workspace.Placements = w.placements
-		planned.Status = placement.Plan(stored, workspace, w, w.now)
-		w.placements = slices.Clone(w.placements)
-		w.placements[i] = &planned
-		w.checkReady(&planned)
-	}
+	return placement.Assignment{}
+}
+
+func (w *world) isListed(target types.UID) bool {
+	return slices.ContainsFunc(w.placements, func(p *scheduling.Placement) bool {
+		return slices.ContainsFunc(p.Status.Targets, func(entry scheduling.TargetStatus) bool { return entry.UID == target })
+	})
 }

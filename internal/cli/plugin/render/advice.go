@@ -13,6 +13,8 @@ var userAdvice = map[workload.Reason]string{
 	workload.ReasonAdmissionDenied: "Change the object to meet the cluster's policy.",
 	workload.ReasonQuotaExceeded:   "Ask for less, delete something, or ask the operator for more quota.",
 	workload.ReasonConflict:        "Choose another name, port or address.",
+	workload.ReasonVolumesHeld:     "Go back to the volumes, or release them.",
+	workload.ReasonVolumeLost:      "Accept the loss as the message says, and then restore the data.",
 }
 
 var operatorAdvice = map[workload.Reason]string{

@@ -73,6 +73,8 @@ func classify(item assess.Item) (group, string) {
 			detail(item.Error.Message) + consequences[item.Error.Operation]
 	case item.State == workload.StateUnknown:
 		return group{rankUnknown, yellow, "Unknown", ": nothing is heard from the target"}, pastError(item, "last known")
+	case item.State == workload.StateRetained && item.Object.Namespace != "":
+		return group{rankRetained, yellow, "Retained", ": its volume is kept. To use it again, apply the claim with " + workload.AdoptVolumeAnnotation + "=true."}, ""
 	case item.State == workload.StateRetained:
 		return group{rankRetained, yellow, "Retained", ": no longer placed here, but kept for its volumes. Deleting the namespace destroys them, and all else in it on every target."}, ""
 	case item.State != workload.StateSynced && item.Deleting:

@@ -1,0 +1,115 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/digest"
+	"github.com/landfall-project/landfall/internal/records"
+	"github.com/landfall-project/landfall/report"
+)
+
+// mostVolumeClaims is the limit of a record's list.
+const mostVolumeClaims = 1000
+
+// VolumeClaim is a claim on the cluster that holds data.
+type VolumeClaim struct {
+	UID types.UID
+	// SourceUID is empty unless the claim is a copy.
+	SourceUID types.UID
+}
+
+// volumeLedger is what a namespace's record says of its volumes.
+//
+// A claim leaves the list only when its tenant has deleted it, or has accepted its
+// loss. The syncer destroys none that is listed. So a listed claim that is gone is lost.
+type volumeLedger struct {
+	claims []workload.VolumeClaim
+	// present counts the claims that the cluster has, and count the lost ones too.
+	present, count int32
+	released       bool
+	// loss is the record's error unless it has another. It stops nothing but new volumes.
+	loss *workload.SyncError
+}
+
+func storedLedger(record *workload.RecordStatus) volumeLedger {
+	return volumeLedger{claims: record.VolumeClaims, count: record.Volumes, released: record.VolumesReleased}
+}
+
+// nextLedger compares a namespace's record with the cluster. source is nil unless the namespace is placed.
+func nextLedger(in NamespaceInput, record *workload.RecordStatus, source *NamespaceSource) volumeLedger {
+	present, _ := in.Volumes.Get()
+	next := volumeLedger{present: int32(len(present)), released: record.VolumesReleased}
+
+	var lost []workload.VolumeClaim
+	if record.ObservedRevision == "" && len(record.VolumeClaims) == 0 && record.Volumes > next.present {
+		// The hub has restored the record, and knows only how many there were.
+		lost = append(lost, workload.VolumeClaim{UID: types.UID(digest.Of(13, in.restoredVersion()))})
+	}
+	listed := map[types.UID]bool{}
+	for _, claim := range record.VolumeClaims {
+		switch live, own := present[claim.Name], in.ClaimRecords[claim.Name]; {
+		case own != nil && own.ClaimDeleted:
+		case live != nil && live.UID == claim.UID:
+			listed[claim.UID] = true
+		default:
+			lost = append(lost, claim)
+		}
+	}
+	if source != nil && len(lost) > 0 {
+		if token := lossToken(lost); source.AcceptedLoss == token {
+			lost = nil
+		} else {
+			next.loss = lossError(source.Stamp.Namespace, lost, token)
+		}
+	}
+
+	next.claims, next.count = lost, next.present+int32(len(lost))
+	for _, name := range slices.Sorted(maps.Keys(present)) {
+		if claim := present[name]; len(next.claims) < mostVolumeClaims && (listed[claim.UID] || isWanted(claim, in.ClaimRecords[name])) {
+			next.claims = append(next.claims, workload.VolumeClaim{Name: name, UID: claim.UID})
+		}
+	}
+	return next
+}
+
+// restoredVersion tells one restored record from the next, so that an old acceptance does not cover a new loss.
+func (in NamespaceInput) restoredVersion() string {
+	record, _ := in.Record.Get()
+	return record.ResourceVersion
+}
+
+// isWanted is false for a copy that the syncer may have deleted, and that a late cache still shows.
+func isWanted(claim *VolumeClaim, record *records.Record) bool {
+	return claim.SourceUID == "" ||
+		record != nil && record.Object.UID == claim.SourceUID && !record.ClaimDeleted && record.Status.State != workload.StateDeleting
+}
+
+// lossToken stands for these very volumes, so that accepting their loss accepts no later one.
+func lossToken(lost []workload.VolumeClaim) string {
+	var uids []string
+	for _, claim := range lost {
+		uids = append(uids, string(claim.UID))
+	}
+	slices.Sort(uids)
+	return digest.Of(8, uids...)
+}
+
+func lossError(namespace string, lost []workload.VolumeClaim, token string) *workload.SyncError {
+	var names []string
+	for _, claim := range lost[:min(len(lost), 2)] {
+		names = append(names, cmp.Or(claim.Name, "a claim"))
+	}
+	if more := len(lost) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("%d more", more))
+	}
+	return report.NewError(workload.OperationCreate, workload.ReasonVolumeLost, fmt.Sprintf(
+		"the cluster has lost the volume of %s: to go on with an empty one, run kubectl annotate --overwrite namespace %s %s=%s",
+		strings.Join(names, " and "), namespace, workload.AcceptLostVolumesAnnotation, token))
+}
