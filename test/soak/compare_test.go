@@ -9,7 +9,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -37,7 +36,7 @@ func compare(ctx context.Context, tenants []*tenant, clusters map[string]*h.Clus
 		}
 		for name := range clusters {
 			for object := range copies[name][u.Workspace.LogicalCluster] {
-				if name != u.target() || sources[object] == nil {
+				if (name != u.target() || sources[object] == nil) && !u.mayLeaveBehind(object.Reference()) {
 					errs = append(errs, u.about(object, errors.New("its copy is orphaned on "+name)))
 				}
 			}
@@ -49,6 +48,11 @@ func compare(ctx context.Context, tenants []*tenant, clusters map[string]*h.Clus
 		errs = append(errs, u.compareRecords(ctx, sources, own), u.about(h.Placement(sandbox.DefaultPlacement), u.comparePlacement(ctx, sources)))
 	}
 	return errors.Join(errs...)
+}
+
+// mayLeaveBehind reports whether an object's copy and record may stay on a former target.
+func (u *tenant) mayLeaveBehind(object workload.ObjectReference) bool {
+	return u.releases && (object == volume.Reference() || object == h.Namespace(volume.Namespace).Reference())
 }
 
 func (u *tenant) about(object fmt.Stringer, err error) error {
@@ -66,6 +70,8 @@ func compareCopy(source, copied *unstructured.Unstructured) error {
 		return nil
 	case copied == nil || copied.GetDeletionTimestamp() != nil:
 		return errors.New("its copy is lost")
+	case checkStamp(copied) != nil:
+		return checkStamp(copied)
 	case copied.GetAnnotations()["workload.kcp.io/source-uid"] != string(source.GetUID()):
 		return errors.New("its copy is of a former object")
 	case isRefused(source) || source.GetKind() == "Namespace":
@@ -93,6 +99,9 @@ func (u *tenant) compareRecords(ctx context.Context, sources, copies objects) er
 		reference := record.Spec.Object
 		reference.UID = ""
 		object, wanted := unrecorded[reference]
+		if record.Spec.Target.Name != u.target() && record.Status.State == workload.StateRetained && u.mayLeaveBehind(reference) {
+			continue
+		}
 		if !wanted || record.Spec.Target.Name != u.target() {
 			errs = append(errs, u.about(reference, fmt.Errorf("a %s record is left over on %s", record.Status.State, record.Spec.Target.Name)))
 			continue
@@ -130,8 +139,8 @@ func compareRecord(record *workload.SyncRecord, source, copied *unstructured.Uns
 }
 
 func (u *tenant) comparePlacement(ctx context.Context, sources objects) error {
-	p := &scheduling.Placement{}
-	if err := u.Client.Get(ctx, client.ObjectKey{Name: sandbox.DefaultPlacement}, p); err != nil {
+	p, err := u.placement(ctx)
+	if err != nil {
 		return err
 	}
 	if err := h.Roles(u.target() + "=Active")(p); err != nil {

@@ -16,13 +16,18 @@ import (
 // cause is a tenant's request after which a copy may be deleted.
 type cause struct {
 	at time.Time
-	// Either an object or a namespace was deleted, or a region was left.
+	// Either an object or a namespace was deleted, a region was left, or the workload APIs were unbound.
 	deleted h.Object
 	left    string
+	unbound bool
+}
+
+func (c cause) deletes(object h.Object) bool {
+	return c.deleted == object || object.Namespace != "" && c.deleted == h.Namespace(object.Namespace)
 }
 
 func (c cause) covers(object h.Object, cluster string) bool {
-	return c.left == cluster || c.deleted == object || object.Namespace != "" && c.deleted == h.Namespace(object.Namespace)
+	return c.deletes(object) || object.Kind != volume.Kind && (c.left == cluster || c.unbound && isImported(object))
 }
 
 // checkDeletes requires a cause for each delete in the clusters' audit logs. One

@@ -25,8 +25,8 @@ var (
 	names      = []string{"a", "b"}
 )
 
-// canBeRefused is false for the kinds that kcp validates itself.
-func canBeRefused(object h.Object) bool {
+// isImported is false for the editable kinds that are kcp's own, which it validates itself and needs no binding for.
+func isImported(object h.Object) bool {
 	return object.Kind == "Deployment" || object.Kind == "Service"
 }
 
