@@ -286,6 +286,18 @@ func TestLeftovers(t *testing.T) {
 	}
 }
 
+func TestTakenOver(t *testing.T) {
+	w := newWorld("east")
+	for _, name := range []string{"started", "held", "untouched"} {
+		w.ledger.SetRecord(namespaceObject(name), "gone", &workload.RecordStatus{State: workload.StateRetained, Volumes: 1})
+	}
+	w.ledger.SetRecord(namespaceObject("started"), "east", synced(1))
+	w.ledger.SetRecord(namespaceObject("held"), "east", &workload.RecordStatus{State: workload.StateFailed})
+	if diff := cmp.Diff([]string{"started"}, w.ledger.TakenOver("gone", "east")); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestNoSelectorLeavesKubeSystemOut(t *testing.T) {
 	for _, selector := range []*metav1.LabelSelector{nil, {}} {
 		w := newWorld("east")

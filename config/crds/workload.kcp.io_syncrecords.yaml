@@ -286,6 +286,11 @@ spec:
                   the cluster, those of StatefulSets and lost ones included.
                 format: int32
                 type: integer
+              volumesListed:
+                description: |-
+                  volumesListed is true if the syncer that counted the volumes has also listed
+                  them. Otherwise a loss shows only in their number.
+                type: boolean
               volumesReleased:
                 description: volumesReleased is true once a Namespace has left the
                   target with its volumes released. They then hold nothing.

@@ -63,11 +63,8 @@ func newInventory(c *cluster.Client, queue *queue, relistEvery time.Duration) *i
 			if !isOurs(claim) || !copies.HoldsData(claim) {
 				return nil
 			}
-			found := &decide.VolumeClaim{UID: claim.GetUID()}
-			if stamp, ours := c.Owner.StampOf(claim); ours {
-				found.SourceUID = stamp.UID
-			}
-			return found
+			stamp, ours := c.Owner.StampOf(claim)
+			return &decide.VolumeClaim{UID: claim.GetUID(), SourceUID: stamp.UID, IsCopy: ours || copies.AppliedFields(claim, copies.FieldManager) != nil}
 		},
 		OnChange: func(k mirror.Key, _, _ *decide.VolumeClaim) { i.enqueueIn(k.Namespace, nil) },
 	})

@@ -88,6 +88,7 @@ func (r *objectReconciler) observe(s subject) decide.ObjectInput {
 	if s.home != nil && s.kind == copies.ClaimKind {
 		namespace := s.home.shard.namespaceRecords.Get(namespaceKey(s.origin()).ofRecord(r.caches.target))
 		in.VolumeListed = namespace != nil && slices.ContainsFunc(namespace.Status.VolumeClaims, func(claim workload.VolumeClaim) bool { return claim.Name == s.name })
+		in.Volume = r.caches.cluster.volumeClaims.Get(mirror.Key{Namespace: s.clusterNamespace, Name: s.name})
 	}
 	source, _ := in.Source.Get()
 	switch {

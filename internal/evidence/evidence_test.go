@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -43,6 +44,28 @@ func TestNamespaceEvidence(t *testing.T) {
 	} {
 		if got := test.read.verdict(target); got != test.want {
 			t.Errorf("%s: the verdict is %q, want %q", reason, got, test.want)
+		}
+	}
+}
+
+func TestClaimWasDeleted(t *testing.T) {
+	bound := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	before, after := new(metav1.NewTime(bound.Add(-time.Second))), new(metav1.NewTime(bound.Add(time.Second)))
+	for name, test := range map[string]struct {
+		created *metav1.Time
+		binding *kcp.Binding
+		want    bool
+	}{
+		"made under this binding":    {after, &kcp.Binding{BoundSince: bound}, true},
+		"made as it was bound":       {new(metav1.NewTime(bound)), &kcp.Binding{BoundSince: bound}, true},
+		"made under an earlier one":  {before, &kcp.Binding{BoundSince: bound}, false},
+		"the binding is going":       {after, &kcp.Binding{BoundSince: bound, Deleting: true}, false},
+		"the binding is gone":        {after, nil, false},
+		"a new one is not bound yet": {after, &kcp.Binding{}, false},
+		"the record does not say":    {nil, &kcp.Binding{BoundSince: bound}, false},
+	} {
+		if got := ClaimWasDeleted(test.created, test.binding); got != test.want {
+			t.Errorf("%s: got %t", name, got)
 		}
 	}
 }

@@ -190,6 +190,11 @@ type RecordStatus struct {
 	// +kubebuilder:validation:MaxItems=1000
 	VolumeClaims []VolumeClaim `json:"volumeClaims,omitempty"`
 
+	// volumesListed is true if the syncer that counted the volumes has also listed
+	// them. Otherwise a loss shows only in their number.
+	// +optional
+	VolumesListed bool `json:"volumesListed,omitempty"`
+
 	// volumesReleased is true once a Namespace has left the target with its volumes released. They then hold nothing.
 	// +optional
 	VolumesReleased bool `json:"volumesReleased,omitempty"`

@@ -14,7 +14,8 @@ import (
 func TestMoveRunsNothingTwice(t *testing.T) {
 	t.Parallel()
 	tenant, old, next := h.NewTenant(t), h.On(t, east), h.On(t, west)
-	const pod = `template: {spec: {restartPolicy: Never, containers: [{name: app, image: nginx}]}}`
+	const podSpec = `spec: {restartPolicy: Never, containers: [{name: app, image: nginx}]}`
+	const pod = `template: {` + podSpec + `}`
 	nightly, job, balancer := h.Named("batch/v1", "CronJob", "nightly"), h.Named("batch/v1", "Job", "long"), h.Named("v1", "Service", "web")
 	setStatus := func(cluster *h.Cluster, copied h.Object, status string) {
 		t.Helper()
@@ -22,21 +23,25 @@ func TestMoveRunsNothingTwice(t *testing.T) {
 	}
 	const address = `{"loadBalancer":{"ingress":[{"ip":"192.0.2.1"}]}}`
 	tenant.Apply(`{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly}, spec: {schedule: "0 0 29 2 *", jobTemplate: {spec: {` + pod + `}}}}`)
-	tenant.Apply(`{apiVersion: batch/v1, kind: Job, metadata: {name: long}, spec: {suspend: true, ` + pod + `}}`)
+	tenant.Apply(`{apiVersion: batch/v1, kind: Job, metadata: {name: long}, spec: {template: {metadata: {labels: {sandbox.landfall/manual: "true"}}, ` + podSpec + `}}}`)
+	// This has never run, so it goes along.
+	tenant.Apply(`{apiVersion: batch/v1, kind: Job, metadata: {name: later}, spec: {suspend: true, ` + pod + `}}`)
 	tenant.Apply(`{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type: LoadBalancer, ports: [{port: 80}]}}`)
 	// No cluster takes this, so it holds nothing.
 	tenant.Apply(`{apiVersion: v1, kind: Service, metadata: {name: invalid}, spec: {ports: [{port: 99999}]}}`)
 	setStatus(old, tenant.Copy(east, balancer), address)
-	tenant.AwaitPlacement(h.Counts(4, 0, 1))
+	tenant.AwaitPlacement(h.Counts(5, 0, 1))
+	old.Await(tenant.Copy(east, job), h.Field("1", "status", "active"))
 
 	moveTo(tenant, west)
 	tenant.AwaitRecord(west, job, h.State(workload.StatePending))
 	standby := next.Await(tenant.Copy(west, nightly), h.Field("true", "spec", "suspend"))
-	tenant.AwaitPlacement(h.Counts(3, 1, 1), migrating(scheduling.ReasonNewTargetPending))
+	tenant.AwaitPlacement(h.Counts(4, 1, 1), migrating(scheduling.ReasonNewTargetPending))
+	wantAbsent(old.User, tenant.Copy(east, h.Named("batch/v1", "Job", "later")))
 
-	tenant.Patch(job, `{"spec":{"suspend":false}}`)
+	old.Kubectl("label", "pods", "--all", "--namespace", tenant.ClusterNamespace(east, "default"), "sandbox.landfall/manual-")
 	tenant.Await(job, h.Field("1", "status", "succeeded"))
-	tenant.AwaitPlacement(h.Counts(4, 0, 1), migrating(scheduling.ReasonNewTargetUnhealthy, "Service default/web"))
+	tenant.AwaitPlacement(h.Counts(5, 0, 1), migrating(scheduling.ReasonNewTargetUnhealthy, "Service default/web"))
 	old.Await(tenant.Copy(east, nightly), h.Field("false", "spec", "suspend"))
 
 	setStatus(next, tenant.Copy(west, balancer), address)

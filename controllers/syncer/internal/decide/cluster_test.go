@@ -61,7 +61,7 @@ func (s *syncer) volumeClaims() map[name]*decide.VolumeClaim {
 	claims := map[name]*decide.VolumeClaim{}
 	for n, v := range s.claims {
 		if claims[n] = (&decide.VolumeClaim{UID: v.UID}); n.kind == claimKind {
-			claims[n].SourceUID = s.copies[n].Stamp.UID
+			claims[n].IsCopy, claims[n].SourceUID = true, s.copies[n].Stamp.UID
 		}
 	}
 	return claims

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -108,7 +109,14 @@ func damaged(s *scene)     { s.copy.Stamp = copies.Stamp{} }
 func vanished(s *scene)    { s.copy = nil }
 func foundLive(s *scene)   { s.retry = foundNothing }
 func listed(s *scene)      { s.VolumeListed = true }
-func lost(s *scene)        { s.Namespace.Loss = "lost" }
+func drains(s *scene)      { s.Namespace.Active = false }
+func starting(s *scene) {
+	s.copy.Health = &workload.Health{Status: workload.HealthInProgress}
+	s.record.Status.AppliedDigest = decide.Variant{HoldTTL: true}.Digest(s.copy)
+}
+func suspended(s *scene) { s.copy.Suspended = true }
+func wasSilent(s *scene) { s.record.Status.State = workload.StateUnknown }
+func lost(s *scene)      { s.Namespace.Loss = "lost" }
 
 var foundNothing = decide.Decision{}.After(decide.Outcome{Postponed: time.Millisecond, Found: &decide.Found{}}, now).Retry
 
@@ -133,8 +141,12 @@ func twoVolumes(changes ...func(*decide.OtherRecord)) decide.OtherRecord {
 
 func active(o *decide.OtherRecord) { o.Active = true }
 func silent(o *decide.OtherRecord) { o.Status.State = workload.StateUnknown }
-func stuck(o *decide.OtherRecord) {
-	o.Status.Health = &workload.Health{Reason: workload.HealthReasonImagePullFailed}
+func refused(o *decide.OtherRecord) {
+	o.Status = workload.RecordStatus{State: workload.StateFailed, Error: &workload.SyncError{}}
+}
+
+func stuck(s *scene) {
+	s.record.Status.Health = &workload.Health{Reason: workload.HealthReasonImagePullFailed}
 }
 
 func autoscaled(s *scene) {
@@ -149,6 +161,7 @@ func TestObject(t *testing.T) {
 	var (
 		nothing = brief{}
 		applies = brief{Action: decide.Apply, Record: "Synced"}
+		givesUp = brief{Action: decide.Delete, Record: "Pending"}
 		scaled  = func(scale decide.Scale) brief { return brief{Action: decide.Apply, Record: "Synced", Scale: scale} }
 		says    = func(record string) brief { return brief{Record: record} }
 		scalers = func(state cached.State) func(*scene) {
@@ -219,28 +232,39 @@ func TestObject(t *testing.T) {
 		"also a claim's":                      {changes{claim, damaged}, applies},
 		"unless it may be an earlier claim's": {changes{claim, damaged, remade}, says("Failed Conflict")},
 
-		"a listed claim is looked for":    {changes{claim, listed, vanished}, brief{Action: decide.Find}},
-		"and is not made again":           {changes{claim, listed, vanished, foundLive}, nothing},
-		"a lost claim fails":              {changes{claim, listed, vanished, lost}, says("Failed VolumeLost")},
-		"as does what would replace it":   {changes{statefulSet, uncopied, lost}, says("Failed VolumeLost")},
-		"a loss stops no edit":            {changes{statefulSet, edited, lost}, applies},
-		"nor what makes no volume":        {changes{uncopied, lost}, applies},
-		"a first volume needs evidence":   {changes{claim, uncopied}, brief{Action: decide.ReadOthers}},
-		"a second needs none":             {changes{claim, uncopied, func(s *scene) { s.Namespace.MayAddVolumes = true }}, applies},
-		"there are none elsewhere":        {changes{claim, uncopied, others()}, applies},
-		"they were left elsewhere":        {changes{statefulSet, uncopied, others(twoVolumes())}, says("Failed VolumesHeld")},
-		"it runs on both targets at once": {changes{claim, uncopied, others(twoVolumes(active))}, applies},
+		"a listed claim is looked for":          {changes{claim, listed, vanished}, brief{Action: decide.Find}},
+		"and is not made again":                 {changes{claim, listed, vanished, foundLive}, nothing},
+		"the cluster's own is left to conflict": {changes{claim, listed, uncopied, others(), func(s *scene) { s.Volume = &decide.VolumeClaim{} }}, applies},
+		"a lost claim fails":                    {changes{claim, listed, vanished, lost}, says("Failed VolumeLost")},
+		"as does what would replace it":         {changes{statefulSet, uncopied, lost}, says("Failed VolumeLost")},
+		"a loss stops no edit":                  {changes{statefulSet, edited, lost}, applies},
+		"nor what makes no volume":              {changes{uncopied, lost}, applies},
+		"a first volume needs evidence":         {changes{claim, uncopied}, brief{Action: decide.ReadOthers}},
+		"a second needs none":                   {changes{claim, uncopied, func(s *scene) { s.Namespace.MayAddVolumes = true }}, applies},
+		"there are none elsewhere":              {changes{claim, uncopied, others()}, applies},
+		"they were left elsewhere":              {changes{statefulSet, uncopied, others(twoVolumes())}, says("Failed VolumesHeld")},
+		"it runs on both targets at once":       {changes{claim, uncopied, others(twoVolumes(active))}, applies},
 
 		"a new Job asks who has it":        {changes{job, uncopied}, brief{Action: decide.ReadOthers}},
 		"and waits for its run":            {changes{job, uncopied, others(copyOn("Job"))}, says("Pending")},
-		"unless it could never start":      {changes{job, uncopied, others(copyOn("Job", stuck))}, applies},
-		"or its target is long silent":     {changes{job, uncopied, others(copyOn("Job", silent))}, applies},
+		"unless its target is long silent": {changes{job, uncopied, others(copyOn("Job", silent))}, applies},
 		"or it is meant to run on both":    {changes{job, uncopied, others(copyOn("Job", active))}, applies},
 		"a CronJob that is new everywhere": {changes{cronJob, uncopied, others()}, applies},
 		"a CronJob stands by":              {changes{cronJob, uncopied, others(copyOn("CronJob"))}, brief{Action: decide.Apply, Record: "Synced", Standby: true}},
 		"also through an edit":             {changes{cronJob, standby, edited, others(copyOn("CronJob"))}, brief{Action: decide.Apply, Record: "Synced", Standby: true}},
 		"and is made anew to take over":    {changes{cronJob, standby, others()}, brief{Action: decide.Delete, Record: "Pending", Standby: true}},
 		"but not on a target that drains":  {changes{cronJob, standby, others(), func(s *scene) { s.Namespace.Active = false }}, brief{Record: "Synced", Standby: true}},
+
+		"a Job that is starting stays for the drain": {changes{job, drains, starting}, says("Synced")},
+		"one that cannot start is given up":          {changes{job, drains, starting, stuck}, givesUp},
+		"as is a suspended one":                      {changes{job, drains, starting, suspended}, givesUp},
+		"unless it has run":                          {changes{job, drains, starting, suspended, func(s *scene) { s.record.Status.HasRun = true }}, says("Synced")},
+		"or its target does not drain":               {changes{job, starting, stuck}, says("Synced")},
+		"a target that was silent asks":              {changes{cronJob, drains, wasSilent}, brief{Action: decide.ReadOthers}},
+		"and gives up what was taken over":           {changes{cronJob, drains, wasSilent, others(copyOn("CronJob", active))}, givesUp},
+		"but not what was refused":                   {changes{cronJob, drains, wasSilent, others(copyOn("CronJob", active, refused))}, says("Synced")},
+		"or has nowhere else to run":                 {changes{cronJob, drains, wasSilent, others()}, says("Synced")},
+		"a drain makes no StatefulSet":               {changes{statefulSet, drains, uncopied}, says("Pending")},
 
 		"deleted without its dependents": {changes{missing, func(s *scene) { s.Orphaned = "u" }}, brief{Action: decide.DeleteIfGone, Orphan: true}},
 		"and made again at once":         {changes{remade, func(s *scene) { s.Orphaned = "u" }}, brief{Action: decide.Delete, Record: "Pending", Orphan: true}},
@@ -340,7 +364,7 @@ func TestNamespace(t *testing.T) {
 			return func(in *input) { record, _ := in.Record.Get(); change(&record.Status) }
 		}
 		listing = recorded(func(r *workload.RecordStatus) {
-			r.Volumes, r.VolumeClaims = 1, []workload.VolumeClaim{{Name: "data", UID: "1"}}
+			r.Volumes, r.VolumesListed, r.VolumeClaims = 1, true, []workload.VolumeClaim{{Name: "data", UID: "1"}}
 		})
 		arrives      = recorded(func(r *workload.RecordStatus) { r.AppliedDigest = "" })
 		noCopy       = func(in *input) { in.Copy = cached.Known[*decide.Copy](nil) }
@@ -397,7 +421,10 @@ func TestNamespace(t *testing.T) {
 		"it runs there and has its own": {changes{arrives, volumes, elsewhere(twoVolumes(active))}, applies, decide.Placed},
 		"they were left behind":         {changes{arrives, elsewhere(twoVolumes(func(o *decide.OtherRecord) { o.Status.VolumesReleased = true }))}, applies, decide.Placed},
 		"the target has joined again":   {changes{arrives, volumes, elsewhere(copyOn("PersistentVolumeClaim", predecessor))}, applies, decide.Placed},
-		"with a volume too few":         {changes{arrives, volumes, elsewhere(twoVolumes(predecessor))}, held, decide.Placed},
+		"with another volume": {changes{arrives, volumes, elsewhere(copyOn("Namespace", predecessor, func(o *decide.OtherRecord) {
+			o.Status.Volumes, o.Status.VolumeClaims = 1, []workload.VolumeClaim{{Name: "data", UID: "earlier"}}
+		}))}, held, decide.Placed},
+		"with a volume too few": {changes{arrives, volumes, elsewhere(twoVolumes(predecessor))}, held, decide.Placed},
 
 		"its volume is there":          {changes{listing, volumes}, brief{Record: "Synced"}, decide.Placed},
 		"its volume is lost":           {changes{listing}, brief{Record: "Failed VolumeLost"}, decide.Placed},
@@ -405,6 +432,7 @@ func TestNamespace(t *testing.T) {
 		"or deleted by its tenant":     {changes{listing, func(in *input) { in.ClaimRecords = map[string]*records.Record{"data": {ClaimDeleted: true}} }}, brief{Record: "Synced"}, decide.Placed},
 		"or lost with its namespace":   {changes{listing, noCopy}, brief{Action: decide.Apply, Record: "Failed VolumeLost"}, decide.Placed},
 		"while that was not placed":    {changes{listing, noCopy, neverApplied, deselected}, brief{Record: "Retained"}, decide.Absent},
+		"or under an earlier release":  {changes{recorded(func(r *workload.RecordStatus) { r.Volumes = 1 })}, brief{Record: "Failed VolumeLost"}, decide.Placed},
 		"or while there was no record": {changes{recorded(func(r *workload.RecordStatus) { *r = workload.RecordStatus{Volumes: 2} }), volumes, elsewhere()}, brief{Action: decide.Apply, Record: "Failed VolumeLost"}, decide.Placed},
 	} {
 		s := inOrder()
@@ -415,6 +443,46 @@ func TestNamespace(t *testing.T) {
 		}
 		d := decide.Namespace(in, decide.Retry{}, now)
 		if diff := cmp.Diff(c.want, briefOf(d)) + cmp.Diff(c.phase, decide.StateOf(in, d).Phase); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", reason, diff)
+		}
+	}
+}
+
+func TestWhatANamespaceListsOfItsVolumes(t *testing.T) {
+	var (
+		listed      = workload.RecordStatus{Volumes: 1, VolumesListed: true, VolumeClaims: []workload.VolumeClaim{{Name: "data", UID: "1"}}}
+		unlisted    = workload.RecordStatus{Volumes: 1, VolumesListed: true}
+		released    = workload.RecordStatus{Volumes: 1, VolumesListed: true, VolumeClaims: listed.VolumeClaims, VolumesReleased: true}
+		counted     = &workload.RecordStatus{Volumes: 1}
+		intact, bad = decide.VolumeClaim{UID: "1", IsCopy: true, SourceUID: "u"}, decide.VolumeClaim{UID: "1", IsCopy: true}
+		own         = inOrder().record
+	)
+	for reason, c := range map[string]struct {
+		claim  decide.VolumeClaim
+		record *records.Record
+		stored *workload.RecordStatus
+		want   workload.RecordStatus
+	}{
+		"a copy":                                {intact, own, &unlisted, listed},
+		"the cluster's own":                     {decide.VolumeClaim{UID: "1"}, nil, &unlisted, listed},
+		"a copy that may have just gone":        {intact, nil, &unlisted, unlisted},
+		"unless it was counted":                 {intact, nil, counted, listed},
+		"a damaged copy":                        {bad, own, &unlisted, listed},
+		"which its tenant has deleted":          {bad, &records.Record{ClaimDeleted: true}, &listed, unlisted},
+		"the hub has let the record of them go": {intact, own, nil, released},
+	} {
+		s := inOrder()
+		if c.stored == nil {
+			s.record = nil
+		} else {
+			s.record.Status = *c.stored
+		}
+		status, _ := decide.Namespace(decide.NamespaceInput{
+			Target: target, Last: decide.NamespaceState{Phase: decide.Unplaced}, Source: cached.Known(&decide.NamespaceSource{}),
+			Record: cached.Known(s.record), Copy: cached.Known(s.copy), Guardrails: cached.Known[[]string](nil),
+			Volumes: cached.Known(map[string]*decide.VolumeClaim{"data": &c.claim}), ClaimRecords: map[string]*records.Record{"data": c.record},
+		}, decide.Retry{}, now).Status(now)
+		if diff := cmp.Diff(c.want, status, cmpopts.IgnoreFields(status, "State", "ObservedRevision", "AppliedRevision")); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", reason, diff)
 		}
 	}

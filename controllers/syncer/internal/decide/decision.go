@@ -135,7 +135,7 @@ func (d Decision) Status(now time.Time) (next workload.RecordStatus, changed boo
 	result.Error = cmp.Or(result.Error, d.volumes.loss)
 	next = d.target.Policy.Next(previous, result, now)
 	next.AppliedDigest, next.Placements, next.ClaimCreated, next.Stage = d.Digest, d.Placements, d.claimCreated, previous.Stage
-	next.Volumes, next.VolumeClaims, next.VolumesReleased = d.volumes.count, d.volumes.claims, d.volumes.released
+	d.volumes.store(&next)
 	if d.Source != nil && d.HasCopy() {
 		next.ClaimCreated = d.Source.ClaimCreated
 		if d.Copy.Stage == "" || progress.Trails(next.Stage, d.Copy.Stage) {

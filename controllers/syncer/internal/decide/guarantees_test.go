@@ -43,6 +43,10 @@ func (s *syncer) checkDelete(n name, d decide.Decision) {
 		w.seen["dependents orphaned"]++
 		w.require(d.Orphan, "%s deletes the dependents of %v", s.uid, n)
 	}
+	if previous := d.Previous(); n.kind == cronJobKind && !s.namespaces[n.namespace].Active && (previous.State == workload.StateUnknown || previous.Error != nil) {
+		w.seen["CronJob given up"]++
+		return
+	}
 	// A cache may show a stamp from before it was damaged.
 	if source := w.sources[n]; source != nil && (source.UID == d.Copy.Stamp.UID || d.Copy.Stamp.Damaged()) && !d.Copy.Standby && d.Action != decide.DeleteWithVolumes {
 		w.seen["unplaced copy deleted"]++
@@ -160,6 +164,7 @@ func (s *syncer) checkSettled(n name) {
 		hidden := s.unlabelled[n] || s.unlabelled[home]
 		stays := n.kind == claimKind || n.kind == namespaceKind && (s.hasVolumes(n.namespace) || record != nil && record.Status.Volumes > 0)
 		unknown := s.namespaces[n.namespace].Phase == decide.Unknown && s.hasVolumes(n.namespace)
+		w.require(record == nil || !record.ClaimDeleted || !w.isListed(s.uid) || s.namespaces[n.namespace].Phase == decide.Unknown, "%s never finishes deleting %v", s.uid, n)
 		w.require(stays || record == nil && (copied == nil || hidden || unknown), "%s still has %v, or its record", s.uid, n)
 	case record == nil:
 		w.require(false, "%v has no record on %s", n, s.uid)

@@ -110,6 +110,17 @@ func (h *hub) judgeClaims(uid types.UID) {
 	}
 }
 
+// markUnknown is for a target that has been silent for long.
+func (h *hub) markUnknown(uid types.UID) {
+	for n, record := range h.world.records[uid] {
+		if h.world.isListed(uid) && record.Status.State != workload.StateRetained {
+			marked := *record
+			marked.Status.State = workload.StateUnknown
+			h.world.records[uid][n] = &marked
+		}
+	}
+}
+
 // clearRecords is for a target that the workspace has left.
 func (h *hub) clearRecords(uid types.UID) {
 	ledger, stored := h.ledger(), h.world.records[uid]

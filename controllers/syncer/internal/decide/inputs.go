@@ -142,6 +142,8 @@ type Copy struct {
 	AsApplied bool
 	// Standby is true for a CronJob that is suspended while another target runs it.
 	Standby bool
+	// Suspended is its spec.suspend.
+	Suspended bool
 
 	Replicas *Replicas
 	Health   *workload.Health
@@ -183,6 +185,7 @@ func NewCopy(u *unstructured.Unstructured, stamp copies.Stamp) *Copy {
 		Stage:      health.StageOf(u),
 		Status:     copies.Pack(copies.StatusOf(u)),
 	}
+	c.Suspended, _, _ = unstructured.NestedBool(u.Object, "spec", "suspend")
 	if deleted := u.GetDeletionTimestamp(); deleted != nil {
 		c.Deletion = &Deletion{deleted.Time, u.GetFinalizers()}
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/revision"
@@ -34,11 +36,44 @@ func takeOverRuns(in ObjectInput, d Decision, now time.Time) Decision {
 		// It is applied now all the same, so that a refusal holds the drain.
 		d = d.Requeue(handoverPoll)
 		d.Variant.Standby = true
-	case former.Status.HasRun || !former.Status.Health.Degraded():
+	default:
 		d.Result.Warnings = []string{"waiting for the Job to end on " + former.Target.Name}
 		return d.write(workload.StatePending).Requeue(handoverPoll)
 	}
 	return applyObject(in, d, now)
+}
+
+// hasRuns reports whether a kind's copy on two targets would do its work twice.
+func hasRuns(kind schema.GroupKind) bool { return kind == copies.JobKind || kind == copies.CronJobKind }
+
+// handOverRuns decides on the copy of a Job or a CronJob if it must go so that no run happens twice.
+func handOverRuns(in ObjectInput, d Decision, now time.Time) (_ Decision, decided bool) {
+	switch {
+	case !hasRuns(in.Kind.GroupKind()), !d.HasCopy(), d.Copy.Deletion != nil, in.Paused, isFinished(d.Copy.Health):
+		return d, false
+	case !in.Namespace.Active:
+		return giveUpRuns(in, d, now)
+	case d.Variant.Standby:
+		return endStandby(in, d, now)
+	}
+	return d, false
+}
+
+// giveUpRuns is for a target that drains. It lets go of a Job that is getting nowhere,
+// and of what the Active target has taken over while this one was silent.
+func giveUpRuns(in ObjectInput, d Decision, now time.Time) (_ Decision, decided bool) {
+	previous := d.Previous()
+	switch {
+	case previous.Error != nil && previous.Error.Operation == workload.OperationDelete:
+	case in.Kind.GroupKind() == copies.JobKind && !previous.HasRun && d.Copy.Health.Status != workload.HealthCurrent && (d.Copy.Suspended || previous.Health.Degraded()):
+	case previous.State != workload.StateUnknown:
+		return d, false
+	case in.Others == nil:
+		return d.ask(ReadOthers), true
+	case !in.Others.mayHaveTakenOver(in.Kind.GroupKind(), d):
+		return d, false
+	}
+	return d.write(workload.StatePending).try(Delete, workload.OperationDelete, now), true
 }
 
 // endStandby deletes a suspended CronJob once no other target has it, so that it is made anew.

@@ -163,7 +163,8 @@ func keepNamespace(in NamespaceInput, source *NamespaceSource, d Decision, now t
 		if in.Others == nil {
 			return d.ask(ReadOthers)
 		}
-		if held := in.Others.holdsStart(d.volumes.present); held != nil {
+		present, _ := in.Volumes.Get()
+		if held := in.Others.holdsStart(present); held != nil {
 			return d.Requeue(in.Policy.MaxBackoff).fail(held)
 		}
 	}
@@ -194,7 +195,8 @@ func keepNamespace(in NamespaceInput, source *NamespaceSource, d Decision, now t
 func aboutUnplaced(in NamespaceInput, d Decision) Decision {
 	d = d.aboutRemoval()
 	d.Placements, d.volumes = d.Previous().Placements, nextLedger(in, d.Previous(), nil)
-	if source, _ := in.Source.Get(); source != nil && source.VolumesReleased && d.volumes.count > 0 {
+	// The hub keeps, or restores, the record of any volumes but released ones.
+	if source, _ := in.Source.Get(); source != nil && (source.VolumesReleased || d.Stored == nil) && d.volumes.count > 0 {
 		d.volumes.released = true
 	}
 	if d.Phase == Deleted {

@@ -37,6 +37,8 @@ type ObjectInput struct {
 	AccountPending cached.Value[bool]
 	// VolumeListed is true for a claim that its namespace's record lists.
 	VolumeListed bool
+	// Volume is the claim of that name on the cluster, as last known.
+	Volume *VolumeClaim
 	// Orphaned is the last source of this name that was seen being deleted without its dependents.
 	Orphaned types.UID
 	Others   *Others
@@ -92,11 +94,9 @@ func syncObject(in ObjectInput, d Decision, now time.Time) Decision {
 	failing := previous.Error != nil && previous.Error.Operation != workload.OperationReportStatus
 	variant, variantKnown := variantOf(in, d)
 	d.Variant = variant
-	if d.Variant.Standby && in.Namespace.Active && !in.Paused && d.Copy.Deletion == nil {
-		var decided bool
-		if d, decided = endStandby(in, d, now); decided {
-			return d
-		}
+	d, decided := handOverRuns(in, d, now)
+	if decided {
+		return d
 	}
 
 	switch {
@@ -136,16 +136,17 @@ func hasEarlierVolume(d Decision) bool {
 // createObject makes a first copy, unless that would run something twice, or put an empty volume in the place of another.
 func createObject(in ObjectInput, d Decision, now time.Time) Decision {
 	kind := in.Kind.GroupKind()
-	runs, makesVolumes := kind == copies.JobKind || kind == copies.CronJobKind, copies.MakesVolumes(kind)
+	runs, makesVolumes := hasRuns(kind), copies.MakesVolumes(kind)
+	wasCopied := in.VolumeListed && (in.Volume == nil || in.Volume.IsCopy)
 	firstVolume := makesVolumes && !in.Namespace.MayAddVolumes
 	switch {
 	case makesVolumes && in.Namespace.Loss != "":
 		return d.fail(report.NewError(workload.OperationCreate, workload.ReasonVolumeLost, in.Namespace.Loss))
-	case in.VolumeListed && !d.copyIsLive:
+	case wasCopied && !d.copyIsLive:
 		return d.try(Find, workload.OperationCreate, now)
-	case in.VolumeListed:
+	case wasCopied:
 		return d // The namespace's reconciler is about to say that it is lost.
-	case !in.Namespace.Active && (runs || kind == copies.ClaimKind):
+	case !in.Namespace.Active && (runs || kind == copies.ClaimKind || kind == copies.StatefulSetKind):
 		// The Active target has it. Here a Job would run twice, and a volume hold the drain.
 		return d.write(workload.StatePending)
 	case (runs || firstVolume) && in.Others == nil:

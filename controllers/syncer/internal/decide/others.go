@@ -26,11 +26,14 @@ type OtherRecord struct {
 	Predecessor bool
 }
 
-// holdsStart says why a namespace may not start on this target, if it may not. present counts the volumes that it has here.
-func (o *Others) holdsStart(present int32) *workload.SyncError {
+// holdsStart says why a namespace may not start on this target, if it may not. present has its volumes here.
+func (o *Others) holdsStart(present map[string]*VolumeClaim) *workload.SyncError {
+	isMissing := func(claim workload.VolumeClaim) bool {
+		return present[claim.Name] == nil || present[claim.Name].UID != claim.UID
+	}
 	return o.volumesHeld(func(other OtherRecord) bool {
-		sameVolumes := other.Predecessor && present >= max(other.Status.Volumes, 1)
-		return sameVolumes || other.Active && present > 0
+		sameVolumes := other.Predecessor && len(present) >= max(int(other.Status.Volumes), 1) && !slices.ContainsFunc(other.Status.VolumeClaims, isMissing)
+		return sameVolumes || other.Active && len(present) > 0
 	})
 }
 
@@ -60,13 +63,25 @@ func (o OtherRecord) where() string {
 // formerCopy returns the record of an object's copy on a target that is handing it over and still reports, or nil.
 func (o *Others) formerCopy(kind schema.GroupKind, d Decision) *OtherRecord {
 	at := slices.IndexFunc(o.Records, func(other OtherRecord) bool {
-		return other.Object.Kind == kind.Kind && other.Object.UID == d.UID && !other.Active && !other.Predecessor &&
+		return other.isOf(kind, d) && !other.Active && !other.Predecessor &&
 			other.Status.AppliedRevision != "" && other.Status.State != workload.StateUnknown
 	})
 	if at < 0 {
 		return nil
 	}
 	return &o.Records[at]
+}
+
+// mayHaveTakenOver reports whether the namespace is on an Active target that has not refused the object.
+func (o *Others) mayHaveTakenOver(kind schema.GroupKind, d Decision) bool {
+	return slices.ContainsFunc(o.Records, func(other OtherRecord) bool { return other.Active }) &&
+		!slices.ContainsFunc(o.Records, func(other OtherRecord) bool {
+			return other.Active && other.isOf(kind, d) && other.Status.AppliedRevision == "" && other.Status.Error != nil
+		})
+}
+
+func (o OtherRecord) isOf(kind schema.GroupKind, d Decision) bool {
+	return o.Object.Kind == kind.Kind && o.Object.UID == d.UID
 }
 
 // ask returns the decision to get an answer, and then decide again.

@@ -113,6 +113,9 @@ func (w *world) disturb(s *syncer, n name) {
 		w.removeWithoutDependents(name{deploymentKind, n.namespace})
 	case roll < 56:
 		s.refuses[n] = w.oneIn(2)
+	case roll < 58:
+		w.hub.markUnknown(s.uid)
+		fallthrough
 	case roll < 62:
 		s.restart()
 		fallthrough

@@ -208,6 +208,7 @@ func (s *syncer) observeObject(n name) decide.ObjectInput {
 	}
 	if record, _ := homeRecord.Get(); record != nil && n.kind == claimKind {
 		in.VolumeListed = slices.ContainsFunc(record.Status.VolumeClaims, func(claim workload.VolumeClaim) bool { return claim.Name == claimKind })
+		in.Volume = s.volumeCache.held[n]
 	}
 	return in
 }

@@ -21,7 +21,9 @@ const mostVolumeClaims = 1000
 // VolumeClaim is a claim on the cluster that holds data.
 type VolumeClaim struct {
 	UID types.UID
-	// SourceUID is empty unless the claim is a copy.
+	// IsCopy is false for one that the cluster has made.
+	IsCopy bool
+	// SourceUID is from a copy's stamp, and empty if that is damaged.
 	SourceUID types.UID
 }
 
@@ -34,26 +36,32 @@ type volumeLedger struct {
 	// present counts the claims that the cluster has, and count the lost ones too.
 	present, count int32
 	released       bool
+	// countOnly is true for a record from an earlier release, or one that the hub has restored.
+	countOnly bool
 	// loss is the record's error unless it has another. It stops nothing but new volumes.
 	loss *workload.SyncError
 }
 
 func storedLedger(record *workload.RecordStatus) volumeLedger {
-	return volumeLedger{claims: record.VolumeClaims, count: record.Volumes, released: record.VolumesReleased}
+	return volumeLedger{claims: record.VolumeClaims, count: record.Volumes, released: record.VolumesReleased, countOnly: record.Volumes > 0 && !record.VolumesListed}
+}
+
+func (l volumeLedger) store(record *workload.RecordStatus) {
+	record.Volumes, record.VolumeClaims, record.VolumesReleased, record.VolumesListed = l.count, l.claims, l.released, l.count > 0 && !l.countOnly
 }
 
 // nextLedger compares a namespace's record with the cluster. source is nil unless the namespace is placed.
 func nextLedger(in NamespaceInput, record *workload.RecordStatus, source *NamespaceSource) volumeLedger {
 	present, _ := in.Volumes.Get()
-	next := volumeLedger{present: int32(len(present)), released: record.VolumesReleased}
+	stored := storedLedger(record)
+	next := volumeLedger{present: int32(len(present)), released: stored.released}
 
 	var lost []workload.VolumeClaim
-	if record.ObservedRevision == "" && len(record.VolumeClaims) == 0 && record.Volumes > next.present {
-		// The hub has restored the record, and knows only how many there were.
-		lost = append(lost, workload.VolumeClaim{UID: types.UID(digest.Of(13, in.restoredVersion()))})
+	if stored.countOnly && stored.count > next.present {
+		lost = append(lost, workload.VolumeClaim{UID: types.UID(digest.Of(13, in.recordVersion()))})
 	}
 	listed := map[types.UID]bool{}
-	for _, claim := range record.VolumeClaims {
+	for _, claim := range stored.claims {
 		switch live, own := present[claim.Name], in.ClaimRecords[claim.Name]; {
 		case own != nil && own.ClaimDeleted:
 		case live != nil && live.UID == claim.UID:
@@ -72,23 +80,29 @@ func nextLedger(in NamespaceInput, record *workload.RecordStatus, source *Namesp
 
 	next.claims, next.count = lost, next.present+int32(len(lost))
 	for _, name := range slices.Sorted(maps.Keys(present)) {
-		if claim := present[name]; len(next.claims) < mostVolumeClaims && (listed[claim.UID] || isWanted(claim, in.ClaimRecords[name])) {
+		claim, own := present[name], in.ClaimRecords[name]
+		// What was counted stays known, whatever has become of its own record.
+		counted := stored.countOnly && !isGoing(own)
+		if len(next.claims) < mostVolumeClaims && (listed[claim.UID] || counted || isWanted(claim, own)) {
 			next.claims = append(next.claims, workload.VolumeClaim{Name: name, UID: claim.UID})
 		}
 	}
 	return next
 }
 
-// restoredVersion tells one restored record from the next, so that an old acceptance does not cover a new loss.
-func (in NamespaceInput) restoredVersion() string {
+// recordVersion tells one unnamed loss from the next, so that an old acceptance does not cover a new loss.
+func (in NamespaceInput) recordVersion() string {
 	record, _ := in.Record.Get()
 	return record.ResourceVersion
 }
 
 // isWanted is false for a copy that the syncer may have deleted, and that a late cache still shows.
 func isWanted(claim *VolumeClaim, record *records.Record) bool {
-	return claim.SourceUID == "" ||
-		record != nil && record.Object.UID == claim.SourceUID && !record.ClaimDeleted && record.Status.State != workload.StateDeleting
+	return !claim.IsCopy || record != nil && !isGoing(record) && (claim.SourceUID == record.Object.UID || claim.SourceUID == "")
+}
+
+func isGoing(claim *records.Record) bool {
+	return claim != nil && (claim.ClaimDeleted || claim.Status.State == workload.StateDeleting)
 }
 
 // lossToken stands for these very volumes, so that accepting their loss accepts no later one.
