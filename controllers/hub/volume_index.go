@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/kcp-dev/logicalcluster/v3"
@@ -16,6 +17,9 @@ import (
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/report"
 )
+
+// mostIndexedClaims keeps an index well within a ConfigMap, whatever their names. The rest are only counted.
+const mostIndexedClaims = 2000
 
 // reconcileVolumeIndex keeps a workspace's index in step with its records. Under a
 // new binding, it first restores those that went with the old one. own is the binding now.
@@ -37,14 +41,14 @@ func reconcileVolumeIndex(ctx context.Context, view workspaceView, own *kcp.Bind
 		next.Entries = stored.Entries
 	default:
 		next.Entries = volumeEntries(view)
-		if slices.ContainsFunc(stored.Entries, func(entry provider.VolumeEntry) bool { return !slices.Contains(next.Entries, entry) }) {
+		if len(stored.Entries) > 0 && !reflect.DeepEqual(stored.Entries, next.Entries) {
 			// A record can be seen to go before its binding is seen to.
 			if live, err := readAgain(ctx, view.shard, own); live == nil || live.Deleting {
 				return err
 			}
 		}
 	}
-	if slices.Equal(stored.Entries, next.Entries) && (stored.Binding == next.Binding || len(next.Entries) == 0) {
+	if reflect.DeepEqual(stored.Entries, next.Entries) && (stored.Binding == next.Binding || len(next.Entries) == 0) {
 		return nil
 	}
 	if err := view.home.writeVolumeIndex(ctx, view.name, next); err != nil {
@@ -57,12 +61,18 @@ func reconcileVolumeIndex(ctx context.Context, view workspaceView, own *kcp.Bind
 func volumeEntries(view workspaceView) (entries []provider.VolumeEntry) {
 	for _, record := range view.shard.namespaceRecords.List(view.name, "") {
 		if progress.HasVolumes(record.Object.Group, record.Object.Kind, &record.Status) {
-			entries = append(entries, provider.VolumeEntry{RecordSpec: record.RecordSpec, Volumes: record.Status.Volumes})
+			entries = append(entries, provider.VolumeEntry{RecordSpec: record.RecordSpec, Volumes: record.Status.Volumes, Claims: record.Status.VolumeClaims})
 		}
 	}
 	slices.SortFunc(entries, func(a, b provider.VolumeEntry) int {
 		return cmp.Or(cmp.Compare(a.Object.Name, b.Object.Name), cmp.Compare(a.Target.UID, b.Target.UID))
 	})
+	listed := 0
+	for i := range entries {
+		if listed += len(entries[i].Claims); listed > mostIndexedClaims {
+			entries[i].Claims = nil
+		}
+	}
 	return entries
 }
 
@@ -70,8 +80,7 @@ func volumeEntries(view workspaceView) (entries []provider.VolumeEntry) {
 func restoreRecords(ctx context.Context, view workspaceView, entries []provider.VolumeEntry) error {
 	c := view.shard.client
 	for _, entry := range entries {
-		status := workload.RecordStatus{State: workload.StateRetained, Volumes: entry.Volumes}
-		record, err := report.Writer{Client: c, Target: entry.Target}.Write(ctx, entry.Object, "", status)
+		record, err := report.Writer{Client: c, Target: entry.Target}.Write(ctx, entry.Object, "", entry.Status())
 		if apierrors.IsAlreadyExists(err) {
 			record = &workload.ClusterSyncRecord{}
 			err = c.Get(ctx, client.ObjectKey{Name: report.RecordName(entry.Object, entry.Target)}, record)

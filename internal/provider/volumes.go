@@ -23,10 +23,17 @@ type VolumeIndex struct {
 	Entries []VolumeEntry `json:"entries"`
 }
 
-// VolumeEntry is how many volumes a namespace has on a target.
+// VolumeEntry is the volumes that a namespace has on a target.
 type VolumeEntry struct {
 	workload.RecordSpec `json:",inline"`
 	Volumes             int32 `json:"volumes"`
+	// Claims may list fewer.
+	Claims []workload.VolumeClaim `json:"claims,omitempty"`
+}
+
+// Status returns that of the record which the entry restores.
+func (e VolumeEntry) Status() workload.RecordStatus {
+	return workload.RecordStatus{State: workload.StateRetained, Volumes: e.Volumes, VolumeClaims: e.Claims, VolumesListed: len(e.Claims) == int(e.Volumes)}
 }
 
 // VolumeIndexOf returns the empty ConfigMap in whose place a workspace's index is stored.

@@ -3,6 +3,7 @@ package decide_test
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -198,7 +199,7 @@ func (s *syncer) runControllers(namespace string) {
 	if heard := s.scalerCache.held[name{autoscalerKind, namespace}]; scaler != nil && heard != nil && heard.UID == scaler.UID {
 		s.change(n, func(c *decide.Copy) {
 			c.Replicas, s.scaledBy[n] = &decide.Replicas{Count: 5}, scaler.UID
-			c.Fields = fieldsOf(c)
+			c.Fields = strings.Replace(c.Fields, " replicas", "", 1)
 		})
 	}
 }

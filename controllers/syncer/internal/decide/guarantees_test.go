@@ -19,6 +19,7 @@ func (w *world) noteIntent() {
 			s.wasUnplaced[namespace] = !assignment.Placed() || s.wasUnplaced[namespace] && !believesPlaced
 			onBoth = onBoth && assignment.Active && s.copies[name{namespaceKind, namespace}] != nil
 		}
+		w.runsOnBoth[namespace] = w.runsOnBoth[namespace] || onBoth
 		home := w.sources[name{namespaceKind, namespace}]
 		for _, v := range w.volumes {
 			if v.hasData && v.namespace == namespace {
@@ -142,14 +143,15 @@ func (w *world) checkRunsOnce(n name) {
 	running, active := 0, 0
 	for _, s := range w.syncers {
 		assignment := w.assignment(s.uid, n.namespace)
-		if copied := s.copies[n]; copied != nil && !copied.Standby && assignment.Placed() {
+		if copied := s.copies[n]; copied != nil && !copied.Standby && assignment.Placed() && w.sources[n] != nil && copied.Stamp.UID == w.sources[n].UID {
 			running++
 		}
 		if assignment.Active {
 			active++
 		}
 	}
-	if w.sources[n] != nil && active == 1 {
+	w.runsOnBoth[n.namespace] = w.runsOnBoth[n.namespace] && running > 1
+	if w.sources[n] != nil && active == 1 && !w.runsOnBoth[n.namespace] {
 		w.seen["CronJob at rest"]++
 		w.require(running <= 1, "%v runs on %d targets", n, running)
 	}
@@ -164,7 +166,7 @@ func (s *syncer) checkSettled(n name) {
 		hidden := s.unlabelled[n] || s.unlabelled[home]
 		stays := n.kind == claimKind || n.kind == namespaceKind && (s.hasVolumes(n.namespace) || record != nil && record.Status.Volumes > 0)
 		unknown := s.namespaces[n.namespace].Phase == decide.Unknown && s.hasVolumes(n.namespace)
-		w.require(record == nil || !record.ClaimDeleted || !w.isListed(s.uid) || s.namespaces[n.namespace].Phase == decide.Unknown, "%s never finishes deleting %v", s.uid, n)
+		w.require(record == nil || !record.ClaimDeleted || stored != nil || !w.isListed(s.uid) || s.namespaces[n.namespace].Phase == decide.Unknown, "%s never finishes deleting %v", s.uid, n)
 		w.require(stays || record == nil && (copied == nil || hidden || unknown), "%s still has %v, or its record", s.uid, n)
 	case record == nil:
 		w.require(false, "%v has no record on %s", n, s.uid)

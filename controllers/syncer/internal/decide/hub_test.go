@@ -11,6 +11,7 @@ import (
 	"github.com/landfall-project/landfall/internal/evidence"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/progress"
+	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/records"
 	"github.com/landfall-project/landfall/placement"
 )
@@ -146,7 +147,8 @@ func (h *hub) rebind() {
 	for uid, stored := range w.records {
 		for n, record := range maps.Clone(stored) {
 			if delete(stored, n); n.kind == namespaceKind && progress.HasVolumes("", n.kind, &record.Status) {
-				stored[n] = &records.Record{RecordSpec: record.RecordSpec, ResourceVersion: w.next(), Status: workload.RecordStatus{State: workload.StateRetained, Volumes: record.Status.Volumes}}
+				entry := provider.VolumeEntry{Volumes: record.Status.Volumes, Claims: record.Status.VolumeClaims}
+				stored[n] = &records.Record{RecordSpec: record.RecordSpec, ResourceVersion: w.next(), Status: entry.Status()}
 			}
 		}
 		h.loadRecords(uid)

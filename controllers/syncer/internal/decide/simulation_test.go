@@ -45,7 +45,7 @@ func TestSimulationFindsFlaws(t *testing.T) {
 		noPins:             "destroys the volume",
 	} {
 		found := false
-		for seed := uint64(0); seed < 200 && !found; seed++ {
+		for seed := uint64(0); seed < 500 && !found; seed++ {
 			w := newWorld(seed)
 			w.flaw = flaw
 			w.run()

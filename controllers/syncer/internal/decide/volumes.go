@@ -36,7 +36,7 @@ type volumeLedger struct {
 	// present counts the claims that the cluster has, and count the lost ones too.
 	present, count int32
 	released       bool
-	// countOnly is true for a record from an earlier release, or one that the hub has restored.
+	// countOnly is true for a record from an earlier release, or one that the hub could restore only in part.
 	countOnly bool
 	// loss is the record's error unless it has another. It stops nothing but new volumes.
 	loss *workload.SyncError
@@ -57,9 +57,6 @@ func nextLedger(in NamespaceInput, record *workload.RecordStatus, source *Namesp
 	next := volumeLedger{present: int32(len(present)), released: stored.released}
 
 	var lost []workload.VolumeClaim
-	if stored.countOnly && stored.count > next.present {
-		lost = append(lost, workload.VolumeClaim{UID: types.UID(digest.Of(13, in.recordVersion()))})
-	}
 	listed := map[types.UID]bool{}
 	for _, claim := range stored.claims {
 		switch live, own := present[claim.Name], in.ClaimRecords[claim.Name]; {
@@ -69,6 +66,9 @@ func nextLedger(in NamespaceInput, record *workload.RecordStatus, source *Namesp
 		default:
 			lost = append(lost, claim)
 		}
+	}
+	if stored.countOnly && len(lost) == 0 && stored.count > next.present {
+		lost = append(lost, workload.VolumeClaim{UID: types.UID(digest.Of(13, in.recordVersion()))})
 	}
 	if source != nil && len(lost) > 0 {
 		if token := lossToken(lost); source.AcceptedLoss == token {

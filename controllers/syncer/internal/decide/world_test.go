@@ -105,6 +105,8 @@ type world struct {
 	boundSince time.Time
 	// deleted holds what the tenant itself has deleted.
 	deleted map[types.UID]bool
+	// runsOnBoth holds the namespaces that the tenant has put on both targets, until one lets go.
+	runsOnBoth map[string]bool
 
 	hub     hub
 	syncers []*syncer
@@ -131,7 +133,7 @@ const (
 func newWorld(seed uint64) *world {
 	w := &world{
 		random: rand.New(rand.NewPCG(seed, 11)), now: start, boundSince: start, sources: map[name]*source{},
-		records: map[types.UID]map[name]*records.Record{}, deleted: map[types.UID]bool{}, seen: map[string]int{},
+		records: map[types.UID]map[name]*records.Record{}, deleted: map[types.UID]bool{}, runsOnBoth: map[string]bool{}, seen: map[string]int{},
 	}
 	w.hub = hub{world: w, records: map[types.UID]map[name]*records.Record{}}
 	for _, target := range targets {
