@@ -1,6 +1,7 @@
 package syncer
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/internal/health"
+	"github.com/landfall-project/landfall/internal/redact"
 )
 
 // Pods and Events are not watched, so an unhealthy copy is looked into again and again.
@@ -20,6 +22,8 @@ type diagnosis struct {
 	cause    health.Cause
 	due      time.Time
 	interval time.Duration
+	// quotes are those of the last health message, whether or not an inquiry gave it.
+	quotes *redact.Quotes
 }
 
 // assessHealth puts in the decision's result whether the copy is running, and why not.
@@ -39,10 +43,16 @@ func assessHealth(ctx context.Context, s subject, d decide.Decision, last diagno
 			assessed.Status = workload.HealthInProgress
 		}
 	}
-	if assessed.Message != "" {
-		assessed.Message = s.redactor().Text(assessed.Message)
-	}
 	previous := d.Previous()
+	next.quotes = last.quotes
+	switch shown := cmp.Or(previous.Health, &workload.Health{}).Message; assessed.Message {
+	case "":
+		next.quotes = nil
+	case shown: // It may be the record's own, from which no quote can be learned.
+		assessed.Message = s.redactor().Text(shown)
+	default:
+		assessed.Message, next.quotes = redact.KeepHidden(s.redactor()(), last.quotes, shown, func(r redact.Scrubber) string { return r.Text(assessed.Message) })
+	}
 	if old := previous.Health; old != nil && old.Reason != "" && old.Reason == assessed.Reason &&
 		previous.AppliedRevision == d.Copy.Stamp.Revision && !health.IsNews(old.Reason, old.Message, assessed.Message) {
 		assessed.Message = old.Message

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -39,6 +40,8 @@ type inventory struct {
 	// volumeClaims and autoscalers include those that the syncer did not make.
 	volumeClaims *mirror.Mirror[decide.VolumeClaim]
 	autoscalers  *mirror.Mirror[decide.Scaled]
+	// foreign has a member while the target syncs Secrets.
+	foreign roster.Roster[provider.Kind, *foreignSecrets]
 
 	// reachableSince is nil while the last probe has failed.
 	reachableSince atomic.Pointer[time.Time]
@@ -52,15 +55,17 @@ type guardrail struct {
 	fields string
 }
 
+// mayBeOurs reports whether an object is in a namespace of some target's.
+func mayBeOurs(object metav1.Object) bool { return strings.HasPrefix(object.GetNamespace(), "kcp-") }
+
 func newInventory(c *cluster.Client, queue *queue, relistEvery time.Duration) *inventory {
 	i := &inventory{client: c, queue: queue, relistEvery: relistEvery, guardrails: map[string]*mirror.Mirror[guardrail]{}}
-	isOurs := func(object client.Object) bool { return strings.HasPrefix(object.GetNamespace(), "kcp-") }
 	i.namespaces = i.newCopies(cluster.NamespaceKind)
 	i.volumeClaims = mirror.New(mirror.Config[decide.VolumeClaim]{
 		Name: cluster.VolumeClaims.Resource, OnState: queue.enqueueAll, RelistEvery: relistEvery,
 		Source: mirror.FromResource(c.Metadata.Resource(cluster.VolumeClaims)),
 		Convert: func(claim client.Object) *decide.VolumeClaim {
-			if !isOurs(claim) || !copies.HoldsData(claim) {
+			if !mayBeOurs(claim) || !copies.HoldsData(claim) {
 				return nil
 			}
 			stamp, ours := c.Owner.StampOf(claim)
@@ -72,7 +77,7 @@ func newInventory(c *cluster.Client, queue *queue, relistEvery time.Duration) *i
 		Name: autoscalersResource.Resource, OnState: queue.enqueueAll, RelistEvery: relistEvery,
 		Source: mirror.FromResource(c.Dynamic.Resource(autoscalersResource)),
 		Convert: func(autoscaler client.Object) *decide.Scaled {
-			if !isOurs(autoscaler) {
+			if !mayBeOurs(autoscaler) {
 				return nil
 			}
 			return decide.ScaledBy(autoscaler.(*unstructured.Unstructured))

@@ -64,7 +64,7 @@ func (r *namespaceReconciler) Reconcile(ctx context.Context, k key) (_ time.Dura
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		state.Ready = state.Ready && in.Last.Ready // The record that the cache lacks may know of a loss.
 	}
-	r.publish(s, namespaceState{NamespaceState: state, epoch: epoch}, d.Copy != nil)
+	r.publish(s, namespaceState{NamespaceState: state, epoch: epoch, foreignChanges: s.foreignChanges()}, d.Copy != nil)
 	return d.RequeueAfter, r.records.noteResult(k, d, err)
 }
 

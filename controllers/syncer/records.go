@@ -42,7 +42,7 @@ func (w *recordWriter) writeFirst(ctx context.Context, s subject, d decide.Decis
 
 func (w *recordWriter) write(ctx context.Context, s subject, d decide.Decision) (decide.Decision, error) {
 	now, previous := time.Now(), d.Previous()
-	next, changed := d.Status(now)
+	next, changed := s.recordStatus(d, now)
 	if next.Error != nil {
 		d = d.Requeue(s.caches.policy.RetryAfter(next.Error, manyFailures, now)) // Time alone can end a hold or change the actor.
 	}

@@ -2,7 +2,9 @@ package syncer
 
 import (
 	"sync"
+	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -27,8 +29,6 @@ func (r redactor) Describe(operation workload.Operation, err error) *workload.Sy
 	return refusal.Describe(r(), operation, err, report.NewError)
 }
 
-func (r redactor) status(status map[string]any) map[string]any { return r().Status(status) }
-
 func (r redactor) forOperator(err error) string { return r().ForOperator(err.Error()) }
 
 // redactor knows the subject, and the Secrets of its namespace, which a webhook or a controller can read and quote.
@@ -46,7 +46,8 @@ func (s subject) requestRedactor(d decide.Decision) redactor {
 			scope.Object, scope.Secrets = own[0], own[1:]
 		}
 		scope.Blind = s.blind() // The state is read first, so the Secrets are at least as new.
-		scope.Index = s.secretIndex()
+		foreign := s.foreign()
+		scope.Blind, scope.Index = scope.Blind || foreign.failed, s.secretIndex(foreign)
 		return redact.New(scope)
 	})
 }
@@ -54,6 +55,9 @@ func (s subject) requestRedactor(d decide.Decision) redactor {
 // ownRevisions returns the subject as its tenant wrote it and, for a Secret, its other revisions that are in play.
 func (s subject) ownRevisions(sent *decide.Source, replaced *decide.Copy) (own []*unstructured.Unstructured) {
 	isSecret := s.kind == copies.SecretKind
+	if sent != nil && sent.Content == nil {
+		sent = nil // Nothing of it was sent.
+	}
 	if sent != nil {
 		own = append(own, sent.Content.Unpack())
 	}
@@ -80,10 +84,48 @@ func (s subject) secretCopy() *decide.Copy {
 	return nil
 }
 
-// secretsState is that of the cache which has every Secret that the cluster can quote. Only the
+// recordStatus is the decision's Status, less the foreign Secrets that were not known when its
+// texts were redacted. A record keeps those texts until the object changes.
+func (s subject) recordStatus(d decide.Decision, now time.Time) (_ workload.RecordStatus, changed bool) {
+	status, changed := d.Status(now)
+	if s.foreignChanges() == 0 {
+		return status, changed
+	}
+	safe, redactor := status.DeepCopy(), s.redactor()
+	for _, text := range clusterTexts(safe) {
+		*text = redactor().Again(*text)
+	}
+	if equality.Semantic.DeepEqual(safe, &status) {
+		return status, changed
+	}
+	return *safe, !equality.Semantic.DeepEqual(safe, d.Previous())
+}
+
+// clusterTexts returns the messages of a record that can hold a cluster's words.
+func clusterTexts(status *workload.RecordStatus) (texts []*string) {
+	for i := range status.Warnings {
+		texts = append(texts, &status.Warnings[i])
+	}
+	if status.Health != nil && status.Health.Message != "" {
+		texts = append(texts, &status.Health.Message)
+	}
+	// What is said of volumes is in Landfall's words, and the tenant needs the names in it.
+	if failure := status.Error; failure != nil && failure.Reason != workload.ReasonVolumeLost && failure.Reason != workload.ReasonVolumesHeld {
+		texts = append(texts, &failure.Message)
+		for i := range failure.Causes {
+			texts = append(texts, &failure.Causes[i].Message)
+		}
+	}
+	return texts
+}
+
+// secretsState is that of the caches which have the Secrets that the cluster can quote. Only the
 // syncer puts a tenant's Secret on the cluster, so a cache of copies that is behind still has them all.
 func (s subject) secretsState() (state mirror.State, cached bool) {
 	if cache := s.copies(copies.SecretKind); cache != nil {
+		if state, foreign := cache.State(), s.foreignCache(); state.Listed && foreign != nil {
+			return foreign.watch.State(), true
+		}
 		return cache.State(), true
 	}
 	if sources := s.sources(copies.SecretKind); sources != nil {

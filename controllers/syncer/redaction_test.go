@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -88,5 +89,14 @@ func TestRefusalHidesASecretThatHasChangedSinceItWasSent(t *testing.T) {
 	})
 	if got, want := d.Result.Error.Message, "cannot replace [redacted] with [redacted]"; got != want {
 		t.Errorf("it says %q, want %q", got, want)
+	}
+}
+
+func TestSecretWhoseContentIsNotCachedIsStillItsOwn(t *testing.T) {
+	s := besideSecrets(t, secretHolding("db", []byte("s3cr3t")))
+	s.key = objectKey(s.origin(), copies.SecretKind, "db")
+	d := decide.Decision{Source: &decide.Source{}, Copy: s.secretCopy()}
+	if diff := cmp.Diff("keeps [redacted]", s.requestRedactor(d).Text("keeps s3cr3t")); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/landfall-project/landfall/controllers/syncer/internal/cluster"
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/redact"
 	"github.com/landfall-project/landfall/report"
 )
 
@@ -83,8 +84,28 @@ func TestSecretsAreIndexedOnceAndForgottenWhenGone(t *testing.T) {
 	s.key = objectKey(s.origin(), copies.SecretKind, "db")
 	s.caches.cluster.copies.Stop()
 	s.forgetOldSecret()
-	if indexed() != nil || s.caches.secrets.bytes != 0 {
-		t.Errorf("%d bytes are held for a Secret that no cache has", s.caches.secrets.bytes)
+	if indexed().index != nil {
+		t.Error("an index is held for a Secret that no cache has")
+	}
+}
+
+func TestLargeIndexDisplacesNoOther(t *testing.T) {
+	value := make([]byte, 32<<20)
+	_, _ = rand.Read(value)
+	large, small := besideSecrets(t, secretHolding("large", value)), secretHolding("db", []byte("a-long-password"))
+	other := copies.Origin{Workspace: "other", Namespace: "shop"}
+	copied, _ := large.caches.cluster.client.Owner.Copy(small, copies.StampFor(other, small))
+	copied.SetResourceVersion("100")
+	large.copies(copies.SecretKind).Observe(copied)
+	neighbour := large
+	neighbour.key, neighbour.clusterNamespace = objectKey(other, copies.DeploymentKind, "web"), copied.GetNamespace()
+
+	subjects := []subject{neighbour, large}
+	first := []*redact.Index{neighbour.secretIndex(foreignSet{}), large.secretIndex(foreignSet{})}
+	for i, s := range subjects {
+		if index := s.secretIndex(foreignSet{}); index == nil || index != first[i] {
+			t.Errorf("the index of %s was not kept", s.workspace)
+		}
 	}
 }
 

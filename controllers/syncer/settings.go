@@ -135,6 +135,7 @@ func (w *settingsWatcher) adopt(ctx context.Context, next *settings) {
 	for name, shard := range c.shards.All() {
 		shard.sources.Set(shards.Scope(ctx, name), next.kinds, func(kind provider.Kind) *mirror.Mirror[decide.Source] { return shard.newSources(kind, c) })
 	}
+	c.cluster.watchForeignSecrets(ctx, next.listed)
 	c.cluster.copies.Set(ctx, next.listed, c.cluster.newCopies)
 	c.settings.Store(next)
 	c.queue.enqueueAll()

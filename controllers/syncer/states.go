@@ -60,4 +60,6 @@ type namespaceState struct {
 	decide.NamespaceState
 	binding *kcp.Binding
 	epoch   int64
+	// foreignChanges counts those of the Secrets that others have made in the namespace.
+	foreignChanges int64
 }

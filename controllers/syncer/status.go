@@ -16,13 +16,17 @@ import (
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/redact"
 )
 
 // statusState is what a source's status was last made from. kcp may prune what is
 // written, so comparing the two statuses alone could write for ever.
 type statusState struct {
 	sourceVersion, copyVersion, failure string
-	blind                               bool
+	// blind and foreign say which Secrets were known.
+	blind   bool
+	foreign string
+	quotes  *redact.Quotes
 	// refusals counts refused writes in a row.
 	refusals int
 }
@@ -32,7 +36,8 @@ func copyStatusBack(ctx context.Context, s subject, in decide.ObjectInput, d dec
 	if !in.Kind.HasStatus || !in.Namespace.WritesStatus && !d.ReportsEnd(in.Namespace) {
 		return d, statusState{}, nil
 	}
-	next, failure := statusState{sourceVersion: d.Source.Version, blind: s.blind()}, shownFailure(in.Kind, d.Previous())
+	foreign, failure := s.foreign(), shownFailure(in.Kind, d.Previous())
+	next := statusState{sourceVersion: d.Source.Version, blind: s.blind() || foreign.failed, foreign: foreign.digest, quotes: last.quotes}
 	if failure != nil {
 		next.failure = string(failure.Reason) + ": " + failure.Message
 	}
@@ -52,7 +57,11 @@ func copyStatusBack(ctx context.Context, s subject, in decide.ObjectInput, d dec
 	status := copies.Status{}
 	switch _, copyKnown := in.Copy.Get(); {
 	case d.HasCopy():
-		status = copies.Status(d.Copy.Status.Unpack().Object).ToWorkspace(d.Copy.Stamp, d.Copy.Generation, s.redactor().status)
+		status = copies.Status(d.Copy.Status.Unpack().Object).ToWorkspace(d.Copy.Stamp, d.Copy.Generation, func(raw map[string]any) (safe map[string]any) {
+			safe, next.quotes = redact.KeepHidden(s.redactor()(), last.quotes, map[string]any(stored), func(r redact.Scrubber) map[string]any { return r.Status(raw) })
+			return safe
+		})
+		last = statusState{quotes: next.quotes, refusals: last.refusals} // It is what a failed write leaves.
 	case !copyKnown || d.Finished() != nil:
 		// The status is the last known, or the last there will be.
 		status = copies.Pack(stored).Unpack().Object

@@ -110,20 +110,6 @@ func (x *Index) Versions(name string) []string {
 	return slices.Collect(maps.Keys(x.revisions[name]))
 }
 
-// Bytes is about how much memory the Index holds.
-func (x *Index) Bytes() int {
-	// The sizes of an anchor, of a boundary, and of a revision's share of the maps.
-	const anchorBytes, boundaryBytes, revisionBytes = 12, 8, 512
-	if x == nil {
-		return 0
-	}
-	size := len(x.anchors)*anchorBytes + x.count*revisionBytes
-	for _, s := range x.sheets {
-		size += len(s.text) + len(s.boundaries)*boundaryBytes
-	}
-	return size
-}
-
 func (x *Index) empty() bool { return x == nil || len(x.anchors) == 0 }
 
 // candidates returns needles that match in readings wherever the indexed ones would.

@@ -20,6 +20,9 @@ const (
 	secretMark  = "[redacted]"
 	addressMark = "[address]"
 	hiddenMark  = "[hidden]"
+	// withheldMark is not secretMark, which would keep the field hidden once it can be searched.
+	withheldMark = "[withheld]"
+	secretWord   = "Redacted"
 
 	// Withheld stands for a text that could not be searched.
 	Withheld = "the cluster's words are withheld, since they could quote a Secret that the syncer cannot list: ask the operator"

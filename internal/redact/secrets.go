@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // strictness is how little of a Secret counts as showing it, in bytes.
@@ -33,6 +34,9 @@ var (
 type secretSet struct {
 	needles []needle
 	index   *Index
+	// quoted holds what was found before. found, unless nil, collects what is found now.
+	quoted *Index
+	found  sets.Set[string]
 }
 
 func secretsOf(scope Scope) secretSet {
@@ -179,7 +183,7 @@ func (s *secretSet) addForm(exact, printed string, window, cutFrom int) {
 // find decodes the text in every way rather than encoding the values: the text
 // is small, and servers differ in what they escape.
 func (s secretSet) find(text string) []edit {
-	if text == "" || len(s.needles) == 0 && s.index.empty() {
+	if text == "" || len(s.needles) == 0 && s.index.empty() && s.quoted.empty() {
 		return nil
 	}
 	var printed, exact []reading
@@ -187,9 +191,16 @@ func (s secretSet) find(text string) []edit {
 		printed = append(printed, r.withoutBlanks())
 		exact = append(exact, r.decodings()...)
 	}
-	needles := append(s.index.candidates(slices.Concat(printed, exact)), s.needles...)
+	readings := slices.Concat(printed, exact)
+	needles := slices.Concat(s.index.candidates(readings), s.quoted.candidates(readings), s.needles)
 	if len(needles) == 0 {
 		return nil
 	}
-	return append(search(printed, printedForms, needles), search(exact, exactForms, needles)...)
+	edits := append(search(printed, printedForms, needles), search(exact, exactForms, needles)...)
+	if s.found != nil {
+		for _, e := range edits {
+			s.found.Insert(text[e.start:e.end])
+		}
+	}
+	return edits
 }

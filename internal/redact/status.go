@@ -12,7 +12,7 @@ import (
 )
 
 // asWord words the marks for a condition's type or reason, which tools take to be one word.
-var asWord = strings.NewReplacer(secretMark, "Redacted", hiddenMark, "Hidden")
+var asWord = strings.NewReplacer(secretMark, secretWord, hiddenMark, "Hidden", withheldMark, "Withheld")
 
 // Status returns an object's status with every string and key made safe. What tools
 // decode or compare stays usable: each value keeps its JSON type, and times and
@@ -108,7 +108,7 @@ func isProse(value string) bool { return strings.ContainsFunc(value, unicode.IsS
 // such as a load balancer's, is what the field is there to tell.
 func (s Scrubber) field(value string) string {
 	if s.blind {
-		return secretMark
+		return withheldMark
 	}
 	finders := []func(string) []edit{s.secrets.find, s.names.findNames}
 	if isProse(value) {

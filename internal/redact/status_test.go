@@ -63,7 +63,7 @@ func TestStatus(t *testing.T) {
 		"with Secrets unknown": {
 			blind:  true,
 			status: `{phase: Bound, replicas: 3, dsn: anything, message: anything}`,
-			want:   `{phase: Bound, replicas: 3, dsn: "[redacted]", message: "` + redact.Withheld + `"}`,
+			want:   `{phase: Bound, replicas: 3, dsn: "[withheld]", message: "` + redact.Withheld + `"}`,
 		},
 	} {
 		scope.Blind = c.blind

@@ -117,29 +117,63 @@ func TestNothingLeaks(t *testing.T) {
 
 func TestControllerQuotesASecret(t *testing.T) {
 	t.Parallel()
-	const value = "quotedByAController"
+	const value, generated, late, host = "quotedByAController", "madeByAnOperator", "storedAfterItWasQuoted", "orders-primary"
 	tenant, cluster := h.NewTenant(t), h.On(t, east)
-	login, service := h.Named("v1", "Secret", "login"), serviceNamed("db")
+	login, service, namespace := h.Named("v1", "Secret", "login"), serviceNamed("db"), tenant.ClusterNamespace(east, "default")
 	tenant.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: %s}}`, value)
 	tenant.Apply(`{apiVersion: v1, kind: Service, metadata: {name: db}, spec: {ports: [{port: 5432}]}}`)
 	tenant.AwaitRecord(east, login, h.Synced)
 	tenant.AwaitRecord(east, service, h.Synced)
 
 	// Nothing has failed: the copy is only on its way.
-	const condition = `{"type":%q,"status":"True","reason":"Tried%[2]s","message":"logs in with %[2]s","lastTransitionTime":"2026-01-01T10:00:00Z"}`
-	cluster.Kubectl("patch", "service", service.Name, "--namespace", tenant.ClusterNamespace(east, "default"), "--subresource=status", "--type=merge",
-		"--patch", `{"status":{"conditions":[`+fmt.Sprintf(condition, "Ready", value)+","+fmt.Sprintf(condition, "Reconciling", value)+`]}}`)
-	record := tenant.AwaitRecord(east, service, func(record *workload.RecordStatus) error {
-		return h.Says(fmt.Sprint(record.Health), "logs in with [redacted]")
-	})
-	source := tenant.Await(service, func(source *unstructured.Unstructured) error {
-		return h.Says(fmt.Sprint(source.Object["status"]), "logs in with [redacted]", "TriedRedacted")
-	})
-	for place, content := range map[string]any{"the record": record, "the Service": source, "the Placement": tenant.AwaitPlacement()} {
-		text, err := json.Marshal(content)
-		h.Check(t, err)
-		lacks(t, place, text, []string{value})
+	controllerSays := func(message string) {
+		const condition = `{"type":%q,"status":"True","reason":"Tried%s","message":%q,"lastTransitionTime":"2026-01-01T10:00:00Z"}`
+		cluster.Kubectl("patch", "service", service.Name, "--namespace", namespace, "--subresource=status", "--type=merge", "--patch",
+			`{"status":{"conditions":[`+fmt.Sprintf(condition, "Ready", value, message)+","+fmt.Sprintf(condition, "Reconciling", value, message)+`]}}`)
 	}
+	tenantReads := func(message string) {
+		t.Helper()
+		record := tenant.AwaitRecord(east, service, func(record *workload.RecordStatus) error {
+			return h.Says(fmt.Sprint(record.Health), message)
+		})
+		source := tenant.Await(service, func(source *unstructured.Unstructured) error {
+			return h.Says(fmt.Sprint(source.Object["status"]), message, "TriedRedacted")
+		})
+		for place, content := range map[string]any{"the record": record, "the Service": source, "the Placement": tenant.AwaitPlacement()} {
+			text, err := json.Marshal(content)
+			h.Check(t, err)
+			lacks(t, place, text, []string{value, generated})
+		}
+	}
+	controllerSays("logs in with " + value)
+	tenantReads("logs in with [redacted]")
+
+	// An operator on the cluster makes a Secret of its own, which also holds a host's name.
+	cluster.Kubectl("create", "secret", "generic", "db-app", "--namespace", namespace, "--from-literal=password="+generated, "--from-literal=host="+host)
+	controllerSays("tries " + value + " and " + generated + " at " + host)
+	tenantReads("tries [redacted] and [redacted] at " + host)
+
+	// Both Secrets go, and the controller still quotes them.
+	cluster.Kubectl("delete", "secret", "db-app", "--namespace", namespace)
+	tenant.Delete(login)
+	tenant.AwaitPlacement(h.Counts(1, 0, 0))
+	controllerSays("gave up on " + value + " and " + generated)
+	tenantReads("gave up on [redacted] and [redacted]")
+
+	// The syncer hears of a Secret only after a refusal that quotes it.
+	cluster.StartWebhook(namespace).Answer(func(_ context.Context, request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
+		if request.Kind.Kind == "Secret" {
+			return &admissionv1.AdmissionResponse{Allowed: true}
+		}
+		return h.Denial(http.StatusForbidden, "use "+late)
+	})
+	app := h.Deployment("web")
+	tenant.Apply(deployment, app.Name, nginx)
+	tenant.Await(app, syncedCondition("AdmissionDenied", "use "+late))
+	cluster.Kubectl("create", "secret", "generic", "late", "--namespace", namespace, "--from-literal=token="+late)
+	tenant.AwaitRecord(east, app, h.Failed(onCreate, workload.ReasonAdmissionDenied, user, "use [redacted]"))
+	tenant.Await(app, syncedCondition("AdmissionDenied", "use [redacted]"))
+	tenant.AwaitRest(app, service)
 }
 
 func lacks(t testing.TB, place string, text []byte, hidden []string) {
