@@ -156,7 +156,7 @@ func TestControllerQuotesASecret(t *testing.T) {
 	// Both Secrets go, and the controller still quotes them.
 	cluster.Kubectl("delete", "secret", "db-app", "--namespace", namespace)
 	tenant.Delete(login)
-	tenant.AwaitPlacement(h.Counts(1, 0, 0))
+	tenant.AwaitPlacement(h.Counts(2, 0, 0))
 	controllerSays("gave up on " + value + " and " + generated)
 	tenantReads("gave up on [redacted] and [redacted]")
 
