@@ -199,8 +199,7 @@ func TestPlacementsReturnToATargetThatJoinsAgain(t *testing.T) {
 	operator.Patch(h.SyncTarget(target.Name), `{"metadata":{"finalizers":null}}`)
 	tenant.AwaitPlacement(notReady(scheduling.ReasonVolumesHeld))
 
-	var err error
-	target.Target, err = operator.Join(t.Context(), target.Name, target.Cluster, sandbox.JoinOptions{Resources: []string{"persistentvolumeclaims"}})
+	_, err := operator.Join(t.Context(), target.Name, target.Cluster, sandbox.JoinOptions{Resources: []string{"persistentvolumeclaims"}})
 	h.Check(t, err)
 	wantNothingToPrune := func() {
 		t.Helper()
@@ -209,7 +208,7 @@ func TestPlacementsReturnToATargetThatJoinsAgain(t *testing.T) {
 		}
 	}
 	wantNothingToPrune()
-	target.Start()
+	h.Check(t, target.Syncer.Start())
 	tenant.AwaitPlacement(only(target.Name), h.Counts(2, 0, 0))
 	h.Eventually(t, "the first target's records to go", func(ctx context.Context) error {
 		found, err := tenant.Records(ctx)
