@@ -32,12 +32,20 @@ func (pl *planner) locationSelectors() (selection.Alternatives, error) {
 	return selection.Locations(spec)
 }
 
-// checkSize spares a spec that is already scheduled, so that a new or lower limit stops nothing that runs.
+// checkSize spares a spec that was accepted before, so that a new or lower limit stops nothing that runs.
 func (pl *planner) checkSize(selector *metav1.LabelSelector) error {
-	if size, limit := selector.Size(), cmp.Or(pl.MaxSelectorBytes, DefaultMaxSelectorBytes); size > limit && !pl.specIsScheduled() {
+	if size, limit := selector.Size(), cmp.Or(pl.MaxSelectorBytes, DefaultMaxSelectorBytes); size > limit && !pl.specWasAccepted() {
 		return fmt.Errorf("it has %d bytes, and the limit is %d", size, limit)
 	}
 	return nil
+}
+
+// specWasAccepted reports whether scheduling has been past the current spec's selectors, even if it then found no target.
+func (pl *planner) specWasAccepted() bool {
+	scheduled := storedCondition(pl.stored.Status.Conditions, scheduling.ConditionScheduled)
+	refused := scheduled.reason == scheduling.ReasonLocationInvalid || scheduled.reason == scheduling.ReasonNamespaceSelectorInvalid
+	decided := scheduled.isTrue() || scheduled.status == metav1.ConditionFalse || scheduled.reason == scheduling.ReasonQueued
+	return pl.stored.Status.ObservedGeneration == pl.stored.Generation && decided && !refused
 }
 
 // specIsScheduled reports whether the stored status has a target that meets the current spec.

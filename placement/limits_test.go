@@ -22,6 +22,11 @@ func TestLimits(t *testing.T) {
 		}
 	}
 	edit := func(_ *world, p *scheduling.Placement) { p.Generation++ }
+	unscheduled := func(_ *world, p *scheduling.Placement) {
+		meta.SetStatusCondition(&p.Status.Conditions, metav1.Condition{
+			Type: scheduling.ConditionScheduled, Status: metav1.ConditionFalse, Reason: scheduling.ReasonNoValidTarget,
+		})
+	}
 	nothing := func(*world, *scheduling.Placement) {}
 	toWest := func(w *world, p *scheduling.Placement) { w.noSlot = true; selectRegions(p, "west") }
 	type pass struct {
@@ -44,9 +49,12 @@ func TestLimits(t *testing.T) {
 		},
 		"a higher limit":             {[]pass{{change: large}, {change: nothing, selectorBytes: raised}}, placed},
 		"scheduled before the limit": {[]pass{{change: large, selectorBytes: raised}, {change: nothing}, {change: nothing}}, placed},
-		"and edited since":           {[]pass{{change: large, selectorBytes: raised}, {change: edit}}, tooLarge},
-		"others' moves":              {[]pass{{change: toWest}}, "The move waits for others to finish"},
-		"its own moves":              {[]pass{{change: toWest, atMoveLimit: true}}, "The move waits: this workspace is at its limit of moves at once"},
+		"and without a target for a time": {
+			[]pass{{change: large, selectorBytes: raised}, {change: unscheduled}, {change: nothing}}, placed,
+		},
+		"and edited since": {[]pass{{change: large, selectorBytes: raised}, {change: edit}}, tooLarge},
+		"others' moves":    {[]pass{{change: toWest}}, "The move waits for others to finish"},
+		"its own moves":    {[]pass{{change: toWest, atMoveLimit: true}}, "The move waits: this workspace is at its limit of moves at once"},
 	} {
 		w := newWorld("east", "west")
 		p := w.place("default", "east")

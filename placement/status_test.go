@@ -81,7 +81,9 @@ func TestStatusOfOneObject(t *testing.T) {
 			want: func(b *brief) { b.Ready, b.Healthy = "Unknown/AccessRejected", "Unknown/AccessRejected" },
 		},
 		"records refused": {
-			record: synced(1), change: func(w *world) { w.access["east"] = placement.Access{State: placement.AccessCut, RecordsRefused: "no"} },
+			record: synced(1), change: func(w *world) {
+				w.access["east"] = placement.Access{State: placement.AccessCut, Obstacle: &placement.Obstacle{Reason: scheduling.ReasonRecordsRefused}}
+			},
 			want: func(b *brief) { pending(b); b.Ready, b.Healthy = "Unknown/RecordsRefused", "Unknown/RecordsRefused" },
 		},
 		"hub cannot see": {

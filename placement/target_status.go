@@ -67,8 +67,8 @@ func (pl *planner) reachable(uid types.UID) condition {
 		}
 		return conditionFalse(scheduling.ReasonAccessRejected, fmt.Sprintf(
 			"%s cannot read this workspace: accept the claims on %s in its APIBinding, or delete that binding", name, clip(strings.Join(resources, ", "), 256)))
-	case access.RecordsRefused != "":
-		return conditionFalse(scheduling.ReasonRecordsRefused, access.RecordsRefused)
+	case access.Obstacle != nil:
+		return conditionFalse(access.Obstacle.Reason, access.Obstacle.Message)
 	case access.State == AccessCut:
 		return conditionFalse(scheduling.ReasonTargetSilent, name+" cannot read this workspace from kcp: ask the operator")
 	case access.Problem != "":

@@ -49,8 +49,8 @@ type Access struct {
 	Problem string
 	// Held is true while the workspace is at the target's limit of requests in flight, and more work waits.
 	Held bool
-	// RecordsRefused, if set, says why kcp refuses the target's records, and who must act.
-	RecordsRefused string
+	// Obstacle, if set, is what in the workspace keeps the target from reading it or from reporting there.
+	Obstacle *Obstacle
 }
 
 // AccessState is how far a target's binding in a workspace has come.

@@ -210,6 +210,26 @@ spec:
           status:
             description: status is what the hub and the syncer see.
             properties:
+              blockedWorkspaces:
+                description: blockedWorkspaces lists those of unseenWorkspaces in
+                  which the cause lies. The target stays Ready for the others.
+                items:
+                  description: BlockedWorkspace is one whose own content or rules
+                    keep the syncer from its work there.
+                  properties:
+                    name:
+                      description: name is that of the logical cluster.
+                      type: string
+                    unlistable:
+                      description: |-
+                        unlistable is a resource whose objects kcp cannot list there. Without
+                        it, the cause is that a quota, a policy or a webhook refuses records.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               clusterUID:
                 description: |-
                   clusterUID is the UID of the namespace kube-system on the target's cluster.

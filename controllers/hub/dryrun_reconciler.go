@@ -11,12 +11,15 @@ import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
+	"github.com/landfall-project/landfall/internal/records"
 	"github.com/landfall-project/landfall/placement"
 	"github.com/landfall-project/landfall/report"
 )
 
 // dryRunWorkers is how many dry runs can be under way.
 const dryRunWorkers = 8
+
+const letRecordsThrough = "the workspace's admin must let records through, or the operator if the rule is not the workspace's"
 
 // dryRun asks whether kcp would store one object's record.
 type dryRun struct {
@@ -58,18 +61,13 @@ func (d dryRun) write(ctx context.Context) error {
 // recordRefusal turns a dry run's result into the Placement's message, which is empty
 // if it passed. known is false if the error says nothing about admission.
 func recordRefusal(target string, object workload.ObjectReference, err error) (message string, known bool) {
-	failure := report.Redactor{}.Describe(workload.OperationReportStatus, err)
+	failure := records.Refusal(err)
 	if failure == nil {
-		return "", true
+		return "", err == nil
 	}
-	var advice string
-	switch failure.Reason {
-	case workload.ReasonQuotaExceeded:
+	advice := letRecordsThrough
+	if failure.Reason == workload.ReasonQuotaExceeded {
 		advice = "the workspace's admin must raise its quota"
-	case workload.ReasonAdmissionDenied, workload.ReasonAdmissionUnavailable:
-		advice = "the workspace's admin must let records through, or the operator if the rule is not the workspace's"
-	default:
-		return "", false
 	}
 	// The advice comes first, since a long message loses its end.
 	return fmt.Sprintf("kcp refuses the record of %s on %s, so %s: %s", object, target, advice, failure.Message), true

@@ -29,6 +29,8 @@ type target struct {
 	unreachableShards []string
 	// unseenWorkspaces are those that its syncer says it cannot read, in order.
 	unseenWorkspaces []string
+	// blocked are those of them in which it says that the cause lies.
+	blocked map[string]workload.BlockedWorkspace
 	// held are the workspaces that its syncer says are at their limit of requests. newTarget
 	// leaves it out, since a change to it concerns only those workspaces.
 	held sets.Set[string]
@@ -45,6 +47,10 @@ func newTarget(stored *workload.SyncTarget, heartbeats *heartbeats) *target {
 		access:            provider.TargetName(stored.Name, stored.UID),
 		unreachableShards: stored.Status.UnreachableShards,
 		unseenWorkspaces:  slices.Sorted(slices.Values(stored.Status.UnseenWorkspaces)),
+		blocked:           map[string]workload.BlockedWorkspace{},
+	}
+	for _, workspace := range stored.Status.BlockedWorkspaces {
+		t.blocked[workspace.Name] = workspace
 	}
 	for _, resource := range stored.Status.SyncedResources {
 		if resource.State == workload.ResourceAccepted {

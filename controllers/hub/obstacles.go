@@ -85,8 +85,24 @@ func explainIncomplete(view workspaceView) *placement.Obstacle {
 	if len(resources) == 0 {
 		return viewIncomplete
 	}
+	return cannotList(strings.Join(resources, ", "))
+}
+
+func cannotList(resources string) *placement.Obstacle {
 	return &placement.Obstacle{Reason: scheduling.ReasonViewIncomplete, Message: fmt.Sprintf(
-		"kcp cannot list this workspace's %s. An object that is nested too deeply does that: delete it by name", strings.Join(resources, ", "))}
+		"kcp cannot list this workspace's %s. An object that is nested too deeply does that: delete it by name", resources)}
+}
+
+// blockedBy returns the cause in a workspace that a target's syncer reports, or nil.
+func blockedBy(t *target, workspace logicalcluster.Name) *placement.Obstacle {
+	switch blocked, found := t.blocked[workspace.String()]; {
+	case !found:
+		return nil
+	case blocked.Unlistable != "":
+		return cannotList(blocked.Unlistable)
+	default:
+		return &placement.Obstacle{Reason: scheduling.ReasonRecordsRefused, Message: fmt.Sprintf("kcp refuses some records of %s, so %s", t.Name, letRecordsThrough)}
+	}
 }
 
 // The hub sees namespaces and bindings through claims, and kcp hides those while it

@@ -2,7 +2,6 @@ package hub
 
 import (
 	"iter"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -111,16 +110,9 @@ func startDryRun(view workspaceView, name string, entry *scheduling.TargetStatus
 func (v workspaceView) accessFor(p *scheduling.Placement) func(types.UID) placement.Access {
 	return func(target types.UID) placement.Access {
 		access := v.accessOf(target)
-		if check := v.state.recordChecks[placedTarget{p.UID, target}]; check != nil {
-			access.RecordsRefused = *check.refusal.Load()
+		if check := v.state.recordChecks[placedTarget{p.UID, target}]; check != nil && *check.refusal.Load() != "" {
+			access.Obstacle = &placement.Obstacle{Reason: scheduling.ReasonRecordsRefused, Message: *check.refusal.Load()}
 		}
 		return access
 	}
-}
-
-// refusesRecords reports whether one of a workspace's Placements says that kcp refuses a target's records.
-func refusesRecords(placements []*scheduling.Placement, target types.UID) bool {
-	return slices.ContainsFunc(placements, func(p *scheduling.Placement) bool {
-		return slices.ContainsFunc(p.Status.Targets, func(entry scheduling.TargetStatus) bool { return entry.UID == target && storedRefusal(&entry) != "" })
-	})
 }

@@ -94,14 +94,14 @@ func (r *targetReconciler) usageOf(uid types.UID, now time.Time) (*targetUsage, 
 // isCutOff reports whether a target's syncer cannot read a shard, or a workspace that gives it access.
 func (r *targetReconciler) isCutOff(stored *workload.SyncTarget, t *target, now time.Time) bool {
 	return len(t.unreachableShards) > 0 || slices.ContainsFunc(t.unseenWorkspaces, func(workspace string) bool {
-		return !r.caches.everyShard(func(s *shard) bool {
+		// A tenant that refuses records, has what kcp cannot list, or withholds access, must not make the whole target look broken.
+		_, blocked := t.blocked[workspace]
+		return !blocked && !r.caches.everyShard(func(s *shard) bool {
 			if !s.bindings.State().Listed {
 				return !provider.IsCutOff(stored) // The workspace may be on this shard, so the condition stays as it is.
 			}
-			// A tenant that withholds access, refuses records, or has what kcp cannot list, must not make the whole target look broken.
 			binding := s.bindings.Get(mirror.Key{Cluster: logicalcluster.Name(workspace), Name: t.access})
 			return binding == nil || binding.ExportCluster != s.home || binding.Deleting || !givesAccess(binding, t) ||
-				len(s.unlistable(logicalcluster.Name(workspace), now)) > 0 || refusesRecords(s.placementsOf(logicalcluster.Name(workspace)), t.UID) ||
 				timeToNotice(binding, r.caches.heartbeats.options.GracePeriod, now) > 0
 		})
 	})

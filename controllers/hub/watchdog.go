@@ -65,7 +65,7 @@ func (w *watchdog) check(ctx context.Context) {
 // the loss of another must not hold up its rollout.
 func (w *watchdog) reportReadiness(ctx context.Context, patience time.Duration, now time.Time) {
 	problems := w.providerProblems()
-	if len(w.placementWrites.Keys())+len(w.targetWrites.Keys()) > 0 {
+	if len(w.placementWrites.All())+len(w.targetWrites.All()) > 0 {
 		problems = append(problems, "cannot write status")
 	}
 	w.problems.Update(problems, now)

@@ -159,7 +159,7 @@ func (v workspaceView) accessOf(uid types.UID) placement.Access {
 	case t.permissionClaims == nil, !givesAccess(binding, t), t.cannotSee(v.name) && timeToNotice(binding, v.grace, v.now) > 0:
 		return placement.Access{State: placement.AccessPending}
 	case t.cannotSee(v.name), slices.Contains(t.unreachableShards, v.shard.name):
-		return placement.Access{State: placement.AccessCut}
+		return placement.Access{State: placement.AccessCut, Obstacle: blockedBy(t, v.name)}
 	default:
 		return placement.Access{State: placement.AccessGranted, Held: t.held.Has(v.name.String())}
 	}

@@ -48,13 +48,13 @@ func (h *heartbeat) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		settings := h.caches.settings.Load()
 		h.outages.find(settings)
-		shards, workspaces := h.outages.lasting(h.options.Policy.Hold, connectedSince)
+		lasting := h.outages.lasting(h.options.Policy.Hold, connectedSince)
 		if held := h.caches.queue.heldWorkspaces(); !slices.Equal(held, h.held) {
 			h.held, due = held, time.Time{}
 		}
-		if !time.Now().Before(due) || !h.outages.areReported(shards, workspaces) {
+		if !time.Now().Before(due) || !h.outages.isReported(lasting) {
 			next := min(interval, time.Second)
-			if h.tryHeartbeat(ctx, settings, shards, workspaces) {
+			if h.tryHeartbeat(ctx, settings, lasting) {
 				next, lastSent = interval, time.Now()
 			} else {
 				connectedSince = time.Now()
@@ -72,15 +72,15 @@ func (h *heartbeat) Run(ctx context.Context) {
 	}
 }
 
-func (h *heartbeat) tryHeartbeat(ctx context.Context, settings *settings, shards, workspaces []string) (sent bool) {
+func (h *heartbeat) tryHeartbeat(ctx context.Context, settings *settings, lasting outageReport) (sent bool) {
 	if settings == nil || !h.probe(ctx) {
 		return false
 	}
-	if err := h.sendHeartbeat(ctx, settings, shards, workspaces); err != nil {
+	if err := h.sendHeartbeat(ctx, settings, lasting); err != nil {
 		log.FromContext(ctx).Info("Cannot send a heartbeat", "error", err.Error())
 		return false
 	}
-	h.outages.reported(shards, workspaces)
+	h.outages.reported(lasting)
 	if h.options.OnReady != nil {
 		h.options.OnReady()
 	}
@@ -90,7 +90,9 @@ func (h *heartbeat) tryHeartbeat(ctx context.Context, settings *settings, shards
 func (h *heartbeat) started() bool {
 	states := []mirror.State{h.caches.cluster.namespaces.State(), h.caches.departures.State()}
 	for _, shard := range h.caches.shards.All() {
-		states = append(states, shard.states()...)
+		for _, m := range shard.mirrors() {
+			states = append(states, m.State())
+		}
 	}
 	for _, cache := range h.caches.cluster.copies.All() {
 		states = append(states, cache.State())
@@ -138,14 +140,15 @@ func (h *heartbeat) learnIdentity(ctx context.Context) {
 	h.caches.cluster.identity.Store(&names)
 }
 
-func (h *heartbeat) sendHeartbeat(ctx context.Context, settings *settings, shards, workspaces []string) error {
+func (h *heartbeat) sendHeartbeat(ctx context.Context, settings *settings, lasting outageReport) error {
 	ctx, cancel := context.WithTimeout(ctx, h.options.probeTimeout())
 	defer cancel()
 	patch, err := json.Marshal(map[string]any{"status": map[string]any{
 		"lastSyncerHeartbeatTime": metav1.Now(),
 		"syncedResources":         h.syncedResources(settings),
-		"unreachableShards":       slices.Concat(shards), // An empty list is null, and so removed.
-		"unseenWorkspaces":        slices.Concat(workspaces),
+		"unreachableShards":       slices.Concat(lasting.shards), // An empty list is null, and so removed.
+		"unseenWorkspaces":        slices.Concat(lasting.workspaces),
+		"blockedWorkspaces":       lasting.blocked,
 		"heldWorkspaces":          h.held,
 		"orphanedNamespaces":      h.countOrphans(settings),
 	}})
@@ -199,7 +202,7 @@ func (h *heartbeat) countOrphans(settings *settings) int32 {
 // reportReadiness tells /readyz and the metrics whether the syncer can do its work.
 // While it serves some shard, the loss of another must not hold up its rollout.
 func (h *heartbeat) reportReadiness(ctx context.Context, sinceHeartbeat time.Duration) {
-	shards, _ := h.outages.lasting(h.options.Policy.Hold, time.Time{})
+	shards := h.outages.lasting(h.options.Policy.Hold, time.Time{}).shards
 	stored := h.outages.settings.targets.Get(mirror.Key{Name: h.caches.target.Name})
 	var problem error
 	switch {

@@ -1,17 +1,19 @@
 package syncer
 
 import (
+	"maps"
 	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/outage"
-	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/records"
 )
 
 const (
@@ -30,24 +32,37 @@ type outages struct {
 	shards, workspaces outage.Tracker[string]
 	// records holds the keys whose record kcp has kept the syncer from bringing up to date.
 	records outage.Failures[key]
-	// reportedShards and reportedWorkspaces are what the SyncTarget says. Only the heartbeat uses them.
-	reportedShards, reportedWorkspaces []string
+	// Only the heartbeat uses the rest. last is what the SyncTarget says.
+	blocked map[string]workload.BlockedWorkspace
+	last    outageReport
 }
 
-func (o *outages) lasting(hold time.Duration, from time.Time) (shards, workspaces []string) {
+// outageReport is what a heartbeat says of the outages that have lasted.
+type outageReport struct {
+	shards, workspaces []string
+	blocked            []workload.BlockedWorkspace
+}
+
+func (o *outages) lasting(hold time.Duration, from time.Time) outageReport {
 	now := time.Now()
-	workspaces = o.workspaces.Lasting(hold, from, now)
-	return o.shards.Lasting(hold, from, now), workspaces[:min(len(workspaces), maxUnseenWorkspaces)]
+	workspaces := o.workspaces.Lasting(hold, from, now)
+	r := outageReport{shards: o.shards.Lasting(hold, from, now), workspaces: workspaces[:min(len(workspaces), maxUnseenWorkspaces)]}
+	for _, name := range r.workspaces {
+		if blocked, found := o.blocked[name]; found {
+			r.blocked = append(r.blocked, blocked)
+		}
+	}
+	return r
 }
 
-func (o *outages) reported(shards, workspaces []string) {
-	o.shards.Reported(shards)
-	o.workspaces.Reported(workspaces)
-	o.reportedShards, o.reportedWorkspaces = shards, workspaces
+func (o *outages) reported(r outageReport) {
+	o.shards.Reported(r.shards)
+	o.workspaces.Reported(r.workspaces)
+	o.last = r
 }
 
-func (o *outages) areReported(shards, workspaces []string) bool {
-	return slices.Equal(shards, o.reportedShards) && slices.Equal(workspaces, o.reportedWorkspaces)
+func (o *outages) isReported(r outageReport) bool {
+	return slices.Equal(r.shards, o.last.shards) && slices.Equal(r.workspaces, o.last.workspaces) && slices.Equal(r.blocked, o.last.blocked)
 }
 
 func (o *outages) find(settings *settings) {
@@ -63,19 +78,36 @@ func (o *outages) find(settings *settings) {
 		}
 	}
 	o.shards.Update(shards, time.Now())
-	o.workspaces.Update(o.unseenWorkspaces(settings), time.Now())
+	o.blocked = o.blockedWorkspaces()
+	o.workspaces.Update(slices.AppendSeq(o.unseenWorkspaces(settings), maps.Keys(o.blocked)), time.Now())
+}
+
+// blockedWorkspaces finds those whose own rules or objects are in the syncer's way.
+func (o *outages) blockedWorkspaces() map[string]workload.BlockedWorkspace {
+	blocked := map[string]workload.BlockedWorkspace{}
+	for k, err := range o.records.All() {
+		name := k.workspace.String()
+		if _, found := blocked[name]; !found && records.Refusal(err) != nil {
+			blocked[name] = workload.BlockedWorkspace{Name: name}
+		}
+	}
+	for _, shard := range o.caches.shards.All() {
+		for resource, m := range shard.mirrors() {
+			for workspace := range m.Unlistable() {
+				// Of several resources, the same one is named each time.
+				name := workspace.String()
+				blocked[name] = workload.BlockedWorkspace{Name: name, Unlistable: max(blocked[name].Unlistable, resource.String())}
+			}
+		}
+	}
+	return blocked
 }
 
 // fails reports whether a watch that some workspace needs is not current.
 func (s *shard) fails(settings *settings) bool {
-	watches := map[schema.GroupResource]mirror.State{
-		provider.Placements:         s.placements.State(),
-		provider.Namespaces:         s.namespaces.State(),
-		provider.SyncRecords:        s.records.State(),
-		provider.ClusterSyncRecords: s.namespaceRecords.State(),
-	}
-	for kind, sources := range s.sources.All() {
-		watches[kind.GroupResource()] = sources.State()
+	watches := map[schema.GroupResource]mirror.State{}
+	for resource, m := range s.mirrors() {
+		watches[resource] = m.State()
 	}
 	return watchesFail(s.bindings.State(), watches, func(resource schema.GroupResource) bool {
 		for _, binding := range s.bindings.All() {
@@ -105,26 +137,29 @@ func watchesFail(bindings mirror.State, watches map[schema.GroupResource]mirror.
 // starts from the cluster, since kcp may show nothing of them. A name can come twice.
 func (o *outages) unseenWorkspaces(settings *settings) []string {
 	var unseen []string
-	for _, k := range o.records.Keys() {
+	for k := range o.records.All() {
 		unseen = append(unseen, k.workspace.String())
-	}
-	for _, shard := range o.caches.shards.All() {
-		for _, sources := range shard.sources.All() {
-			for workspace := range sources.Unlistable() {
-				unseen = append(unseen, workspace.String())
-			}
-		}
 	}
 	for name, namespace := range o.caches.cluster.namespaces.List("", "") {
 		workspace := namespace.Stamp.Workspace
 		if namespace.Deletion != nil || o.caches.departureOf(workspace) != nil {
 			continue
 		}
-		if home := o.caches.workspace(workspace, settings); home == nil || o.hidesCopies(home, name, namespace, settings) {
+		if home := o.caches.workspace(workspace, settings); home == nil || home.isLeftOut() || o.hidesCopies(home, name, namespace, settings) {
 			unseen = append(unseen, workspace.String())
 		}
 	}
 	return unseen
+}
+
+// isLeftOut reports whether the sources of some kind are current for other workspaces, and not for this one.
+func (w *workspace) isLeftOut() bool {
+	for _, sources := range w.shard.sources.All() {
+		if sources.State().Current && !sources.StateIn(w.name).Current {
+			return true
+		}
+	}
+	return false
 }
 
 // hidesCopies reports whether a workspace hides the source of a namespace on the cluster, or of a kind in it.

@@ -34,12 +34,15 @@ type quota struct {
 	mu sync.Mutex
 	// admitted have a copy, or may be given one. refused wait for room.
 	admitted, refused tally
+	// grown is what edits have added past the limit of bytes, less what has been freed since. They may
+	// add the limit once more, so that a workspace which is past it, as after an upgrade, goes on working.
+	grown int64
 	// countedAt is the queue's epoch at the last count, or nil.
 	countedAt *int64
 	partial   bool
 }
 
-// enforce brings an object's share up to date, and refuses one that is new and finds no room.
+// enforce brings an object's share up to date, and refuses what finds no room.
 func (q *quotas) enforce(s subject, in decide.ObjectInput, d decide.Decision) decide.Decision {
 	account := q.lock(s.workspace)
 	defer q.unlock(s.workspace, account)
@@ -49,20 +52,37 @@ func (q *quotas) enforce(s subject, in decide.ObjectInput, d decide.Decision) de
 	case decide.FreesRoom(in, d):
 		account.admitted.remove(s.key)
 	case d.Source == nil:
-	case d.IsNew() && !account.admitted.has(s.key):
+	case d.IsNew():
 		account.count(s, q.queue.epoch.Load())
+		account.admitted.remove(s.key) // An earlier attempt may have had another size.
 		if d = d.Admit(decide.Room{Used: account.admitted.usage(), Limit: q.limit, Partial: account.partial}, time.Now()); d.Action == "" {
 			account.refused.set(s.key, d.Source.Size)
 		} else {
 			account.admitted.set(s.key, d.Source.Size)
 		}
 	case d.Copy != nil, d.Action == decide.Apply:
-		account.admitted.set(s.key, d.Source.Size)
+		account.admitted.setIfAbsent(s.key, decide.SizeOnCluster(d.Source, d.Previous()))
+		if d.IsEdit() && !account.resize(s.key, d.Source.Size, q.limit.Bytes) {
+			d = d.RefuseGrowth(q.limit)
+		}
 	}
+	account.grown = max(account.grown-max(before.Bytes-account.admitted.bytes, 0), 0)
 	if !before.Within(account.admitted.usage()) {
 		q.offerRoom(account)
 	}
 	return d
+}
+
+// resize gives an admitted object another size, and reports whether there was room for that.
+func (a *quota) resize(k key, size, limit int64) bool {
+	growth := size - a.admitted.sizes[k]
+	excess := max(min(growth, a.admitted.bytes+growth-limit), 0)
+	if a.grown+excess > limit {
+		return false
+	}
+	a.grown += excess
+	a.admitted.set(k, size)
+	return true
 }
 
 // offerRoom enqueues as many of the refused objects as would now fit. The others keep their own retries.
@@ -100,9 +120,14 @@ func (a *quota) count(s subject, epoch int64) {
 			}
 			clusterNamespace := s.caches.cluster.client.Owner.Namespace(origin)
 			for name, source := range sources.List(s.workspace, namespace) {
-				if !source.Skipped && copied.Get(mirror.Key{Namespace: clusterNamespace, Name: name}) != nil {
-					a.admitted.set(objectKey(origin, kind.GroupKind(), name), source.Size)
+				if source.Skipped || copied.Get(mirror.Key{Namespace: clusterNamespace, Name: name}) == nil {
+					continue
 				}
+				k, size := objectKey(origin, kind.GroupKind(), name), source.Size
+				if record := s.home.shard.records.Get(k.ofRecord(s.caches.target)); record != nil {
+					size = decide.SizeOnCluster(source, &record.Status)
+				}
+				a.admitted.setIfAbsent(k, size)
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/kcp-dev/logicalcluster/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -102,6 +103,7 @@ func (s *shard) newSources(kind provider.Kind, c *caches) (sources *mirror.Mirro
 		Name: kind.GroupResource().String(), Wildcard: true, Workspaces: s.tenants, OnState: c.queue.enqueueAll,
 		Source: mirror.FromResource(s.client.Dynamic.Resource(kind.GroupVersionResource())).After(s.knowsRoutes),
 		Size:   func(source *decide.Source) int64 { return source.Size },
+		Same:   func(a, b *decide.Source) bool { return a.Revision == b.Revision },
 		Convert: func(object client.Object) *decide.Source {
 			k := key{logicalcluster.From(object), object.GetNamespace(), kind.GroupKind(), object.GetName()}
 			return contents.filter(k, decide.NewSource(kind, object.(*unstructured.Unstructured), time.Now()), !sources.State().Current)
@@ -122,21 +124,25 @@ func (s *shard) Run(ctx context.Context) {
 	roster.RunAll(shards.Scope(ctx, s.name), s.bindings, s.placements, s.namespaces, s.records, s.namespaceRecords)
 }
 
-// essentials returns the mirrors that every workspace needs.
-func (s *shard) essentials() []mirror.Any {
-	return []mirror.Any{s.bindings, s.placements, s.namespaces, s.records, s.namespaceRecords}
-}
-
-func (s *shard) states() (states []mirror.State) {
-	for _, m := range s.essentials() {
-		states = append(states, m.State())
+// mirrors returns all of them, by resource.
+func (s *shard) mirrors() map[schema.GroupResource]mirror.Any {
+	mirrors := map[schema.GroupResource]mirror.Any{
+		provider.APIBindings:        s.bindings,
+		provider.Placements:         s.placements,
+		provider.Namespaces:         s.namespaces,
+		provider.SyncRecords:        s.records,
+		provider.ClusterSyncRecords: s.namespaceRecords,
 	}
-	return states
+	for kind, sources := range s.sources.All() {
+		mirrors[kind.GroupResource()] = sources
+	}
+	return mirrors
 }
 
-// isCurrent reports whether the essentials are up to date for one workspace.
+// isCurrent reports whether the mirrors that every workspace needs are up to date for one.
 func (s *shard) isCurrent(workspace logicalcluster.Name) bool {
-	return !slices.ContainsFunc(s.essentials(), func(m mirror.Any) bool { return !m.StateIn(workspace).Current })
+	essentials := []mirror.Any{s.bindings, s.placements, s.namespaces, s.records, s.namespaceRecords}
+	return !slices.ContainsFunc(essentials, func(m mirror.Any) bool { return !m.StateIn(workspace).Current })
 }
 
 // routeOf keeps what routes read of a Placement, so a change of its conditions wakes nothing.

@@ -102,7 +102,7 @@ func run(ctx context.Context, providerClient *kcp.Client, clusterConfig *rest.Co
 	caches := newCaches(providerClient, clusterClient, target, options, queue)
 	settings := newSettingsWatcher(ctx, stop, caches)
 	outages := &outages{caches: caches, settings: settings}
-	outages.reported(target.Status.UnreachableShards, target.Status.UnseenWorkspaces)
+	outages.reported(outageReport{target.Status.UnreachableShards, target.Status.UnseenWorkspaces, target.Status.BlockedWorkspaces})
 	events := newEventSender()
 	records := &recordWriter{events: events, outages: outages}
 	retryLimit := newWorkspaceRateLimiter(retriesPerSecond, retriesPerSecond)

@@ -10,9 +10,10 @@ type tally struct {
 
 func (t *tally) usage() decide.Usage { return decide.Usage{Objects: len(t.sizes), Bytes: t.bytes} }
 
-func (t *tally) has(k key) bool {
-	_, found := t.sizes[k]
-	return found
+func (t *tally) setIfAbsent(k key, size int64) {
+	if _, found := t.sizes[k]; !found {
+		t.set(k, size)
+	}
 }
 
 func (t *tally) set(k key, size int64) {

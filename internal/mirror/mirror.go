@@ -8,6 +8,7 @@ package mirror
 import (
 	"iter"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -40,6 +41,8 @@ type Config[T any] struct {
 	Convert func(client.Object) *T
 	// Size, if set, says how large the object of a value was, so that a list takes large ones in small pages.
 	Size func(*T) int64
+	// Same, if set, says whether two values of one version are of the same content. The default is to be deeply equal.
+	Same func(a, b *T) bool
 	// OnChange is called for one change at a time, once the Mirror has it. before
 	// is nil for a new object, and after for one that is gone.
 	OnChange func(key Key, before, after *T)
@@ -103,6 +106,9 @@ type entry[T any] struct {
 func New[T any](config Config[T]) *Mirror[T] {
 	if config.OnChange == nil {
 		config.OnChange = func(Key, *T, *T) {}
+	}
+	if config.Same == nil {
+		config.Same = func(a, b *T) bool { return reflect.DeepEqual(a, b) }
 	}
 	if config.OnState == nil {
 		config.OnState = func() {}

@@ -1,7 +1,8 @@
 package mirror
 
 import (
-	"reflect"
+	"cmp"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -66,7 +67,7 @@ func (f *feed[T]) Replace(items []any, version string) error {
 		}
 		names := old[key.Cluster][key.Namespace]
 		// A restored server gives its versions out again, to other content.
-		if before := names[key.Name]; before.version != after.version || !reflect.DeepEqual(before.value, after.value) {
+		if before := names[key.Name]; before.value == nil || before.version != after.version || !f.config.Same(before.value, after.value) {
 			changes = append(changes, change{key, before.value, after.value})
 		}
 		delete(names, key.Name)
@@ -78,6 +79,9 @@ func (f *feed[T]) Replace(items []any, version string) error {
 	for key, before := range old.entries() {
 		changes = append(changes, change{key, before.value, nil})
 	}
+	slices.SortFunc(changes, func(a, b change) int {
+		return cmp.Or(cmp.Compare(a.key.Cluster, b.key.Cluster), cmp.Compare(a.key.Namespace, b.key.Namespace), cmp.Compare(a.key.Name, b.key.Name))
+	})
 	for _, c := range changes {
 		f.config.OnChange(c.key, c.before, c.after)
 	}

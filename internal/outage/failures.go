@@ -17,14 +17,15 @@ func (f *Failures[K]) Note(key K, err error) {
 	if err == nil || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		f.keys.Delete(key)
 	} else {
-		f.keys.Store(key, nil)
+		f.keys.Store(key, err)
 	}
 }
 
-// Keys returns the failing keys, in no order.
-func (f *Failures[K]) Keys() (keys []K) {
-	for key := range f.keys.Range {
-		keys = append(keys, key.(K))
+// All returns each failing key with its last error.
+func (f *Failures[K]) All() map[K]error {
+	all := map[K]error{}
+	for key, err := range f.keys.Range {
+		all[key.(K)] = err.(error)
 	}
-	return keys
+	return all
 }

@@ -200,6 +200,11 @@ type SyncTargetStatus struct {
 	// +listType=atomic
 	UnseenWorkspaces []string `json:"unseenWorkspaces,omitempty"`
 
+	// blockedWorkspaces lists those of unseenWorkspaces in which the cause lies. The target stays Ready for the others.
+	// +optional
+	// +listType=atomic
+	BlockedWorkspaces []BlockedWorkspace `json:"blockedWorkspaces,omitempty"`
+
 	// heldWorkspaces lists the logical clusters whose work waits because they have as many
 	// slow requests in flight as the syncer allows. Their Placements are not Ready.
 	// +optional
@@ -256,4 +261,15 @@ type SyncTargetList struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata,omitempty"`
 	Items           []SyncTarget `json:"items"`
+}
+
+// BlockedWorkspace is one whose own content or rules keep the syncer from its work there.
+type BlockedWorkspace struct {
+	// name is that of the logical cluster.
+	Name string `json:"name"`
+
+	// unlistable is a resource whose objects kcp cannot list there. Without
+	// it, the cause is that a quota, a policy or a webhook refuses records.
+	// +optional
+	Unlistable string `json:"unlistable,omitempty"`
 }

@@ -38,7 +38,7 @@ func TestObjectThatKCPCannotListStopsOnlyItsWorkspace(t *testing.T) {
 		h.Check(t, err)
 		return h.Says(string(log), "Cannot list one workspace", hostile.Workspace.LogicalCluster, "nests.example.com")
 	})
-	hostile.AwaitPlacement(h.Condition(scheduling.ConditionReady, metav1.ConditionUnknown, ""))
+	hostile.AwaitPlacement(h.Condition(scheduling.ConditionReady, metav1.ConditionUnknown, scheduling.ReasonViewIncomplete, "nests.example.com", "delete it by name"))
 	for _, update := range history.Updates() {
 		h.Check(t, h.Ready(update))
 	}

@@ -67,6 +67,41 @@ func TestSlowWebhookHoldsUpNobodyElse(t *testing.T) {
 	slow.AwaitPlacement(h.Ready, h.Counts(2*each+1, 0, 0))
 }
 
+func TestSlowNamespaceUnderACapHoldsUpNobodyElse(t *testing.T) {
+	t.Parallel()
+	provider, cluster := h.Shared(t), h.On(t, east)
+	target := provider.AddTarget(east, "configmaps")
+	provider.Patch(h.SyncTarget(target.Name), `{"spec":{"namespaces":{"maxPerWorkspace":5}}}`)
+	slow, other := provider.TenantOn(target.Name), provider.TenantOn(target.Name)
+
+	var waiting atomic.Int32
+	var timedOut atomic.Bool
+	released := make(chan struct{})
+	cluster.StartWebhook(slow.ClusterNamespace(target.Name, "shop")).Answer(func(ctx context.Context, _ *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
+		waiting.Add(1)
+		select {
+		case <-released:
+		case <-ctx.Done():
+			timedOut.Store(true)
+		}
+		return nil
+	})
+	const shop = `{apiVersion: v1, kind: Namespace, metadata: {name: shop}}`
+	slow.Apply(shop)
+	h.Eventually(t, "a call of the webhook", func(context.Context) error {
+		if waiting.Load() == 0 {
+			return errors.New("there is none")
+		}
+		return nil
+	})
+	other.Apply(shop)
+	other.AwaitPlacement(h.Ready, h.Counts(2, 0, 0))
+	equal(t, "whether the other workspace had to wait until the request ended", false, timedOut.Load())
+
+	close(released)
+	slow.AwaitPlacement(h.Ready, h.Counts(2, 0, 0))
+}
+
 func TestAWorkspacePastItsLimitsKeepsWhatItHas(t *testing.T) {
 	t.Parallel()
 	provider, cluster := h.Shared(t), h.On(t, east)
@@ -88,6 +123,9 @@ func TestAWorkspacePastItsLimitsKeepsWhatItHas(t *testing.T) {
 	// The syncer has no room to cache this one, and reads it from kcp.
 	tenant.Apply(configMap, "a", large+"y")
 	cluster.Await(tenant.Copy(target.Name, h.ConfigMap("a")), h.Field(large+"y", "data", "value"))
+
+	tenant.Apply(configMap, "b", large+large)
+	tenant.AwaitRecord(target.Name, h.ConfigMap("b"), h.Failed(workload.OperationUpdate, workload.ReasonQuotaExceeded, user, "edits have added as much again"))
 
 	for _, name := range []string{"b", "c"} {
 		tenant.Delete(h.ConfigMap(name))

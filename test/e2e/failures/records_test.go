@@ -1,11 +1,13 @@
 package failures_test
 
 import (
+	"context"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	h "github.com/landfall-project/landfall/test/internal/harness"
 )
 
@@ -39,4 +41,26 @@ func TestPolicyOfTheWorkspaceRefusesRecords(t *testing.T) {
 
 	allow()
 	tenant.AwaitPlacement(h.Ready, h.Counts(2, 0, 0))
+}
+
+func TestPolicyThatRefusesSomeRecordsLeavesTheTargetReady(t *testing.T) {
+	t.Parallel()
+	provider, cluster := h.Shared(t), h.On(t, east)
+	target := provider.AddTarget(east, "configmaps")
+	tenant, last := provider.TenantOn(target.Name), h.ConfigMap("last")
+	tenant.Apply(configMap, "first", 1)
+	tenant.Apply(configMap, last.Name, 1)
+	tenant.AwaitPlacement(h.Ready, h.Counts(3, 0, 0))
+	allow := tenant.Refuse("default", "object.kind == 'SyncRecord' && object.spec.object.name == 'last'", "not this one")
+
+	t.Log("Every record is of the current revision, so the hub's dry run tries one that passes")
+	cluster.Refuse(tenant.ClusterNamespace(target.Name, "default"), "object.metadata.name == 'last'", "not again")
+	cluster.Delete(tenant.Copy(target.Name, last))
+	tenant.AwaitPlacement(recordsRefused("some records of "+target.Name, "admin must let records through"))
+	h.Consistently(t, "the target stays Ready", h.MaxBackoff, func(context.Context) error {
+		return h.HasCondition(provider.AwaitTarget(target.Name).Status.Conditions, workload.SyncTargetReady, metav1.ConditionTrue, "")
+	})
+
+	allow()
+	tenant.AwaitPlacement(isNot(scheduling.ConditionReady, "AdmissionDenied", "not again"))
 }

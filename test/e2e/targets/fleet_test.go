@@ -25,6 +25,31 @@ func awaitSpread(tenant *h.Tenant, names []string, checks ...h.PlacementCheck) m
 	return spread
 }
 
+func TestMovesThatCannotFinishLeaveATurnForOthers(t *testing.T) {
+	t.Parallel()
+	operator, western := h.NewProvider(t, "--max-migrations=3"), h.On(t, west)
+	a, b := operator.AddTarget(east, "configmaps"), operator.AddTarget(west, "configmaps")
+	greedy, other, names := operator.Tenant("--no-placement"), operator.TenantOn(a.Name), []string{"one", "two", "three"}
+	place := func(name, target string) {
+		greedy.Apply(placement, name, fmt.Sprintf(inRegion+", namespaceSelector: {matchLabels: {team: %s}}", target, name))
+	}
+	for _, name := range names {
+		greedy.Apply(namespace, name, "team: "+name)
+		greedy.Apply(configMap, name, settings.Name, "red")
+		place(name, a.Name)
+		greedy.AwaitNamedPlacement(name, only(a.Name), h.Counts(2, 0, 0))
+		refuse(western, greedy.ClusterNamespace(b.Name, name), `request.name == 'settings'`)
+	}
+	place(names[0], b.Name)
+	greedy.AwaitNamedPlacement(names[0], migrating(scheduling.ReasonNewTargetRefused))
+	for _, name := range names[1:] {
+		place(name, b.Name)
+		greedy.AwaitNamedPlacement(name, notReady(scheduling.ReasonQueued, "at its limit of moves"))
+	}
+	moveTo(other, b.Name)
+	other.AwaitPlacement(only(b.Name))
+}
+
 func TestOperatorMovesPlacementsBetweenTargets(t *testing.T) {
 	t.Parallel()
 	operator, western := h.NewProvider(t, "--max-migrations=1"), h.On(t, west)

@@ -3,6 +3,7 @@ package targets_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -50,6 +51,8 @@ func TestSelectorsSayWhatDoesNotMatch(t *testing.T) {
 
 	tenant.Apply(placement, "default", "locationSelectors: ["+invalid+"]")
 	tenant.AwaitPlacement(notReady(scheduling.ReasonLocationInvalid, "spec.locationSelectors[0]", "Near"))
+	tenant.Apply(placement, "default", "locationSelectors: [{matchExpressions: [{key: a, operator: In, values: ["+strings.Repeat("_,", 15_000)+"]}]}]")
+	tenant.AwaitPlacement(notReady(scheduling.ReasonLocationInvalid, "spec.locationSelectors[0]", "the limit is 4096"))
 
 	// Any of the location selectors may match.
 	operator.Apply(manifest, name, `{matchExpressions: [{key: region, operator: In, values: [west, moon]}]}`)
