@@ -1,6 +1,7 @@
 package syncer
 
 import (
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/fairqueue"
 	"github.com/landfall-project/landfall/internal/mirror"
+	"github.com/landfall-project/landfall/internal/records"
 	"github.com/landfall-project/landfall/report"
 )
 
@@ -91,6 +93,19 @@ func (q *queue) heldWorkspaces() []string {
 
 // enqueue is for a change, and goes ahead of all retries.
 func (q *queue) enqueue(k key) { q.keys.AddUrgent(k) }
+
+// enqueueWaiting is for a change of a record. A namespace's record and those of its claims wait for each other.
+func (q *queue) enqueueWaiting(changed key, before, after *records.Record) {
+	if changed.kind == copies.ClaimKind {
+		q.enqueue(namespaceKey(changed.origin()))
+	} else if before != nil {
+		for _, claim := range before.Status.VolumeClaims {
+			if claim.Name != "" && (after == nil || !slices.Contains(after.Status.VolumeClaims, claim)) {
+				q.enqueue(objectKey(changed.origin(), copies.ClaimKind, claim.Name))
+			}
+		}
+	}
+}
 
 // enqueueAll reaches every object. One that is in order costs no request.
 func (q *queue) enqueueAll() {

@@ -59,7 +59,9 @@ func (w *recordWriter) write(ctx context.Context, s subject, d decide.Decision) 
 	} else if err != nil {
 		return d, err
 	}
+	before := d.Stored
 	d.Stored = s.records().Observe(written)
+	s.caches.queue.enqueueWaiting(s.key, before, d.Stored) // The watch will not tell of what it has observed.
 	if d.Source != nil && previous.ObservedRevision != next.ObservedRevision {
 		reportSeconds.Observe(time.Since(d.Source.Seen).Seconds())
 	}

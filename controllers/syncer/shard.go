@@ -52,16 +52,7 @@ func newShard(name string, c *kcp.Client, target types.UID, queue *queue) *shard
 			OnChange: func(k mirror.Key, before, after *records.Record) {
 				changed := keyOf(k.Cluster, cmp.Or(after, before).Object)
 				queue.enqueue(changed)
-				// A namespace's record and those of its claims wait for each other.
-				if changed.kind == copies.ClaimKind {
-					queue.enqueue(namespaceKey(changed.origin()))
-				} else if before != nil {
-					for _, claim := range before.Status.VolumeClaims {
-						if claim.Name != "" && (after == nil || !slices.Contains(after.Status.VolumeClaims, claim)) {
-							queue.enqueue(objectKey(changed.origin(), copies.ClaimKind, claim.Name))
-						}
-					}
-				}
+				queue.enqueueWaiting(changed, before, after)
 			},
 		})
 	}
