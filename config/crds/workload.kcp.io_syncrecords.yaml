@@ -240,6 +240,81 @@ spec:
                 description: observedRevision is the revision of the object that was
                   last tried.
                 type: string
+              onCluster:
+                description: onCluster is what the cluster has chosen or made for
+                  the copy.
+                properties:
+                  claims:
+                    description: claims are those of a StatefulSet's templates, by
+                      name.
+                    items:
+                      description: MadeClaim is a PersistentVolumeClaim that a StatefulSet
+                        has made.
+                      properties:
+                        bound:
+                          description: bound is true once it has a volume.
+                          type: boolean
+                        name:
+                          description: name is the claim's.
+                          maxLength: 253
+                          type: string
+                      required:
+                      - bound
+                      - name
+                      type: object
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  nodePorts:
+                    description: nodePorts are a Service's.
+                    items:
+                      description: NodePort is where every node takes a Service's
+                        port.
+                      properties:
+                        nodePort:
+                          description: nodePort is the nodes'.
+                          format: int32
+                          type: integer
+                        port:
+                          description: port is the Service's.
+                          format: int32
+                          type: integer
+                        protocol:
+                          description: protocol is TCP, UDP or SCTP.
+                          maxLength: 16
+                          type: string
+                      required:
+                      - nodePort
+                      - port
+                      - protocol
+                      type: object
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  runs:
+                    description: runs are a CronJob's last, newest first.
+                    items:
+                      description: Run is a Job that a CronJob has made.
+                      properties:
+                        name:
+                          description: name is the Job's.
+                          maxLength: 253
+                          type: string
+                        phase:
+                          description: phase is Active, Succeeded or Failed.
+                          type: string
+                      required:
+                      - name
+                      - phase
+                      type: object
+                    maxItems: 5
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  storageClassName:
+                    description: storageClassName is a PersistentVolumeClaim's.
+                    maxLength: 253
+                    type: string
+                type: object
               placements:
                 description: placements names, for a Namespace, the Placements that
                   last put it on the target.
@@ -297,7 +372,7 @@ spec:
                 type: boolean
               warnings:
                 description: warnings are the cluster's and the syncer's warnings
-                  about the last apply.
+                  about the last apply, and about how the copy runs.
                 items:
                   maxLength: 1024
                   type: string

@@ -80,6 +80,53 @@ spec:
                   to other targets.
                 format: date-time
                 type: string
+              healthRules:
+                description: healthRules say when the copies of a custom kind are
+                  healthy, in place of their conditions.
+                items:
+                  description: |-
+                    HealthRule judges one kind by expressions in CEL, which can read metadata, spec and status. The
+                    first that is true decides, of inProgress, failed and current. If none is, the copy is in progress.
+                  properties:
+                    current:
+                      description: current is true while it runs.
+                      maxLength: 4096
+                      minLength: 1
+                      type: string
+                    failed:
+                      description: failed is true if its controller has given up.
+                      maxLength: 4096
+                      type: string
+                    group:
+                      description: group is the kind's API group.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    inProgress:
+                      description: inProgress is true while the copy is on its way.
+                      maxLength: 4096
+                      type: string
+                    kind:
+                      description: kind is the kind's name, such as Certificate.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    message:
+                      description: message gives the cause, as a string, of a copy
+                        that is not current.
+                      maxLength: 4096
+                      type: string
+                  required:
+                  - current
+                  - group
+                  - kind
+                  type: object
+                maxItems: 256
+                type: array
+                x-kubernetes-list-map-keys:
+                - group
+                - kind
+                x-kubernetes-list-type: map
               namespaces:
                 description: namespaces holds the guardrails of every namespace that
                   the syncer creates.

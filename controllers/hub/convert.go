@@ -49,7 +49,7 @@ func recordFrom(object client.Object) *records.Record {
 	if status.Volumes == 0 { // The volume index needs these.
 		record.Object.UID, record.Target.Name = "", ""
 	}
-	status.AppliedDigest, status.Warnings = "", nil
+	status.AppliedDigest, status.Warnings, status.OnCluster = "", nil, nil
 	record.Target.UID, record.Object.Kind, status.State = shared(record.Target.UID), shared(record.Object.Kind), shared(status.State)
 	if status.Error != nil {
 		status.Error.Causes = nil

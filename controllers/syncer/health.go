@@ -5,80 +5,67 @@ import (
 	"context"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/log"
-
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/internal/health"
+	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/redact"
 )
 
-// Pods and Events are not watched, so an unhealthy copy is looked into again and again.
-const firstInquiry, slowestInquiry = time.Second, 10 * time.Second
-
-// diagnosis is the last inquiry into one applied revision. The zero diagnosis is none.
-type diagnosis struct {
-	revision workload.Revision
-	cause    health.Cause
-	due      time.Time
-	interval time.Duration
-	// quotes are those of the last health message, whether or not an inquiry gave it.
-	quotes *redact.Quotes
-}
-
-// assessHealth puts in the decision's result whether the copy is running, and why not.
-func assessHealth(ctx context.Context, s subject, d decide.Decision, last diagnosis) (_ decide.Decision, next diagnosis) {
+// assessHealth puts in the decision whether the copy is running, and why not. quotes are those of the last message.
+func assessHealth(ctx context.Context, s subject, kind provider.Kind, d decide.Decision, quotes *redact.Quotes) (decide.Decision, *redact.Quotes, error) {
 	if !d.HasCopy() {
 		d.Result.Health = d.Finished()
-		return d, next
+		return d, nil, nil
 	}
-	if d.Copy.Inquiry != nil {
-		next = diagnose(ctx, s, d, last)
-		d = d.Requeue(time.Until(next.due))
+	last := d.LastReport()
+	next, recheck := diagnose(s, d, last)
+	if recheck > 0 {
+		d = d.Requeue(recheck)
 	}
-	assessed := *d.Copy.Health
-	if next.cause.Reason != "" {
-		assessed.Reason, assessed.Message = next.cause.Reason, next.cause.Message
-		if assessed.Status == workload.HealthCurrent {
-			assessed.Status = workload.HealthInProgress
+	if rule := s.settings.rules[s.kind]; rule != nil && d.Copy.Deletion == nil {
+		source, err := s.withContent(ctx, kind, d.Source)
+		if source == nil {
+			d.Record = "" // Without its spec there is no verdict, and none must be made up.
+			return d.Requeue(askKCPAgain), quotes, err
 		}
+		object := source.Content.Unpack()
+		object.Object["status"] = d.Copy.Status.Unpack().Object
+		object.SetGeneration(d.Copy.Generation)
+		next.Health = rule.Judge(object)
 	}
-	previous := d.Previous()
-	next.quotes = last.quotes
-	switch shown := cmp.Or(previous.Health, &workload.Health{}).Message; assessed.Message {
+
+	switch message, shown := next.Health.Message, last.Health.Message; message {
 	case "":
-		next.quotes = nil
+		quotes = nil
 	case shown: // It may be the record's own, from which no quote can be learned.
-		assessed.Message = s.redactor().Text(shown)
+		next.Health.Message = s.redactor().Text(shown)
 	default:
-		assessed.Message, next.quotes = redact.KeepHidden(s.redactor()(), last.quotes, shown, func(r redact.Scrubber) string { return r.Text(assessed.Message) })
+		next.Health.Message, quotes = redact.KeepHidden(s.redactor()(), quotes, shown, func(r redact.Scrubber) string { return r.Text(message) })
 	}
-	if old := previous.Health; old != nil && old.Reason != "" && old.Reason == assessed.Reason &&
-		previous.AppliedRevision == d.Copy.Stamp.Revision && !health.IsNews(old.Reason, old.Message, assessed.Message) {
-		assessed.Message = old.Message
+	if old := last.Health; old.Reason != "" && old.Reason == next.Health.Reason && isSameRevision(d) && !health.IsNews(old.Message, next.Health.Message) {
+		next.Health.Message = old.Message
 	}
-	d.Result.Health = &assessed
-	return d, next
+	if next.Warning != "" {
+		next.Warning = s.redactor().Text(next.Warning)
+	}
+	return d.WithReport(next), quotes, nil
 }
 
-func diagnose(ctx context.Context, s subject, d decide.Decision, last diagnosis) diagnosis {
-	now := time.Now()
-	if revision := d.Copy.Stamp.Revision; last.revision != revision {
-		// A copy that starts in good time needs no inquiry at all.
-		last = diagnosis{revision: revision, due: now.Add(firstInquiry), interval: firstInquiry}
-		if previous := d.Previous(); previous.AppliedRevision == revision && previous.Health.Degraded() {
-			last.cause = health.Cause{Reason: previous.Health.Reason, Message: previous.Health.Message}
-		}
+func isSameRevision(d decide.Decision) bool {
+	return d.Previous().AppliedRevision == d.Copy.Stamp.Revision
+}
+
+func diagnose(s subject, d decide.Decision, last health.Report) (_ health.Report, recheck time.Duration) {
+	assessment := cmp.Or(d.Copy.Assessment, &health.Assessment{Report: health.Report{Health: *d.Copy.Health}})
+	if !assessment.NeedsScene() {
+		return assessment.Report, 0
 	}
-	if now.Before(last.due) {
-		return last
+	scene, loading := s.caches.cluster.scenes.read(s.clusterNamespace)
+	// An empty cache takes nothing back, but nor does it keep a copy green that says otherwise.
+	turnedBad := last.Health.Status == workload.HealthCurrent && last.Health.Reason == "" && assessment.Health.Status != workload.HealthCurrent
+	if loading && d.Previous().Health != nil && isSameRevision(d) && !turnedBad {
+		return last, 0
 	}
-	if cause, err := d.Copy.Inquiry.Run(ctx, s.caches.cluster.client.Core, now); err == nil {
-		last.cause = cause
-	} else {
-		log.FromContext(ctx).Info("Cannot find out why a copy is not running", "error", err.Error())
-	}
-	last.interval = min(last.interval*3/2, slowestInquiry)
-	last.due = now.Add(last.interval)
-	return last
+	return assessment.Diagnose(scene, last, time.Now())
 }

@@ -40,6 +40,7 @@ type inventory struct {
 	// volumeClaims and autoscalers include those that the syncer did not make.
 	volumeClaims *mirror.Mirror[decide.VolumeClaim]
 	autoscalers  *mirror.Mirror[decide.Scaled]
+	scenes       *scenes
 	// foreign has a member while the target syncs Secrets.
 	foreign roster.Roster[provider.Kind, *foreignSecrets]
 
@@ -60,7 +61,7 @@ func mayBeOurs(object metav1.Object) bool { return strings.HasPrefix(object.GetN
 
 func newInventory(c *cluster.Client, queue *queue, relistEvery time.Duration) *inventory {
 	i := &inventory{client: c, queue: queue, relistEvery: relistEvery, guardrails: map[string]*mirror.Mirror[guardrail]{}}
-	i.namespaces = i.newCopies(cluster.NamespaceKind)
+	i.namespaces, i.scenes = i.newCopies(cluster.NamespaceKind), newScenes(i)
 	i.volumeClaims = mirror.New(mirror.Config[decide.VolumeClaim]{
 		Name: cluster.VolumeClaims.Resource, OnState: queue.enqueueAll, RelistEvery: relistEvery,
 		Source: mirror.FromResource(c.Metadata.Resource(cluster.VolumeClaims)),
@@ -69,9 +70,15 @@ func newInventory(c *cluster.Client, queue *queue, relistEvery time.Duration) *i
 				return nil
 			}
 			stamp, ours := c.Owner.StampOf(claim)
-			return &decide.VolumeClaim{UID: claim.GetUID(), SourceUID: stamp.UID, IsCopy: ours || copies.AppliedFields(claim, copies.FieldManager) != nil}
+			return &decide.VolumeClaim{
+				UID: claim.GetUID(), SourceUID: stamp.UID, IsCopy: ours || copies.AppliedFields(claim, copies.FieldManager) != nil,
+				Bound: claim.GetAnnotations()["pv.kubernetes.io/bind-completed"] != "",
+			}
 		},
-		OnChange: func(k mirror.Key, _, _ *decide.VolumeClaim) { i.enqueueIn(k.Namespace, nil) },
+		OnChange: func(k mirror.Key, _, _ *decide.VolumeClaim) {
+			i.enqueueIn(k.Namespace, nil)
+			i.scenes.claimChanged(k)
+		},
 	})
 	i.autoscalers = mirror.New(mirror.Config[decide.Scaled]{
 		Name: autoscalersResource.Resource, OnState: queue.enqueueAll, RelistEvery: relistEvery,
@@ -138,7 +145,7 @@ func (i *inventory) enqueueIn(clusterNamespace string, object *decide.Scaled) {
 }
 
 func (i *inventory) Run(ctx context.Context) {
-	runners := []roster.Runner{i.namespaces, i.volumeClaims, i.autoscalers}
+	runners := []roster.Runner{i.namespaces, i.volumeClaims, i.autoscalers, i.scenes}
 	for _, guardrails := range i.guardrails {
 		runners = append(runners, guardrails)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/redact"
 )
 
 const (
@@ -34,8 +35,9 @@ type objectReconciler struct {
 
 // objectState is kept only while there is something in it. A restart can lose all of it.
 type objectState struct {
-	retry     decide.Retry
-	diagnosis diagnosis
+	retry decide.Retry
+	// quotes are those of the last health message.
+	quotes    *redact.Quotes
 	status    statusState
 	statusDue time.Time
 }
@@ -177,7 +179,9 @@ func wholeSource(ctx context.Context, s subject, kind provider.Kind, source *dec
 // report writes the record of an object that belongs on the cluster, and copies its status back.
 func (r *objectReconciler) report(ctx context.Context, s subject, in decide.ObjectInput, d decide.Decision, state objectState) (_ decide.Decision, _ objectState, err error) {
 	if _, known := in.Copy.Get(); known {
-		d, state.diagnosis = assessHealth(ctx, s, d, state.diagnosis)
+		if d, state.quotes, err = assessHealth(ctx, s, in.Kind, d, state.quotes); d.Record == "" {
+			return d, state, err
+		}
 	}
 	// The record goes first, since a user waits for it, unless only the status write can clear its error.
 	if before := d.Previous(); before.Error == nil || before.Error.Operation != workload.OperationReportStatus || d.Result.Error != nil {

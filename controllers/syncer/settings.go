@@ -14,7 +14,9 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
+	"github.com/landfall-project/landfall/internal/builtin"
 	"github.com/landfall-project/landfall/internal/digest"
+	"github.com/landfall-project/landfall/internal/health"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
@@ -31,6 +33,9 @@ type settings struct {
 	policy    workload.NamespacePolicy
 	// policyDigest changes with what policy puts on the cluster.
 	policyDigest string
+	healthRules  []workload.HealthRule
+	// rules are those, compiled when the settings are adopted.
+	rules map[schema.GroupKind]*health.Rule
 
 	// kinds holds every kind that a workspace can have, and listed those that the target syncs.
 	kinds            []provider.Kind
@@ -53,6 +58,7 @@ func newSettings(spec *workload.SyncTargetSpec, export kcp.Export, shardNames []
 		resources:        spec.Resources,
 		policy:           spec.Namespaces,
 		policyDigest:     digest.Of(13, string(policy)),
+		healthRules:      spec.HealthRules,
 		kinds:            append(provider.NativeKinds(), imported...),
 		permissionClaims: export.Claims,
 		shards:           shardNames,
@@ -120,9 +126,34 @@ func (w *settingsWatcher) update(ctx context.Context, change func()) {
 	}
 	if next, err := newSettings(w.spec, export, w.topology.Names); err != nil {
 		log.FromContext(ctx).Error(err, "Cannot read the target's settings; run landfall join again")
-	} else if !reflect.DeepEqual(next, w.caches.settings.Load()) {
+	} else if !next.equal(w.caches.settings.Load()) {
+		next.rules = compileRules(ctx, next.healthRules)
 		w.adopt(ctx, next)
 	}
+}
+
+// equal compares new settings with those in force, which may be nil.
+func (s *settings) equal(adopted *settings) bool {
+	if adopted == nil {
+		return false
+	}
+	uncompiled := *adopted
+	uncompiled.rules = nil
+	return reflect.DeepEqual(s, &uncompiled)
+}
+
+// compileRules leaves out those for Kubernetes' own kinds, on whose health moves and Jobs depend.
+func compileRules(ctx context.Context, rules []workload.HealthRule) map[schema.GroupKind]*health.Rule {
+	compiled := map[schema.GroupKind]*health.Rule{}
+	for _, rule := range rules {
+		kind := schema.GroupKind{Group: rule.Group, Kind: rule.Kind}
+		if builtin.IsGroup(kind.Group) {
+			log.FromContext(ctx).Info("Ignoring a health rule, since it is not for a custom kind", "kind", kind.String())
+		} else if compiled[kind] = health.Compile(rule); compiled[kind].Err != nil {
+			log.FromContext(ctx).Error(compiled[kind].Err, "A health rule is invalid; no copy of its kind is healthy", "kind", kind.String())
+		}
+	}
+	return compiled
 }
 
 func (w *settingsWatcher) adopt(ctx context.Context, next *settings) {

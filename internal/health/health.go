@@ -1,9 +1,10 @@
-// Package health says whether a copy is running and, where it is not, finds the
-// cause that a tenant cannot look up. Its messages are the cluster's: callers redact them.
+// Package health says whether a copy is running and, where it is not, finds the cause that a tenant
+// cannot look up. It has no client and no clock. Its messages are the cluster's: callers redact them.
 package health
 
 import (
-	"slices"
+	"cmp"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,101 +16,120 @@ import (
 	"github.com/landfall-project/landfall/internal/copies"
 )
 
-var podOwners = []schema.GroupKind{
-	copies.DeploymentKind,
-	copies.StatefulSetKind,
-	{Group: "apps", Kind: "DaemonSet"},
-	{Group: "apps", Kind: "ReplicaSet"},
-	copies.JobKind,
+// Report is what a record says of how a copy runs.
+type Report struct {
+	Health workload.Health
+	// Warning is about something that keeps nothing from running.
+	Warning   string
+	OnCluster *workload.OnCluster
 }
 
-// Assess returns a copy's health as far as the copy itself tells, and an Inquiry
-// if its pods or Events could tell more.
-func Assess(object *unstructured.Unstructured) (workload.Health, *Inquiry) {
-	kind := object.GroupVersionKind().GroupKind()
-	if finished := Finished(object); finished != nil {
-		return *finished, nil
+// Assessment is a Report from the copy alone.
+type Assessment struct {
+	Report
+	// subject is nil unless the rest of the namespace, or the time, can tell more.
+	subject subject
+}
+
+// subject is what is kept of a copy, with which to complete its Report.
+type subject interface{ diagnose(*diagnosis) }
+
+var unreadable = workload.Health{Status: workload.HealthUnknown, Message: "its status cannot be read"}
+
+// assessors refine kstatus for the kinds that Kubernetes itself defines.
+var assessors = map[schema.GroupVersionKind]func(*unstructured.Unstructured, *Assessment){
+	copies.DeploymentKind.WithVersion("v1"):                                typed(assessDeployment),
+	copies.StatefulSetKind.WithVersion("v1"):                               typed(assessStatefulSet),
+	{Group: "apps", Version: "v1", Kind: "DaemonSet"}:                      assessPodSet,
+	ReplicaSetKind.WithVersion("v1"):                                       assessPodSet,
+	copies.JobKind.WithVersion("v1"):                                       typed(assessJob),
+	copies.CronJobKind.WithVersion("v1"):                                   typed(assessCronJob),
+	copies.ClaimKind.WithVersion("v1"):                                     typed(assessClaim),
+	serviceKind.WithVersion("v1"):                                          typed(assessService),
+	ingressKind.WithVersion("v1"):                                          typed(assessIngress),
+	{Group: "autoscaling", Version: "v2", Kind: "HorizontalPodAutoscaler"}: typed(assessAutoscaler),
+}
+
+func typed[T any](assess func(*T, *Assessment)) func(*unstructured.Unstructured, *Assessment) {
+	return func(object *unstructured.Unstructured, a *Assessment) {
+		var parsed T
+		if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &parsed) != nil {
+			a.Health = unreadable
+			return
+		}
+		assess(&parsed, a)
 	}
+}
+
+// Assess says how a copy runs, as far as the copy itself tells.
+func Assess(object *unstructured.Unstructured) (a Assessment) {
 	result, err := status.Compute(object)
 	if err != nil {
-		return workload.Health{Status: workload.HealthUnknown, Message: "its status cannot be read"}, nil
+		a.Health = unreadable
+		return a
 	}
-	health := workload.Health{Status: workload.HealthStatus(result.Status)}
-	if health.Status != workload.HealthCurrent {
-		health.Message = result.Message
+	if a.Health.Status = workload.HealthStatus(result.Status); a.Health.Status != workload.HealthCurrent {
+		a.Health.Message = result.Message
 	}
-
-	switch {
-	case health.Status == workload.HealthTerminating:
-		return health, nil
-	case kind == copies.ClaimKind && health.Status != workload.HealthCurrent:
-		return health, &Inquiry{owner: object.GetUID(), namespace: object.GetNamespace(), created: object.GetCreationTimestamp().Time}
-	case !slices.Contains(podOwners, kind):
-		return health, nil
-	case kind == copies.JobKind && count(object, "status", "ready") > 0:
-		return health, nil
-	case health.Status != workload.HealthCurrent:
-	case kind == copies.JobKind:
-		// kstatus calls a Job Current as soon as it starts, even with no pod. One that
-		// is between two of its pods stays so, unless the inquiry finds a cause.
-		if count(object, "status", "succeeded") == 0 {
-			health.Status = workload.HealthInProgress
-		}
-	case kind == copies.StatefulSetKind && count(object, "status", "readyReplicas") < count(object, "spec", "replicas"):
-		// kstatus does not look at the pods of one that is updated OnDelete.
-		health.Status = workload.HealthInProgress
-	default:
-		return health, nil
+	switch assess, finished := assessors[object.GroupVersionKind()], Finished(object); {
+	case finished != nil:
+		a.Health = *finished
+		assess(object, &a)
+	case a.Health.Status == workload.HealthTerminating:
+	case assess != nil:
+		assess(object, &a)
+	case a.Health.Status == workload.HealthCurrent && isReadyOfAnEarlierGeneration(object):
+		a.Health = inProgress("its condition Ready is about an earlier revision")
 	}
-
-	if health.Status == workload.HealthInProgress {
-		// kstatus counts replicas here, and each new count would be a write.
-		health.Message = "its pods are not all ready"
-	}
-	if message, refused := copies.TrueCondition(copies.StatusOf(object), "ReplicaFailure"); refused && hasObserved(object) {
-		cause := podsRefused(message)
-		health.Reason, health.Message = cause.Reason, cause.Message
-		return health, nil
-	}
-	selector := podSelector(object)
-	if selector == "" {
-		return health, nil
-	}
-	return health, &Inquiry{owner: object.GetUID(), namespace: object.GetNamespace(), pods: selector}
+	return a
 }
 
-// Finished returns the last health of a Job that has ended, and nil for anything else.
-func Finished(object *unstructured.Unstructured) *workload.Health {
-	if object.GroupVersionKind().GroupKind() != copies.JobKind {
-		return nil
-	}
-	if _, complete := copies.TrueCondition(copies.StatusOf(object), "Complete"); complete {
-		return &workload.Health{Status: workload.HealthCurrent, Reason: workload.HealthReasonFinished}
-	}
-	if message, failed := copies.TrueCondition(copies.StatusOf(object), "Failed"); failed {
-		return &workload.Health{Status: workload.HealthFailed, Reason: workload.HealthReasonFinished, Message: message}
+// NeedsScene reports whether Diagnose can tell more.
+func (a *Assessment) NeedsScene() bool { return a.subject != nil }
+
+func isReadyOfAnEarlierGeneration(object *unstructured.Unstructured) bool {
+	ready := conditionOf(object, "Ready")
+	observed, found := ready["observedGeneration"].(int64)
+	return found && observed < object.GetGeneration()
+}
+
+// conditionOf returns nil if the object has no condition of that type.
+func conditionOf(object *unstructured.Unstructured, conditionType string) map[string]any {
+	conditions, _ := copies.StatusOf(object)["conditions"].([]any)
+	for _, entry := range conditions {
+		if condition, _ := entry.(map[string]any); condition["type"] == conditionType {
+			return condition
+		}
 	}
 	return nil
 }
 
-func count(object *unstructured.Unstructured, path ...string) int64 {
-	number, _, _ := unstructured.NestedInt64(object.Object, path...)
-	return number
+func inProgress(message string) workload.Health {
+	return workload.Health{Status: workload.HealthInProgress, Message: message}
 }
 
-func hasObserved(object *unstructured.Unstructured) bool {
-	return count(object, "status", "observedGeneration") >= object.GetGeneration()
+// cause is what keeps a copy from running. The zero cause is none.
+type cause struct {
+	reason  workload.HealthReason
+	message string
 }
 
-func podSelector(object *unstructured.Unstructured) string {
-	content, _, _ := unstructured.NestedMap(object.Object, "spec", "selector")
-	var selector metav1.LabelSelector
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(content, &selector) != nil {
-		return ""
+// blame gives a Report a cause, if there is one. A copy that has a cause is not Current.
+func (r *Report) blame(c cause) {
+	if c.reason == "" {
+		return
 	}
-	parsed, err := metav1.LabelSelectorAsSelector(&selector)
-	if err != nil {
-		return ""
+	if r.Health.Reason, r.Health.Message = c.reason, c.message; r.Health.Status != workload.HealthFailed {
+		r.Health.Status = workload.HealthInProgress
 	}
-	return parsed.String()
+}
+
+// appliedAt returns when the syncer last changed a copy, rounded down to a second.
+func appliedAt(object metav1.Object) time.Time {
+	for _, entry := range object.GetManagedFields() {
+		if copies.IsApplyOf(entry, copies.FieldManager) {
+			return cmp.Or(entry.Time, &metav1.Time{}).Time
+		}
+	}
+	return time.Time{}
 }

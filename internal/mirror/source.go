@@ -61,8 +61,11 @@ func (s Source) Labelled(key, value string) Source {
 }
 
 // Named narrows a Source to one object. RBAC then needs only that name.
-func (s Source) Named(name string) Source {
-	s.fields = "metadata.name=" + name
+func (s Source) Named(name string) Source { return s.Where("metadata.name=" + name) }
+
+// Where narrows a Source by a field selector.
+func (s Source) Where(selector string) Source {
+	s.fields = selector
 	return s
 }
 

@@ -139,6 +139,8 @@ func (c *Cluster) startControllerManager(ctx context.Context) (err error) {
 				"--controllers="+strings.Join(controllers, "-controller,")+"-controller",
 				"--root-ca-file="+c.path(servingCertFile),
 				"--service-account-private-key-file="+c.path(signingKeyFile),
+				// An autoscaler is not healthy until the first of these has passed.
+				"--horizontal-pod-autoscaler-sync-period=3s",
 				// By default it creates a folder under /usr.
 				"--flex-volume-plugin-dir="+c.path("volume-plugins"),
 			)

@@ -89,7 +89,8 @@ func (s *Syncer) clusterRules() []rbacv1.PolicyRule {
 	// A claim that a copy owns is given a second owner before that copy is deleted.
 	add([]string{"patch"}, corev1.Resource("persistentvolumeclaims"))
 	// These tell why a copy does not run.
-	add([]string{"list"}, corev1.Resource("pods"), provider.Events)
+	add([]string{"list", "watch"}, corev1.Resource("pods"), provider.Events,
+		schema.GroupResource{Group: "apps", Resource: "replicasets"}, schema.GroupResource{Group: "batch", Resource: "jobs"})
 	return rules
 }
 

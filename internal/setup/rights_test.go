@@ -31,7 +31,7 @@ func TestRights(t *testing.T) {
 			(&Syncer{Resources: []schema.GroupResource{{Resource: "persistentvolumeclaims"}}}).clusterRules(),
 			map[string]string{
 				"persistentvolumeclaims": sync, "namespaces": sync, "resourcequotas": sync, "limitranges": sync, "networkpolicies": sync,
-				"horizontalpodautoscalers": "list watch", "pods": "list", "events": "list",
+				"horizontalpodautoscalers": "list watch", "pods": "list watch", "events": "list watch", "replicasets": "list watch", "jobs": "list watch",
 			},
 		},
 	} {

@@ -153,7 +153,7 @@ type RecordStatus struct {
 	// +optional
 	Error *SyncError `json:"error,omitempty"`
 
-	// warnings are the cluster's and the syncer's warnings about the last apply.
+	// warnings are the cluster's and the syncer's warnings about the last apply, and about how the copy runs.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=8
@@ -163,6 +163,10 @@ type RecordStatus struct {
 	// health says whether the copy is running. It is absent if there is no copy.
 	// +optional
 	Health *Health `json:"health,omitempty"`
+
+	// onCluster is what the cluster has chosen or made for the copy.
+	// +optional
+	OnCluster *OnCluster `json:"onCluster,omitempty"`
 
 	// hasRun is true once the copy has been healthy, whatever its health is now. A
 	// migration then waits until the new target's copy is healthy too.
@@ -260,6 +264,24 @@ const (
 	HealthReasonContainerFailing HealthReason = "ContainerFailing"
 	// HealthReasonClaimUnbound means that a PersistentVolumeClaim gets no volume.
 	HealthReasonClaimUnbound HealthReason = "ClaimUnbound"
+	// HealthReasonProbeFailing means that a probe keeps a container from being ready, or has it killed.
+	HealthReasonProbeFailing HealthReason = "ProbeFailing"
+	// HealthReasonMountFailed means that a pod cannot attach or mount a volume.
+	HealthReasonMountFailed HealthReason = "MountFailed"
+	// HealthReasonPodFailing means that a node cannot set a pod up, or has ended it.
+	HealthReasonPodFailing HealthReason = "PodFailing"
+	// HealthReasonOutdatedPod means that a StatefulSet has a pod of an earlier revision, which its controller will not replace.
+	HealthReasonOutdatedPod HealthReason = "OutdatedPod"
+	// HealthReasonRunFailed means that a CronJob's last run has failed, or was refused.
+	HealthReasonRunFailed HealthReason = "RunFailed"
+	// HealthReasonNoAddress means that a load balancer has no address.
+	HealthReasonNoAddress HealthReason = "NoAddress"
+	// HealthReasonCannotScale means that an autoscaler cannot find or change its target.
+	HealthReasonCannotScale HealthReason = "CannotScale"
+	// HealthReasonSuspended means that the copy is as it was asked to be, and is paused or suspended. It is no fault.
+	HealthReasonSuspended HealthReason = "Suspended"
+	// HealthReasonWaitingForPod means that a PersistentVolumeClaim gets its volume when a pod first uses it. It is no fault.
+	HealthReasonWaitingForPod HealthReason = "WaitingForPod"
 	// HealthReasonFinished means that a Job has ended, well or badly, and will not run again.
 	HealthReasonFinished HealthReason = "Finished"
 )

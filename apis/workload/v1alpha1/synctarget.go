@@ -70,6 +70,14 @@ type SyncTargetSpec struct {
 	// +optional
 	Namespaces NamespacePolicy `json:"namespaces,omitzero"`
 
+	// healthRules say when the copies of a custom kind are healthy, in place of their conditions.
+	// +optional
+	// +listType=map
+	// +listMapKey=group
+	// +listMapKey=kind
+	// +kubebuilder:validation:MaxItems=256
+	HealthRules []HealthRule `json:"healthRules,omitempty"`
+
 	// supportedAPIExports is accepted for manifests written for kcp's original
 	// API, and has no effect. See resources.
 	// +optional
@@ -79,6 +87,35 @@ type SyncTargetSpec struct {
 	// cells is accepted for manifests written for kcp's original API, and has no effect.
 	// +optional
 	Cells map[string]string `json:"cells,omitempty"`
+}
+
+// HealthRule judges one kind by expressions in CEL, which can read metadata, spec and status. The
+// first that is true decides, of inProgress, failed and current. If none is, the copy is in progress.
+type HealthRule struct {
+	// group is the kind's API group.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Group string `json:"group"`
+	// kind is the kind's name, such as Certificate.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Kind string `json:"kind"`
+	// inProgress is true while the copy is on its way.
+	// +optional
+	// +kubebuilder:validation:MaxLength=4096
+	InProgress string `json:"inProgress,omitempty"`
+	// failed is true if its controller has given up.
+	// +optional
+	// +kubebuilder:validation:MaxLength=4096
+	Failed string `json:"failed,omitempty"`
+	// current is true while it runs.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=4096
+	Current string `json:"current"`
+	// message gives the cause, as a string, of a copy that is not current.
+	// +optional
+	// +kubebuilder:validation:MaxLength=4096
+	Message string `json:"message,omitempty"`
 }
 
 // GroupResource names a resource.

@@ -26,7 +26,7 @@ func TestUsageErrorsExitOne(t *testing.T) {
 	for args, want := range map[string]string{
 		"stats":                        `unknown command "stats"`,
 		"wait --bogus":                 `See "kubectl placement wait --help".`,
-		"wait --for=ready":             "--for is healthy or synced",
+		"wait --for=ready":             "--for is healthy, synced or complete",
 		"wait deploy/a -l a=b":         "give only one of names, -f, -k and -l",
 		"wait --selector=":             "--selector is empty",
 		"wait deploy/a -A":             "use -n, not -A",

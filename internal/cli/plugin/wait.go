@@ -65,9 +65,8 @@ and for any other error; 2 on timeout.`,
 	flags.StringVarP(&f.manifests.Kustomize, "kustomize", "k", "", "Directory with a kustomization of the objects")
 	flags.BoolVarP(&f.manifests.Recursive, "recursive", "R", false, "Read the directories below those of -f too")
 	flags.StringVarP(&f.selector, "selector", "l", "", "Label selector of the objects")
-	flags.StringVar(&f.goal, "for", string(assess.GoalHealthy), "What to wait for: healthy or synced")
+	flags.StringVar(&f.goal, "for", string(assess.GoalHealthy), "What to wait for: healthy, synced, or complete, for which Jobs must also have succeeded")
 	flags.DurationVar(&f.timeout, "timeout", 5*time.Minute, "How long to wait; 0 looks once")
-	goals := []string{string(assess.GoalHealthy), string(assess.GoalSynced)}
 	completeFlag(cmd, "for", cobra.FixedCompletions(goals, cobra.ShellCompDirectiveNoFileComp))
 	completeFlag(cmd, "filename", cobra.FixedCompletions([]string{"json", "yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt))
 	return cmd

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -12,6 +13,8 @@ import (
 	"github.com/landfall-project/landfall/internal/cli/plugin/assess"
 	"github.com/landfall-project/landfall/internal/cli/plugin/manifest"
 )
+
+var goals = []string{string(assess.GoalHealthy), string(assess.GoalSynced), string(assess.GoalComplete)}
 
 // query checks the flags and reads the manifests, which needs no server.
 func (f waitFlags) query(ctx context.Context, args []string, stdin io.Reader) (assess.Query, []manifest.Object, error) {
@@ -21,8 +24,8 @@ func (f waitFlags) query(ctx context.Context, args []string, stdin io.Reader) (a
 	err := checkAllNamespaces(f.allNamespaces, args)
 	switch named, labelled := len(args) > 0, f.selector != ""; {
 	case err != nil:
-	case query.Goal != assess.GoalHealthy && query.Goal != assess.GoalSynced:
-		err = fmt.Errorf("--for is healthy or synced, not %q", f.goal)
+	case !slices.Contains(goals, string(query.Goal)):
+		err = fmt.Errorf("--for is healthy, synced or complete, not %q", f.goal)
 	case f.timeout < 0:
 		err = errors.New("--timeout is negative")
 	case named && labelled, named && query.Manifest, labelled && query.Manifest, files && kustomized:

@@ -87,7 +87,7 @@ metadata: {name: mine}
 	wait("absent").exits(1, "does not exist")
 	wait("-l", "team=c").exits(1, "no synced object matches")
 	wait("role/mine").exits(1, "not synced")
-	wait("--for=ready").exits(1, "healthy or synced")
+	wait("--for=ready").exits(1, "healthy, synced or complete")
 
 	t.Log("Pods that fit on no node are synced, and never healthy.")
 	tenant.Apply(deployment, "theirs", "team: b", 1, "app, resources: {requests: {example.com/gpu: 1}, limits: {example.com/gpu: 1}}")

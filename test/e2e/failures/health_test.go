@@ -1,14 +1,9 @@
 package failures_test
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"testing"
-
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -68,20 +63,7 @@ func TestPodsAndClaimsThatDoNotRun(t *testing.T) {
 	t.Parallel()
 	tenant, cluster, app, data := h.NewTenant(t), h.On(t, east), h.Deployment("web"), claimNamed("data")
 	namespace := tenant.ClusterNamespace(east, "default")
-	// setPod plays the kubelet for the one pod that has the manual label.
-	setPod := func(status string, args ...any) {
-		t.Helper()
-		h.Eventually(t, "a scheduled pod", func(ctx context.Context) error {
-			var pods corev1.PodList
-			if err := cluster.Client.List(ctx, &pods, client.InNamespace(namespace), client.HasLabels{sandbox.ManualLabel}); err != nil {
-				return err
-			}
-			if len(pods.Items) != 1 || pods.Items[0].Spec.NodeName == "" {
-				return fmt.Errorf("there are %d, or it has no node", len(pods.Items))
-			}
-			return cluster.Client.Status().Patch(ctx, &pods.Items[0], client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":`+status+`}`, args...)))
-		})
-	}
+	setPod := kubelet{cluster, namespace}.setStatus
 	const container = `{"containerStatuses":[{"name":"app","image":"nginx","state":{"waiting":{"reason":%q,"message":%q}},"lastState":{%s}}]}`
 
 	tenant.Apply(deployment, app.Name, nginx+", nodeSelector: {gpu: large}")

@@ -130,7 +130,7 @@ func expectSame[T any](t *testing.T, what string, want, got T, options ...cmp.Op
 		// It is private to the syncer that wrote it.
 		cmpopts.IgnoreFields(workload.RecordStatus{}, "AppliedDigest"),
 		// The release did not record these.
-		cmpopts.IgnoreFields(workload.RecordStatus{}, "ClaimCreated", "VolumeClaims", "VolumesListed", "Stage"),
+		cmpopts.IgnoreFields(workload.RecordStatus{}, "ClaimCreated", "VolumeClaims", "VolumesListed", "Stage", "OnCluster"),
 	)
 	if diff := cmp.Diff(want, got, options...); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)

@@ -10,6 +10,7 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cached"
+	"github.com/landfall-project/landfall/internal/health"
 	"github.com/landfall-project/landfall/internal/progress"
 	"github.com/landfall-project/landfall/internal/records"
 	"github.com/landfall-project/landfall/internal/workers"
@@ -88,6 +89,8 @@ type Decision struct {
 	// copyIsLive is true if Copy is what a live read has just found.
 	copyIsLive bool
 	volumes    volumeLedger
+	// report is nil unless the copy has been assessed.
+	report *health.Report
 	// claimCreated is what the record says unless Source has a copy.
 	claimCreated *metav1.Time
 }
@@ -136,6 +139,7 @@ func (d Decision) Status(now time.Time) (next workload.RecordStatus, changed boo
 	next = d.target.Policy.Next(previous, result, now)
 	next.AppliedDigest, next.Placements, next.ClaimCreated, next.Stage = d.Digest, d.Placements, d.claimCreated, previous.Stage
 	d.volumes.store(&next)
+	d.storeReport(&next)
 	if d.Source != nil && d.HasCopy() {
 		next.ClaimCreated = d.Source.ClaimCreated
 		if d.Copy.Stage == "" || progress.Trails(next.Stage, d.Copy.Stage) {

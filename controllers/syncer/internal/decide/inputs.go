@@ -148,8 +148,9 @@ type Copy struct {
 	Replicas *Replicas
 	Health   *workload.Health
 	Stage    workload.Stage
-	Inquiry  *health.Inquiry
-	Status   copies.Packed
+	// Assessment is nil if Health says it all.
+	Assessment *health.Assessment
+	Status     copies.Packed
 	// Secret is kept for a Secret, whose older values a refusal can quote.
 	Secret copies.Packed
 }
@@ -189,9 +190,8 @@ func NewCopy(u *unstructured.Unstructured, stamp copies.Stamp) *Copy {
 	if deleted := u.GetDeletionTimestamp(); deleted != nil {
 		c.Deletion = &Deletion{deleted.Time, u.GetFinalizers()}
 	}
-	assessed, inquiry := health.Assess(u)
-	if c.Inquiry = inquiry; assessed != *healthy {
-		c.Health = &assessed
+	if assessed := health.Assess(u); assessed.NeedsScene() || assessed.Report != (health.Report{Health: *healthy}) {
+		c.Health, c.Assessment = &assessed.Health, &assessed
 	}
 	if count, found, _ := unstructured.NestedInt64(u.Object, "spec", "replicas"); found {
 		var applied struct {

@@ -25,6 +25,8 @@ type VolumeClaim struct {
 	IsCopy bool
 	// SourceUID is from a copy's stamp, and empty if that is damaged.
 	SourceUID types.UID
+	// Bound is true once it has a volume.
+	Bound bool
 }
 
 // volumeLedger is what a namespace's record says of its volumes.

@@ -5,6 +5,7 @@ package assess
 import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
+	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/progress"
 )
 
@@ -32,6 +33,10 @@ type Item struct {
 // Running reports whether the current revision is applied, and has nothing left to start.
 func (i Item) Running() bool {
 	return progress.HealthOf(i.State, i.Health) == progress.Running
+}
+
+func (i Item) isUnfinishedJob() bool {
+	return i.Object.GroupKind == copies.JobKind && (i.Health == nil || i.Health.Reason != workload.HealthReasonFinished)
 }
 
 // judge reads a record, which is nil if there is none. The revision is empty if the object is gone or skipped.

@@ -17,6 +17,8 @@ type Goal string
 const (
 	GoalSynced  Goal = "synced"
 	GoalHealthy Goal = "healthy"
+	// GoalComplete is GoalHealthy, and each Job must have succeeded.
+	GoalComplete Goal = "complete"
 )
 
 // Query is one wait. With neither Objects nor Selector, it is for everything.
@@ -71,8 +73,10 @@ func (v *Verdict) add(item Item) {
 	mustAct := item.State == workload.StateFailed && item.Error.Actor != workload.ActorNone
 	unhealthy := item.Health != nil && item.Health.Status == workload.HealthFailed
 	switch {
-	case mustAct, v.Goal == GoalHealthy && unhealthy:
+	case mustAct, v.Goal != GoalSynced && unhealthy:
 		v.Failed = append(v.Failed, item)
+	case v.Goal == GoalComplete && item.isUnfinishedJob():
+		v.Outstanding = append(v.Outstanding, item)
 	case item.Running(), v.Goal == GoalSynced && item.State == workload.StateSynced:
 		v.Done = append(v.Done, item)
 	default:

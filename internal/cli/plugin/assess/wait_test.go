@@ -9,6 +9,7 @@ import (
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
+	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/placement"
 )
 
@@ -74,6 +75,22 @@ func TestWaitJudgesTheCurrentAttempt(t *testing.T) {
 		{"synced ignores health", workspace(recorded(web, "east", withHealth("r1", workload.HealthFailed))), untilSynced, lines("won")},
 		{"a colleague's failure", workspace(recorded(settings, "east", invalid("r1"))), on(web, shop), lines("won")},
 		{"a lost watch", workspace(func(s *snapshot.Snapshot) { s.Behind = "away" }), on(web), lines("waiting", ": away")},
+	})
+}
+
+func TestWaitForComplete(t *testing.T) {
+	job := snapshot.Ref{GroupKind: copies.JobKind, Namespace: "shop", Name: "migrate"}
+	with := func(status workload.HealthStatus, reason workload.HealthReason) *snapshot.Snapshot {
+		record := withHealth("r1", status)
+		record.Health.Reason = reason
+		return workspace(object(job, snapshot.Object{Revision: "r1"}), recorded(job, "east", record))
+	}
+	complete := Query{Goal: GoalComplete}
+	runWaits(t, []waitCase{
+		{"a Job that runs is healthy", with(workload.HealthCurrent, ""), Query{Goal: GoalHealthy}, lines("won")},
+		{"but not complete", with(workload.HealthCurrent, ""), complete, lines("waiting", "migrate@east Synced")},
+		{"it has succeeded", with(workload.HealthCurrent, workload.HealthReasonFinished), complete, lines("won")},
+		{"it has failed", with(workload.HealthFailed, workload.HealthReasonFinished), complete, lines("lost", "migrate@east Synced")},
 	})
 }
 

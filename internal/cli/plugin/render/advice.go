@@ -32,6 +32,13 @@ var healthAdvice = map[workload.HealthReason]string{
 	workload.HealthReasonImagePullFailed:  "Check the image's name and the pull secret.",
 	workload.HealthReasonContainerFailing: "Check the container's command and configuration.",
 	workload.HealthReasonClaimUnbound:     "Check the claim's storage class and size.",
+	workload.HealthReasonProbeFailing:     "Check the probe's port, path and timing.",
+	workload.HealthReasonMountFailed:      "Check the Secrets, ConfigMaps and claims that the pod's volumes name.",
+	workload.HealthReasonPodFailing:       "Check the pods' resources, or ask the operator about the node.",
+	workload.HealthReasonOutdatedPod:      "Scale to 0 and back, which replaces the pods and keeps their volumes.",
+	workload.HealthReasonRunFailed:        "It is healthy again when a run succeeds.",
+	workload.HealthReasonNoAddress:        "Wait a few minutes, and then ask the operator whether the cluster has load balancers.",
+	workload.HealthReasonCannotScale:      "Check the autoscaler's scaleTargetRef.",
 	workload.HealthReasonFinished:         "A Job runs once: delete it and create it again.",
 }
 

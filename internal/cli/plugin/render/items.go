@@ -86,7 +86,7 @@ func classify(item assess.Item) (group, string) {
 	case !item.Running():
 		return group{rankStarting, yellow, "Not running yet", ""}, detail(item.Health.Message)
 	}
-	return group{rankFine, green, "Synced and healthy", ""}, ""
+	return group{rankFine, green, "Synced and healthy", ""}, detail(cmp.Or(item.Health, &workload.Health{}).Message)
 }
 
 func unhealthy(health *workload.Health) group {

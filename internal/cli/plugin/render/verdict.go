@@ -51,7 +51,7 @@ func (s Style) Failed(v assess.Verdict) string {
 
 // TimedOut returns what a wait was still waiting for.
 func (s Style) TimedOut(v assess.Verdict, after time.Duration) string {
-	children := append(remarkNodes(v.Obstacles), listing{targets: true}.nodes(v.Outstanding)...)
+	children := append(remarkNodes(v.Obstacles), listing{targets: true, fine: true}.nodes(v.Outstanding)...)
 	return s.forest("", []node{{red, "Timed out after " + after.String(), tally(v), children}})
 }
 

@@ -1,0 +1,30 @@
+package health
+
+import (
+	"strings"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+)
+
+func assessAutoscaler(autoscaler *autoscalingv2.HorizontalPodAutoscaler, a *Assessment) {
+	if a.Health.Status != workload.HealthCurrent || len(autoscaler.Status.Conditions) == 0 {
+		a.Health = inProgress("its controller has not looked at it yet")
+		return
+	}
+	for _, condition := range autoscaler.Status.Conditions {
+		switch ofMetrics := condition.Type == autoscalingv2.ScalingActive; {
+		case condition.Status != corev1.ConditionFalse, !ofMetrics && condition.Type != autoscalingv2.AbleToScale:
+		case condition.Reason == "ScalingDisabled":
+			a.Health = workload.Health{Status: workload.HealthCurrent, Reason: workload.HealthReasonSuspended, Message: "its target is scaled to zero"}
+		case ofMetrics && strings.HasPrefix(condition.Reason, "FailedGet"):
+			// New pods have no metrics for a minute or so, in every rollout.
+			a.Warning = "it does not scale: " + condition.Message
+		default:
+			a.blame(cause{workload.HealthReasonCannotScale, "it cannot scale: " + condition.Message})
+			return
+		}
+	}
+}

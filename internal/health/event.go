@@ -1,0 +1,70 @@
+package health
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+)
+
+// Event is what is kept of one.
+type Event struct {
+	About Reference
+	// field names a pod's container, as in spec.containers{app}.
+	field           string
+	reason, message string
+	warning         bool
+	time            time.Time
+}
+
+// NewEvent keeps what a diagnosis needs.
+func NewEvent(event *corev1.Event) *Event {
+	about := event.InvolvedObject
+	e := &Event{
+		About: Reference{schema.FromAPIVersionAndKind(about.APIVersion, about.Kind).GroupKind(), about.Name, about.UID},
+		field: about.FieldPath, reason: event.Reason, message: event.Message, warning: event.Type == corev1.EventTypeWarning,
+		time: cmp.Or(event.LastTimestamp.Time, event.EventTime.Time, event.CreationTimestamp.Time),
+	}
+	if event.Series != nil {
+		e.time = event.Series.LastObservedTime.Time
+	}
+	return e
+}
+
+// latest returns the last Event that matches, or nil.
+func (s Scene) latest(matches func(*Event) bool) (found *Event) {
+	for _, e := range s.Events {
+		if matches(e) && (found == nil || cmp.Or(e.time.Compare(found.time), strings.Compare(e.message, found.message)) > 0) {
+			found = e
+		}
+	}
+	return found
+}
+
+func about(uid types.UID, reasons ...string) func(*Event) bool {
+	return func(e *Event) bool { return e.About.UID == uid && slices.Contains(reasons, e.reason) }
+}
+
+// refusal finds a controller's failure to create a pod that no later pod has overtaken.
+func (d *diagnosis) refusal(owner types.UID, created time.Time, pods []*Pod) cause {
+	refusal := d.latest(about(owner, "FailedCreate"))
+	if refusal == nil || slices.ContainsFunc(pods, func(pod *Pod) bool { return pod.created.After(refusal.time) }) || !d.hasPassed(settle, created) {
+		return cause{}
+	}
+	return podsRefused(refusal.message)
+}
+
+// preamble is what controllers put before a refusal. It names the pod or the Job, which is new each time.
+var preamble = regexp.MustCompile(`^(?:Error creating(?: job)?: |[Cc]reate (?:Claim \S+ for )?Pod \S+ in StatefulSet \S+ failed error: )?` +
+	`(?:(?:pods|Pod|jobs\.batch|Job\.batch) "[^"]*" is (?:forbidden|invalid): )?`)
+
+func podsRefused(message string) cause {
+	return cause{workload.HealthReasonPodsRefused, "a pod is refused: " + preamble.ReplaceAllString(message, "")}
+}
