@@ -85,7 +85,7 @@ func (pl *planner) narrowToVolumes(catalog Catalog) (Catalog, condition) {
 		where = target.Name + ", which does not match or is not available"
 	}
 	return Catalog{}, conditionFalse(scheduling.ReasonVolumesHeld, fmt.Sprintf(
-		"PersistentVolumeClaims in %s are on %s: annotate the namespace %s=true to start without their data",
+		"PersistentVolumeClaims in %s are on %s: place the namespace there, or annotate it %s=true to start without their data",
 		nameNamespaces(retained[uid]), where, workload.ReleaseVolumesAnnotation))
 }
 

@@ -13,8 +13,10 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/progress"
 	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/placement"
 	"github.com/landfall-project/landfall/report"
 )
 
@@ -25,7 +27,7 @@ const mostIndexedClaims = 2000
 // new binding, it first restores those that went with the old one. own is the binding now.
 func reconcileVolumeIndex(ctx context.Context, view workspaceView, own *kcp.Binding) (err error) {
 	if view.state.volumes == nil {
-		if view.state.volumes, err = view.home.readVolumeIndex(ctx, view.name); err != nil {
+		if view.state.volumes, err = provider.ReadVolumeIndex(ctx, view.home.client, view.name); err != nil {
 			return err
 		}
 	}
@@ -76,7 +78,7 @@ func volumeEntries(view workspaceView) (entries []provider.VolumeEntry) {
 	return entries
 }
 
-// restoreRecords returns once the mirror has a record for each entry.
+// restoreRecords returns once the mirror and the ledger have a record for each entry.
 func restoreRecords(ctx context.Context, view workspaceView, entries []provider.VolumeEntry) error {
 	c := view.shard.client
 	for _, entry := range entries {
@@ -88,20 +90,15 @@ func restoreRecords(ctx context.Context, view workspaceView, entries []provider.
 		if err != nil {
 			return fmt.Errorf("restoring a record of volumes: %w", err)
 		}
+		// The watch will not tell the ledger of a version that the mirror has observed.
 		view.shard.namespaceRecords.Observe(record)
+		view.shard.workspaces.changed(view.name, func(ledger *placement.Ledger) {
+			if latest := view.shard.namespaceRecords.Get(mirror.Key{Cluster: view.name, Name: record.GetName()}); latest != nil {
+				ledger.SetRecord(latest.Object, latest.Target.UID, &latest.Status)
+			}
+		})
 	}
 	return nil
-}
-
-func (w *providerWorkspace) readVolumeIndex(ctx context.Context, workspace logicalcluster.Name) (*provider.VolumeIndex, error) {
-	stored := provider.VolumeIndexOf(workspace)
-	switch err := w.client.Get(ctx, client.ObjectKeyFromObject(stored), stored); {
-	case apierrors.IsNotFound(err):
-		return &provider.VolumeIndex{}, nil
-	case err != nil:
-		return nil, fmt.Errorf("reading the volume index: %w", err)
-	}
-	return provider.VolumeIndexFrom(stored)
 }
 
 func (w *providerWorkspace) writeVolumeIndex(ctx context.Context, workspace logicalcluster.Name, index provider.VolumeIndex) (err error) {

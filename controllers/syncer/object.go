@@ -59,6 +59,7 @@ func (r *objectReconciler) Reconcile(ctx context.Context, k key) (time.Duration,
 	}
 	if err == nil {
 		d, err = r.act(ctx, s, in, d)
+		r.caches.quotas.settle(s, d)
 	}
 	if source, known := in.Source.Get(); known && in.Orphaned != "" && (source == nil || !source.Orphans) && !d.Orphan {
 		r.caches.orphaned.set(k, "", false)

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic/fake"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	metadatafake "k8s.io/client-go/metadata/fake"
 	clienttesting "k8s.io/client-go/testing"
 
@@ -28,6 +29,7 @@ var (
 // idleCaches are of a syncer that has read its settings and nothing else.
 func idleCaches(client *fake.FakeDynamicClient) *caches {
 	clusterClient := &cluster.Client{Owner: copies.OwnerOf("provider", "east"), Dynamic: client, Metadata: metadatafake.NewSimpleMetadataClient(runtime.NewScheme())}
+	clusterClient.Core = corev1client.New(nil)
 	c := newCaches(&kcp.Client{}, clusterClient, &workload.SyncTarget{}, Options{}, newQueue(1))
 	c.settings.Store(&settings{kinds: []provider.Kind{deployments}})
 	return c

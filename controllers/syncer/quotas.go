@@ -62,32 +62,46 @@ func (q *quotas) enforce(s subject, in decide.ObjectInput, d decide.Decision) de
 		}
 	case d.Copy != nil, d.Action == decide.Apply:
 		account.admitted.setIfAbsent(s.key, decide.SizeOnCluster(d.Source, d.Previous()))
-		if d.IsEdit() && !account.resize(s.key, d.Source.Size, q.limit.Bytes) {
+		if d.IsEdit() && !account.grow(s.key, d.Source.Size, q.limit.Bytes) {
 			d = d.RefuseGrowth(q.limit)
 		}
 	}
-	account.grown = max(account.grown-max(before.Bytes-account.admitted.bytes, 0), 0)
-	if !before.Within(account.admitted.usage()) {
-		q.offerRoom(account)
-	}
+	q.offerRoom(account, before)
 	return d
 }
 
-// resize gives an admitted object another size, and reports whether there was room for that.
-func (a *quota) resize(k key, size, limit int64) bool {
-	growth := size - a.admitted.sizes[k]
+// settle frees what an edit has saved, once the cluster has taken that edit.
+func (q *quotas) settle(s subject, d decide.Decision) {
+	if d.Source == nil || !d.HasCopy() || d.Copy.Stamp.Revision != d.Source.Revision {
+		return
+	}
+	account := q.lock(s.workspace)
+	defer q.unlock(s.workspace, account)
+	if before := account.admitted.usage(); d.Source.Size < account.admitted.sizes[s.key] {
+		account.admitted.set(s.key, d.Source.Size)
+		q.offerRoom(account, before)
+	}
+}
+
+// grow lets an admitted object have at least so many bytes, and reports whether there was room for that.
+func (a *quota) grow(k key, size, limit int64) bool {
+	growth := max(size-a.admitted.sizes[k], 0)
 	excess := max(min(growth, a.admitted.bytes+growth-limit), 0)
 	if a.grown+excess > limit {
 		return false
 	}
 	a.grown += excess
-	a.admitted.set(k, size)
+	a.admitted.set(k, a.admitted.sizes[k]+growth)
 	return true
 }
 
-// offerRoom enqueues as many of the refused objects as would now fit. The others keep their own retries.
-func (q *quotas) offerRoom(account *quota) {
+// offerRoom shares out what has been freed. It enqueues as many of the refused objects as would now fit, and the others keep their own retries.
+func (q *quotas) offerRoom(account *quota, before decide.Usage) {
 	used := account.admitted.usage()
+	if before.Within(used) {
+		return
+	}
+	account.grown = max(account.grown-max(before.Bytes-used.Bytes, 0), 0)
 	for k, size := range account.refused.sizes {
 		if !used.With(0).Within(q.limit) {
 			return

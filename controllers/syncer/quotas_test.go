@@ -24,6 +24,7 @@ func TestQuotaOfBytes(t *testing.T) {
 		has          verb = "has"
 		edit         verb = "edit"
 		refusedEdit  verb = "edit, which was refused before a restart,"
+		invalidEdit  verb = "edit, which the cluster refuses,"
 		deleteObject verb = "delete"
 	)
 	type step struct {
@@ -44,6 +45,8 @@ func TestQuotaOfBytes(t *testing.T) {
 		"far past it, edits go on":      {[]step{{has, "a", 900}, {edit, "a", 1000}, {edit, "a", 1001}}, []string{"edit a 1001"}},
 		"shrinking is never refused":    {[]step{{has, "a", 900}, {edit, "a", 1000}, {edit, "a", 999}}, nil},
 		"what is freed can grow again":  {[]step{{has, "a", 900}, {edit, "a", 1000}, {edit, "a", 900}, {edit, "a", 1000}}, nil},
+		"an edit makes room":            {[]step{{has, "a", 90}, {edit, "a", 1}, {create, "b", 90}}, nil},
+		"unless it fails":               {[]step{{has, "a", 90}, {invalidEdit, "a", 1}, {create, "b", 90}}, []string{"create b 90"}},
 		"a restart lets no more in":     {[]step{{has, "a", 900}, {refusedEdit, "b", 101}}, []string{string(refusedEdit) + " b 101"}},
 	} {
 		q := &quotas{limit: decide.Usage{Objects: 9, Bytes: 100}, queue: newQueue(1), byWorkspace: map[logicalcluster.Name]*quota{}}
@@ -68,7 +71,10 @@ func TestQuotaOfBytes(t *testing.T) {
 			in := decide.ObjectInput{Namespace: decide.NamespaceState{Phase: decide.Placed}, Source: cached.Known(source)}
 			if q.enforce(s, in, d).Result.Error != nil {
 				refused = append(refused, fmt.Sprintf("%s %s %d", step.verb, step.name, step.size))
+			} else if step.verb == edit {
+				d.Copy.Stamp.Revision = source.Revision
 			}
+			q.settle(s, d)
 		}
 		if diff := cmp.Diff(c.wantRefused, refused); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)

@@ -1,6 +1,7 @@
 package syncer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,7 +109,7 @@ func (f *foreignSecrets) isForeign(secret metav1.Object) bool {
 func (f *foreignSecrets) Run(ctx context.Context) {
 	var sweeping sync.WaitGroup
 	defer sweeping.Wait()
-	sweeping.Go(func() { wait.Until(f.sweep, DefaultRelistInterval, ctx.Done()) })
+	sweeping.Go(func() { wait.Until(f.sweep, cmp.Or(f.inventory.relistEvery, DefaultRelistInterval), ctx.Done()) })
 	f.watch.Run(ctx)
 }
 

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 
@@ -8,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 )
@@ -49,10 +51,14 @@ func (i VolumeIndex) ConfigMap(workspace logicalcluster.Name) *corev1.ConfigMap 
 	return stored
 }
 
-// VolumeIndexFrom reads the stored form.
-func VolumeIndexFrom(stored *corev1.ConfigMap) (*VolumeIndex, error) {
-	index := &VolumeIndex{}
-	if err := json.Unmarshal([]byte(stored.Data[volumeIndexKey]), index); err != nil {
+// ReadVolumeIndex reads a workspace's index from the provider workspace. It is empty if there is none.
+func ReadVolumeIndex(ctx context.Context, c client.Reader, workspace logicalcluster.Name) (*VolumeIndex, error) {
+	stored, index := VolumeIndexOf(workspace), &VolumeIndex{}
+	err := c.Get(ctx, client.ObjectKeyFromObject(stored), stored)
+	if err == nil {
+		err = json.Unmarshal([]byte(stored.Data[volumeIndexKey]), index)
+	}
+	if client.IgnoreNotFound(err) != nil {
 		return nil, fmt.Errorf("reading the ConfigMap %s/%s: %w", stored.Namespace, stored.Name, err)
 	}
 	return index, nil

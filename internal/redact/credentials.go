@@ -20,6 +20,33 @@ var (
 	urlParts = regexp.MustCompile(`^[a-z][a-z0-9+:.-]*://(?:(\S*)@)?[A-Za-z0-9.:,\[\]-]*(\S*)\s*$`)
 )
 
+// maxConnectionBytes is the largest value that is searched for passwords. Connection strings and settings are small.
+const maxConnectionBytes = 16 << 10
+
+// passwordShapes are a URL or a DSN, a setting or a query parameter, and a line of .pgpass.
+var passwordShapes = []shape{
+	{"@", regexp.MustCompile(`:([^\s:@]+)@`)},
+	{"", regexp.MustCompile(`(?i)(?:password|passwd|pwd|secret|token|(?:api|access|account|secret)[_-]?key)["']?[ \t]*[=:][ \t]*["']?([^\s"'&;,]+)`)},
+	{":", regexp.MustCompile(`(?m)^[^:\s]+:(?:\d+|\*):[^:\s]+:[^:\s]+:(\S+)`)},
+}
+
+// passwordsIn returns those inside a value, which a program quotes without the rest of it.
+func passwordsIn(value string) (passwords []string) {
+	if len(value) > maxConnectionBytes || !strings.ContainsAny(strings.TrimRight(value, "="), "=:") {
+		return nil
+	}
+	for _, s := range passwordShapes {
+		for _, e := range s.find(value) {
+			password := value[e.start:e.end]
+			passwords = append(passwords, password)
+			if unescaped, err := url.PathUnescape(password); err == nil && unescaped != password {
+				passwords = append(passwords, unescaped)
+			}
+		}
+	}
+	return passwords
+}
+
 // Credentials returns a Secret with just what must be hidden of one that a controller has made.
 func Credentials(secret *unstructured.Unstructured) *unstructured.Unstructured {
 	var values []string

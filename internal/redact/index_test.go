@@ -99,3 +99,23 @@ func TestIndexReadsEachRevisionOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestPasswordInsideAValueIsHiddenByItself(t *testing.T) {
+	for _, value := range []string{
+		"postgres://app:Pass/w0rd77@db:5432/app",
+		"postgres://app:Pass%2Fw0rd77@db:5432/app",
+		"app:Pass/w0rd77@tcp(db:3306)/app",
+		"jdbc:postgresql://db:5432/app?user=app&password=Pass/w0rd77&ssl=true",
+		"Server=db;Pwd=Pass/w0rd77;Encrypt=true",
+		"host: db\napi_key: 'Pass/w0rd77'\n",
+		`{"auths":{"db":{"password":"Pass/w0rd77"}}}`,
+		"other:*:*:app:x\ndb:5432:app:app:Pass/w0rd77\n",
+	} {
+		own := secret("db", value)
+		for whose, scope := range map[string]redact.Scope{"the tenant's": {Index: indexOf(own)}, "the cluster's": {Index: indexOf(redact.Credentials(own))}} {
+			if diff := cmp.Diff("[redacted] is too weak for app at db", redact.New(scope).Text("Pass/w0rd77 is too weak for app at db")); diff != "" {
+				t.Errorf("%s %q (-want +got):\n%s", whose, value, diff)
+			}
+		}
+	}
+}

@@ -71,6 +71,9 @@ func valuesOf(secret *unstructured.Unstructured, level strictness) []string {
 	if json.Unmarshal([]byte(secret.GetAnnotations()["kubectl.kubernetes.io/last-applied-configuration"]), &applied) == nil {
 		values = append(values, valuesIn(applied, level)...)
 	}
+	for _, value := range values {
+		values = append(values, passwordsIn(value)...)
+	}
 	return values
 }
 

@@ -3,6 +3,7 @@ package retire
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -10,7 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	core "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/setup"
 )
 
@@ -22,6 +25,8 @@ type Orphan struct {
 	Reason Reason
 	// Volumes counts the claims whose data would go with it.
 	Volumes int
+	// Unreleased is true if its tenant's Placements still go by these volumes.
+	Unreleased bool
 }
 
 // Survey is what has been found out about a target's namespaces on a cluster.
@@ -46,6 +51,8 @@ func FindOrphans(ctx context.Context, w *setup.Workspace, cluster core.CoreV1Int
 	case target == nil && len(namespaces.Items) == 0:
 		return Survey{}, CheckLeft(ctx, w, name)
 	case target == nil:
+	case len(namespaces.Items) == 0 && isAnotherCluster(ctx, cluster, target):
+		return Survey{}, fmt.Errorf("this is not the cluster of the SyncTarget %s, and has none of its namespaces", name)
 	case target.Spec.Paused:
 		return Survey{}, fmt.Errorf("the SyncTarget %s is paused, and during a restore live namespaces look orphaned: unset its spec.paused first", name)
 	default:
@@ -54,7 +61,26 @@ func FindOrphans(ctx context.Context, w *setup.Workspace, cluster core.CoreV1Int
 		}
 	}
 	orphans, err := orphansAmong(ctx, cluster, owner, namespaces.Items, seen)
+	for i := 0; i < len(orphans) && err == nil; i++ {
+		orphans[i].Unreleased, err = isUnreleased(ctx, w, name, orphans[i])
+	}
 	return Survey{Orphans: orphans, Doubts: seen.doubts}, err
+}
+
+// isAnotherCluster is false if that cannot be told.
+func isAnotherCluster(ctx context.Context, cluster core.CoreV1Interface, target *workload.SyncTarget) bool {
+	system, err := cluster.Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
+	return err == nil && target.Status.ClusterUID != "" && target.Status.ClusterUID != system.UID
+}
+
+func isUnreleased(ctx context.Context, w *setup.Workspace, target string, orphan Orphan) (bool, error) {
+	if orphan.Volumes == 0 {
+		return false, nil
+	}
+	index, err := provider.ReadVolumeIndex(ctx, w, orphan.Origin.Workspace)
+	return err == nil && slices.ContainsFunc(index.Entries, func(entry provider.VolumeEntry) bool {
+		return entry.Target.Name == target && entry.Object.Name == orphan.Origin.Namespace
+	}), err
 }
 
 func originsOf(owner copies.Owner, namespaces []corev1.Namespace) []copies.Origin {

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -72,12 +73,16 @@ func (s site) checkAsProvider() error {
 	if err := s.checkBelongsTo(s); err != nil {
 		return err
 	}
-	// Whatever else it has bound, a provider workspace must stay open to upgrades.
+	return s.checkIsNoTenant("name the provider workspace with --workspace")
+}
+
+func (s site) checkIsNoTenant(advice string) error {
+	// Whatever else it has bound, a workspace that Landfall is installed in must stay open to upgrades.
 	if slices.ContainsFunc(s.bindings, func(b *kcp.Binding) bool { return b.ExportName == provider.OperatorExport }) {
 		return nil
 	}
 	if binding := s.boundBeyond(s, provider.PlacementExport, provider.WorkloadExport); binding != nil {
-		return fmt.Errorf("the workspace %s is a tenant of the Landfall in %s: name the provider workspace with --workspace", s.Path, binding.ExportPath)
+		return fmt.Errorf("the workspace %s is a tenant of the Landfall in %s: %s", s.Path, binding.ExportPath, advice)
 	}
 	return nil
 }
@@ -86,7 +91,7 @@ func (s site) checkAsLocationsOf(home site) error {
 	if s.Path == home.Path {
 		return fmt.Errorf("%s is the provider workspace, which holds Locations already: drop it from --location-workspace", s.Path)
 	}
-	return s.checkBelongsTo(home)
+	return cmp.Or(s.checkBelongsTo(home), s.checkIsNoTenant("its admin could change Locations there, so choose another"))
 }
 
 func (s site) checkBelongsTo(home site) error {

@@ -34,6 +34,7 @@ func TestWhereLandfallMayBeInstalled(t *testing.T) {
 
 		"Locations in a new workspace": {at("", "premium").checkAsLocationsOf(unborn), fine},
 		"Locations again":              {at("p", "premium", to(home, provider.OperatorExport)).checkAsLocationsOf(home), fine},
+		"Locations in a tenant's":      {at("t", "shop", to(home, provider.PlacementExport)).checkAsLocationsOf(home), "tenant of the Landfall in root:home"},
 		"Locations in the provider":    {unborn.checkAsLocationsOf(unborn), "is the provider workspace"},
 		"another provider's Locations": {at("p", "premium", to(rival, provider.OperatorExport)).checkAsLocationsOf(unborn), "belongs to the provider workspace root:rival"},
 	} {

@@ -69,6 +69,9 @@ func (p *prune) run(ctx context.Context, args []string) error {
 	}
 	for _, orphan := range survey.Orphans {
 		outcome := "deleted"
+		if orphan.Unreleased {
+			orphan.Reason += ", but its tenant has not released its volumes"
+		}
 		switch {
 		case orphan.Volumes > 0 && !p.volumes:
 			outcome = fmt.Sprintf("kept for its %d volume(s), which --volumes would destroy", orphan.Volumes)

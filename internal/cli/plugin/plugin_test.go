@@ -109,7 +109,7 @@ func TestAManifestPastALimitIsNoTimeout(t *testing.T) {
 func TestVersionAndCompletion(t *testing.T) {
 	for commandLine, want := range map[string]string{
 		"kubectl-placement --version":                     version.String() + "\n",
-		"/usr/bin/kubectl_complete-placement wait --for=": "healthy\nsynced\n:4\n",
+		"/usr/bin/kubectl_complete-placement wait --for=": "healthy\nsynced\ncomplete\n:4\n",
 	} {
 		if code, stdout, _ := run(t, commandLine); code != ExitSuccess || stdout != want {
 			t.Errorf("%s: exit %d with %q, want 0 with %q", commandLine, code, stdout, want)

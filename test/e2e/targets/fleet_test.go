@@ -44,7 +44,7 @@ func TestMovesThatCannotFinishLeaveATurnForOthers(t *testing.T) {
 	greedy.AwaitNamedPlacement(names[0], migrating(scheduling.ReasonNewTargetRefused))
 	for _, name := range names[1:] {
 		place(name, b.Name)
-		greedy.AwaitNamedPlacement(name, notReady(scheduling.ReasonQueued, "at its limit of moves"))
+		greedy.AwaitNamedPlacement(name, migrating(scheduling.ReasonQueued, "at its limit of moves"))
 	}
 	moveTo(other, b.Name)
 	other.AwaitPlacement(only(b.Name))

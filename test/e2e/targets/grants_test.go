@@ -57,6 +57,7 @@ func TestGrantsDecideWhoMayPlaceWhere(t *testing.T) {
 	fresh := "root:" + h.Name(t)
 	for _, mistake := range []struct{ args, says string }{
 		{"leave eats", "no SyncTarget eats"},
+		{"prune west --cluster-kubeconfig " + h.On(t, east).Account.Kubeconfig, "not the cluster of the SyncTarget west"},
 		{"prune eats --cluster-kubeconfig " + cluster.Account.Kubeconfig, "no SyncTarget eats"},
 		{"revoke shpo --tenant-workspace " + workspace.Path, "no grant shpo"},
 		{"revoke " + grant + " --tenant-workspace shop", "has not bound"},

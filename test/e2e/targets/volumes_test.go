@@ -199,7 +199,9 @@ func TestPlacementsReturnToATargetThatJoinsAgain(t *testing.T) {
 	operator.Patch(h.SyncTarget(target.Name), `{"metadata":{"finalizers":null}}`)
 	tenant.AwaitPlacement(notReady(scheduling.ReasonVolumesHeld))
 
-	_, err := operator.Join(t.Context(), target.Name, target.Cluster, sandbox.JoinOptions{Resources: []string{"persistentvolumeclaims"}})
+	_, err := operator.Join(t.Context(), target.Name, target.Cluster, sandbox.JoinOptions{
+		Resources: []string{"persistentvolumeclaims"}, Labels: map[string]string{sandbox.RegionLabel: target.Name},
+	})
 	h.Check(t, err)
 	wantNothingToPrune := func() {
 		t.Helper()
@@ -221,4 +223,12 @@ func TestPlacementsReturnToATargetThatJoinsAgain(t *testing.T) {
 	})
 	wantNothingToPrune()
 	kept()
+}
+
+func TestWorkspacesAdminCannotDeleteTheRecordOfVolumes(t *testing.T) {
+	t.Parallel()
+	tenant := h.NewTenant(t)
+	output, _ := tenant.Account.KubectlCommand(t.Context(), "delete", "clustersyncrecords", "--all").CombinedOutput()
+	h.Check(t, h.Says(string(output), "forbidden"))
+	h.Check(t, h.Says(fmt.Sprint(tenant.Client.DeleteAllOf(t.Context(), &workload.ClusterSyncRecord{})), "forbidden"))
 }

@@ -54,6 +54,8 @@ func judge(object snapshot.Ref, targetName string, revision workload.Revision, r
 		item.State, item.Stale, item.WasSynced = workload.StateUnknown, record.Error != nil, item.State == workload.StateSynced
 	case item.State == workload.StateSynced:
 		item.Error, item.Health, item.Warnings = nil, record.Health, record.Warnings
+	case item.State == workload.StatePending && record.Error == nil && record.AppliedRevision == "" && record.ObservedRevision == revision:
+		item.Warnings = record.Warnings // They say what it waits for.
 	case item.State == workload.StatePending && record.Error != nil:
 		current := !item.Deleting && record.ObservedRevision == revision || item.Deleting && record.Error.Operation == workload.OperationDelete
 		item.Stale = result.Stale || !current

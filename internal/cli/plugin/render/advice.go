@@ -12,7 +12,7 @@ var userAdvice = map[workload.Reason]string{
 	workload.ReasonTooLarge:        "Make the object smaller, or split it.",
 	workload.ReasonAdmissionDenied: "Change the object to meet the cluster's policy.",
 	workload.ReasonQuotaExceeded:   "Ask for less, delete something, or ask the operator for more quota.",
-	workload.ReasonConflict:        "Choose another name, port or address.",
+	workload.ReasonConflict:        "Do as the message says, or choose another name, port or address.",
 	workload.ReasonVolumesHeld:     "Go back to the volumes, or release them.",
 	workload.ReasonVolumeLost:      "Accept the loss as the message says, and then restore the data.",
 }

@@ -76,7 +76,7 @@ func classify(item assess.Item) (group, string) {
 	case item.State == workload.StateRetained && item.Object.Namespace != "":
 		return group{rankRetained, yellow, "Retained", ": its volume is kept. To use it again, apply the claim with " + workload.AdoptVolumeAnnotation + "=true."}, ""
 	case item.State == workload.StateRetained:
-		return group{rankRetained, yellow, "Retained", ": no longer placed here, but kept for its volumes. Deleting the namespace destroys them, and all else in it on every target."}, ""
+		return group{rankRetained, yellow, "Retained", ": no longer placed here, but kept for its volumes. Deleting the namespace destroys all in it, and these volumes too while a Placement uses this target."}, ""
 	case item.State != workload.StateSynced && item.Deleting:
 		return group{rankPending, yellow, "Deleting", ""}, pastError(item, "earlier attempt")
 	case item.State != workload.StateSynced:
