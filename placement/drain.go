@@ -100,6 +100,11 @@ func (pl *planner) firstRegression(from, to types.UID) *rankedRecord {
 func regresses(before, after *workload.RecordStatus) bool {
 	hasRun := before.HasRun || progress.HealthOf(before.State, before.Health) == progress.Running
 	unhealthy := progress.HealthOf(after.State, after.Health) >= progress.Progressing && after.Health.Reason != workload.HealthReasonFinished
+	// Earlier releases called these healthy, so hasRun proves nothing of them.
+	if unhealthy && before.Health != nil && before.Health.Reason == after.Health.Reason &&
+		(after.Health.Reason == workload.HealthReasonNoAddress || after.Health.Reason == workload.HealthReasonCannotScale) {
+		unhealthy = false
+	}
 	// A syncer need not report stages.
 	return hasRun && unhealthy || after.Stage != "" && progress.Trails(after.Stage, before.Stage)
 }

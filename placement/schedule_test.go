@@ -131,6 +131,11 @@ func TestMoves(t *testing.T) {
 		record.Stage = stage
 		return record
 	}
+	noAddress := func(stage workload.Stage) *workload.RecordStatus {
+		record := at(stage)
+		record.HasRun, record.Health = true, &workload.Health{Status: workload.HealthInProgress, Reason: workload.HealthReasonNoAddress}
+		return record
+	}
 	rejoined := func(w *world, _ *scheduling.Placement) {
 		w.targets["again"] = &placement.Target{Name: "east", UID: "again", Reachable: true}
 		w.successors = map[types.UID]*placement.Target{"east": w.targets["again"]}
@@ -158,6 +163,8 @@ func TestMoves(t *testing.T) {
 		"no controller has seen it":           {[]step{onEast(at(workload.StageReady)), toWest, onWest(at(workload.StageAccepted))}, move{both, "True", "True/NewTargetUnhealthy"}},
 		"seen, and not ready":                 {[]step{onEast(at(workload.StageReady)), toWest, onWest(at(workload.StageObserved))}, move{both, "True", "True/NewTargetUnhealthy"}},
 		"no controller anywhere":              {[]step{onEast(at(workload.StageAccepted)), toWest, onWest(at(workload.StageAccepted))}, move{removing, "True", "True/Removing"}},
+		"never had an address":                {[]step{onEast(noAddress(workload.StageAccepted)), toWest, onWest(noAddress(workload.StageAccepted))}, move{removing, "True", "True/Removing"}},
+		"had one once":                        {[]step{onEast(noAddress(workload.StageReady)), toWest, onWest(noAddress(workload.StageAccepted))}, move{both, "True", "True/NewTargetUnhealthy"}},
 		"a syncer without stages":             {[]step{onEast(at(workload.StageReady)), toWest, onWest(synced(1))}, move{removing, "True", "True/Removing"}},
 		"returns to the successor":            {[]step{setsVolume, anywhere, gone, rejoined}, move{"east=Active", "True", ""}},
 		"a new Placement does too":            {[]step{setsVolume, anywhere, gone, rejoined, remade}, move{"east=Active", "True", ""}},

@@ -20,6 +20,7 @@ import (
 	"github.com/landfall-project/landfall/internal/cached"
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/digest"
+	"github.com/landfall-project/landfall/internal/health"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/roster"
@@ -72,7 +73,7 @@ func newInventory(c *cluster.Client, queue *queue, relistEvery time.Duration) *i
 			stamp, ours := c.Owner.StampOf(claim)
 			return &decide.VolumeClaim{
 				UID: claim.GetUID(), SourceUID: stamp.UID, IsCopy: ours || copies.AppliedFields(claim, copies.FieldManager) != nil,
-				Bound: claim.GetAnnotations()["pv.kubernetes.io/bind-completed"] != "",
+				Health: health.NewClaim(claim),
 			}
 		},
 		OnChange: func(k mirror.Key, _, _ *decide.VolumeClaim) {

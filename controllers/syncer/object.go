@@ -180,7 +180,7 @@ func wholeSource(ctx context.Context, s subject, kind provider.Kind, source *dec
 // report writes the record of an object that belongs on the cluster, and copies its status back.
 func (r *objectReconciler) report(ctx context.Context, s subject, in decide.ObjectInput, d decide.Decision, state objectState) (_ decide.Decision, _ objectState, err error) {
 	if _, known := in.Copy.Get(); known {
-		if d, state.quotes, err = assessHealth(ctx, s, in.Kind, d, state.quotes); d.Record == "" {
+		if d, state.quotes, err = assessHealth(ctx, s, in, d, state.quotes); d.Record == "" {
 			return d, state, err
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -122,18 +121,28 @@ func (s *scenes) wakeAll() {
 	}
 }
 
-// read returns one namespace as last known. loading is true while some of it has had no first list, and may yet.
-func (s *scenes) read(namespace string) (scene health.Scene, loading bool) {
+// state is that of the watch which has been behind for longest, if one is. It is Listed only if all are.
+func (s *scenes) state() mirror.State {
+	worst, listed := mirror.State{Current: true}, true
 	for _, m := range []mirror.Any{s.pods, s.replicaSets, s.runs, s.warnings, s.claimEvents, s.inventory.volumeClaims} {
-		state := m.State() // It is read first, so the lists are at least as new.
-		refused := apierrors.IsForbidden(state.Err)
-		scene.Unreadable, loading = scene.Unreadable || refused, loading || !state.Listed && !refused
+		state := m.State()
+		if listed = listed && state.Listed; !state.Current && (worst.Current || state.Since.Before(worst.Since)) {
+			worst = state
+		}
 	}
-	scene.Pods, scene.ReplicaSets, scene.Runs = s.pods.List("", namespace), s.replicaSets.List("", namespace), s.runs.List("", namespace)
-	scene.Events, scene.Bound = s.warnings.List("", namespace), map[string]bool{}
+	worst.Listed = listed
+	return worst
+}
+
+// read returns one namespace as last known.
+func (s *scenes) read(namespace string) health.Scene {
+	scene := health.Scene{
+		Pods: s.pods.List("", namespace), ReplicaSets: s.replicaSets.List("", namespace), Runs: s.runs.List("", namespace),
+		Events: s.warnings.List("", namespace), Claims: map[string]health.Claim{},
+	}
 	maps.Copy(scene.Events, s.claimEvents.List("", namespace))
 	for name, claim := range s.inventory.volumeClaims.List("", namespace) {
-		scene.Bound[name] = claim.Bound
+		scene.Claims[name] = claim.Health
 	}
-	return scene, loading
+	return scene
 }

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"regexp"
 	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -8,6 +9,9 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 )
+
+// somePod is another one each time that the controller looks.
+var somePod = regexp.MustCompile(` of Pod \S+`)
 
 func assessAutoscaler(autoscaler *autoscalingv2.HorizontalPodAutoscaler, a *Assessment) {
 	if a.Health.Status != workload.HealthCurrent || len(autoscaler.Status.Conditions) == 0 {
@@ -21,7 +25,7 @@ func assessAutoscaler(autoscaler *autoscalingv2.HorizontalPodAutoscaler, a *Asse
 			a.Health = workload.Health{Status: workload.HealthCurrent, Reason: workload.HealthReasonSuspended, Message: "its target is scaled to zero"}
 		case ofMetrics && strings.HasPrefix(condition.Reason, "FailedGet"):
 			// New pods have no metrics for a minute or so, in every rollout.
-			a.Warning = "it does not scale: " + condition.Message
+			a.Warning = "it does not scale: " + somePod.ReplaceAllString(condition.Message, "")
 		default:
 			a.blame(cause{workload.HealthReasonCannotScale, "it cannot scale: " + condition.Message})
 			return

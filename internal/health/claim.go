@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -16,10 +17,22 @@ import (
 // provisioning is how long a provisioner may take before that is a cause.
 const provisioning = time.Minute
 
+// Claim is what is kept of a PersistentVolumeClaim, which need not be a copy.
+type Claim struct {
+	bound bool
+	// node is the scheduler's choice for its first pod.
+	node string
+}
+
+// NewClaim keeps what a diagnosis needs.
+func NewClaim(claim metav1.Object) Claim {
+	annotations := claim.GetAnnotations()
+	return Claim{annotations["pv.kubernetes.io/bind-completed"] != "", annotations["volume.kubernetes.io/selected-node"]}
+}
+
 type pendingClaim struct {
 	name    string
 	created time.Time
-	// hasNode is true once the scheduler has chosen one for its first pod.
 	hasNode bool
 }
 
@@ -31,7 +44,7 @@ func assessClaim(claim *corev1.PersistentVolumeClaim, a *Assessment) {
 	case claim.Status.Phase == corev1.ClaimLost:
 		a.Health = workload.Health{Status: workload.HealthFailed, Reason: workload.HealthReasonClaimUnbound, Message: "the claim has lost its volume"}
 	case claim.Status.Phase != corev1.ClaimBound:
-		a.subject = pendingClaim{claim.Name, claim.CreationTimestamp.Time, claim.Annotations["volume.kubernetes.io/selected-node"] != ""}
+		a.subject = pendingClaim{claim.Name, claim.CreationTimestamp.Time, NewClaim(claim).node != ""}
 	case !has.IsZero() && has.Cmp(*asked) < 0:
 		a.Warning = fmt.Sprintf("the volume has %s, and is not yet resized to %s", has, asked)
 	}
@@ -53,14 +66,14 @@ func claimFaults() []string {
 
 // claimFault says why a claim that has been wanted since then gets no volume, if the cluster has told.
 func (d *diagnosis) claimFault(name string, since time.Time) string {
-	if d.Bound[name] {
+	if d.Claims[name].bound {
 		return ""
 	}
 	event := d.latestOfClaim(name, since, claimFaults()...)
 	if waiting := d.latestOfClaim(name, since, "ExternalProvisioning"); event == nil && waiting != nil && d.hasPassed(provisioning, since) {
 		event = waiting
 	}
-	return cmp.Or(event, &Event{}).message
+	return withoutNode(cmp.Or(event, &Event{}).message, d.Claims[name].node)
 }
 
 // latestOfClaim leaves out the Events of an earlier claim of that name. A StatefulSet's is made just before its pod.

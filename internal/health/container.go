@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// startup is how long a container may fail its probes, as most do at first, before that is a cause.
+	// startup is how long a container may fail its readiness probe, as most do at first, before that is a cause.
 	startup = 10 * time.Second
 	// crashMemory is how long a crash is taken for the cause. The kubelet resets its back-off after as long.
 	crashMemory = 10 * time.Minute
@@ -51,8 +51,8 @@ func (d *diagnosis) containerCause(pod *Pod, c *corev1.ContainerStatus) cause {
 		return failing(workload.HealthReasonContainerFailing, joined("crashes: it "+exit(ended), ended.Message))
 	case looping:
 		return failing(workload.HealthReasonContainerFailing, "crashes: CrashLoopBackOff")
-	case running != nil:
-		if probe := d.failedProbe(pod, c, running.StartedAt.Time, "Readiness", "Startup"); probe != nil && d.hasPassed(startup, running.StartedAt.Time) {
+	case running != nil && pod.serves:
+		if probe := d.failedProbe(pod, c, running.StartedAt.Time, "Readiness"); probe != nil && d.hasPassed(startup, running.StartedAt.Time) {
 			return failing(workload.HealthReasonProbeFailing, "is not ready: "+probe.message)
 		}
 	}
@@ -69,8 +69,12 @@ func (d *diagnosis) killingProbe(pod *Pod, c *corev1.ContainerStatus, ended *cor
 	if ended == nil || ended.Reason == "OOMKilled" || !slices.Contains([]int32{0, 137, 143}, ended.ExitCode) {
 		return nil
 	}
+	probes := []string{"Liveness", "Startup"}
+	if c.Ready {
+		probes = probes[:1] // A startup probe also fails in every slow start that ends well.
+	}
 	// The kubelet holds back an Event that it has sent often, so the last can be from an earlier run.
-	return d.failedProbe(pod, c, ended.StartedAt.Add(-crashMemory), "Liveness", "Startup")
+	return d.failedProbe(pod, c, ended.StartedAt.Add(-crashMemory), probes...)
 }
 
 func (d *diagnosis) failedProbe(pod *Pod, c *corev1.ContainerStatus, since time.Time, probes ...string) *Event {
@@ -92,8 +96,8 @@ func (d *diagnosis) restarts(pods []*Pod) (warning string) {
 				continue
 			}
 			most, warning = c.RestartCount, fmt.Sprintf("container %s has restarted lately (%d in all): it %s", c.Name, c.RestartCount, exit(ended))
-			if killer := d.killingProbe(pod, c, ended); killer != nil {
-				warning += " after a probe: " + killer.message
+			if d.killingProbe(pod, c, ended) != nil {
+				warning += " after its liveness probe failed"
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package health
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -18,8 +19,10 @@ import (
 const (
 	// mostRuns is the limit of a record's list.
 	mostRuns = 5
+	shortTTL = 10 // seconds
 
 	currentRun = "its current run: "
+	refusedRun = "a run is refused: "
 	lastRun    = "its last run has failed"
 )
 
@@ -59,7 +62,7 @@ type cronJob struct {
 	lastScheduled, lastSucceeded time.Time
 	active                       []string
 	suspended                    bool
-	// expires is true if its runs have a TTL, and so can go before its controller has seen how they ended.
+	// expires is true if its runs have a short TTL, and so can go before its controller has seen how they ended.
 	expires bool
 }
 
@@ -67,7 +70,7 @@ func assessCronJob(object *batchv1.CronJob, a *Assessment) {
 	subject := cronJob{
 		uid: object.UID, name: object.Name, applied: appliedAt(object), suspended: ptr.Deref(object.Spec.Suspend, false),
 		lastScheduled: cmp.Or(object.Status.LastScheduleTime, &metav1.Time{}).Time, lastSucceeded: cmp.Or(object.Status.LastSuccessfulTime, &metav1.Time{}).Time,
-		expires: object.Spec.JobTemplate.Spec.TTLSecondsAfterFinished != nil,
+		expires: ptr.Deref(object.Spec.JobTemplate.Spec.TTLSecondsAfterFinished, shortTTL) < shortTTL,
 	}
 	for _, run := range object.Status.Active {
 		subject.active = append(subject.active, run.Name)
@@ -84,6 +87,10 @@ func (s cronJob) scheduled(name string) (_ time.Time, found bool) {
 	return time.Unix(int64(minutes)*60, 0), found
 }
 
+func (d *diagnosis) lastRuns() []workload.Run {
+	return cmp.Or(d.last.OnCluster, &workload.OnCluster{}).Runs
+}
+
 // runs returns them newest first. The cluster may keep none, so it adds those that the last Report has.
 func (s cronJob) runs(d *diagnosis) (runs []workload.Run) {
 	for name, run := range d.Runs {
@@ -91,7 +98,7 @@ func (s cronJob) runs(d *diagnosis) (runs []workload.Run) {
 			runs = append(runs, workload.Run{Name: name, Phase: run.phase})
 		}
 	}
-	for _, run := range cmp.Or(d.last.OnCluster, &workload.OnCluster{}).Runs {
+	for _, run := range d.lastRuns() {
 		switch due, _ := s.scheduled(run.Name); {
 		case d.Runs[run.Name] != nil, s.lastScheduled.IsZero():
 			continue
@@ -117,7 +124,7 @@ func (s cronJob) diagnose(d *diagnosis) {
 	switch {
 	case s.suspended:
 	case d.Unreadable:
-		d.Health = workload.Health{Status: workload.HealthUnknown, Message: "the syncer may not watch its runs: ask the operator"}
+		d.Health = workload.Health{Status: workload.HealthUnknown, Message: "the syncer cannot watch its runs: ask the operator"}
 	default:
 		s.judge(d, runs)
 	}
@@ -129,7 +136,12 @@ func (s cronJob) judge(d *diagnosis, runs []workload.Run) {
 		newest = cmp.Or(d.Runs[runs[0].Name], &Run{}).created
 	}
 	if refusal := d.latest(about(s.uid, "FailedCreate")); refusal != nil && refusal.time.After(newest) && refusal.time.After(s.lastSucceeded) {
-		d.blame(cause{workload.HealthReasonRunFailed, "a run is refused: " + preamble.ReplaceAllString(refusal.message, "")})
+		d.blame(cause{workload.HealthReasonRunFailed, refusedRun + preamble.ReplaceAllString(refusal.message, "")})
+		return
+	}
+	// The Event expires long before a nightly run is due again.
+	if last := d.last.Health; strings.HasPrefix(last.Message, refusedRun) && (len(runs) == 0 || slices.ContainsFunc(d.lastRuns(), func(run workload.Run) bool { return run.Name == runs[0].Name })) {
+		d.blame(cause{last.Reason, last.Message})
 		return
 	}
 	for _, listed := range runs {
@@ -142,14 +154,14 @@ func (s cronJob) judge(d *diagnosis, runs []workload.Run) {
 			if run != nil {
 				verdict, own = joined(lastRun, run.verdict), run.cause(d)
 			}
-			d.blame(cause{workload.HealthReasonRunFailed, endedBy(verdict, own, d.last.Health)})
+			d.blame(cause{workload.HealthReasonRunFailed, d.endedBy(verdict, own, slices.Contains(d.lastRuns(), listed))})
 			// An edit since then may have mended it.
 			if due.After(s.applied) {
 				d.Health.Status = workload.HealthFailed
 			}
 			return
 		case run != nil && run.idle:
-			if c := run.cause(d); c.reason != "" {
+			if c := run.activeCause(d); c.reason != "" {
 				d.blame(cause{c.reason, currentRun + c.message})
 				return
 			}

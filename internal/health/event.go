@@ -29,8 +29,9 @@ func NewEvent(event *corev1.Event) *Event {
 	about := event.InvolvedObject
 	e := &Event{
 		About: Reference{schema.FromAPIVersionAndKind(about.APIVersion, about.Kind).GroupKind(), about.Name, about.UID},
-		field: about.FieldPath, reason: event.Reason, message: event.Message, warning: event.Type == corev1.EventTypeWarning,
-		time: cmp.Or(event.LastTimestamp.Time, event.EventTime.Time, event.CreationTimestamp.Time),
+		field: about.FieldPath, reason: event.Reason, warning: event.Type == corev1.EventTypeWarning,
+		message: strings.TrimPrefix(event.Message, "(combined from similar events): "),
+		time:    cmp.Or(event.LastTimestamp.Time, event.EventTime.Time, event.CreationTimestamp.Time),
 	}
 	if event.Series != nil {
 		e.time = event.Series.LastObservedTime.Time
@@ -52,10 +53,10 @@ func about(uid types.UID, reasons ...string) func(*Event) bool {
 	return func(e *Event) bool { return e.About.UID == uid && slices.Contains(reasons, e.reason) }
 }
 
-// refusal finds a controller's failure to create a pod that no later pod has overtaken.
+// refusal finds a controller's failure to create a pod that no pod has overtaken, even within its second.
 func (d *diagnosis) refusal(owner types.UID, created time.Time, pods []*Pod) cause {
 	refusal := d.latest(about(owner, "FailedCreate"))
-	if refusal == nil || slices.ContainsFunc(pods, func(pod *Pod) bool { return pod.created.After(refusal.time) }) || !d.hasPassed(settle, created) {
+	if refusal == nil || slices.ContainsFunc(pods, func(pod *Pod) bool { return !pod.created.Before(refusal.time) }) || !d.hasPassed(settle, created) {
 		return cause{}
 	}
 	return podsRefused(refusal.message)

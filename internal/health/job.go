@@ -53,35 +53,54 @@ func assessJob(object *batchv1.Job, a *Assessment) {
 
 func (s job) diagnose(d *diagnosis) {
 	if d.Health.Reason == workload.HealthReasonFinished {
-		d.Health.Message = endedBy(d.Health.Message, s.cause(d), d.last.Health)
+		d.Health.Message = d.endedBy(d.Health.Message, s.cause(d), d.last.Health.Reason == workload.HealthReasonFinished)
 	} else {
-		d.blame(s.cause(d))
+		d.blame(s.activeCause(d))
 	}
+}
+
+// pods leaves out those that are leaving, whose containers are being killed.
+func (s job) pods(d *diagnosis) []*Pod {
+	return slices.DeleteFunc(d.podsOf(s.uid), func(pod *Pod) bool { return pod.leaving })
 }
 
 // cause looks at the pods since the last that has succeeded. That of a failed one counts until the next is ready.
 func (s job) cause(d *diagnosis) cause {
-	all := d.podsOf(s.uid)
-	pods := slices.DeleteFunc(slices.Clone(all), func(pod *Pod) bool { return pod.leaving })
+	pods := s.pods(d)
 	if at := slices.IndexFunc(pods, func(pod *Pod) bool { return pod.phase == corev1.PodSucceeded }); at >= 0 && d.Health.Status != workload.HealthFailed {
 		pods = pods[:at]
 	}
-	return cmp.Or(d.refusal(s.uid, s.created, all), d.firstCause(pods))
+	return cmp.Or(d.refusal(s.uid, s.created, d.podsOf(s.uid)), d.firstCause(pods))
 }
 
-// endedBy adds the cause to a controller's verdict. If the pod has gone, the last health is all that knows it.
-func endedBy(verdict string, c cause, last workload.Health) string {
+// activeCause keeps the last one while there is no pod. The controller deletes them before it says that the Job has failed.
+func (s job) activeCause(d *diagnosis) cause {
+	if c := s.cause(d); c.reason != "" || len(s.pods(d)) > 0 {
+		return c
+	}
+	return d.lastActiveCause()
+}
+
+// lastActiveCause returns that of the last Report, if it was about a Job or a run that had not ended.
+func (d *diagnosis) lastActiveCause() cause {
+	last := d.last.Health
+	if !last.Degraded() || last.Reason == workload.HealthReasonFinished || last.Reason == workload.HealthReasonRunFailed {
+		return cause{}
+	}
+	return cause{last.Reason, strings.TrimPrefix(last.Message, currentRun)}
+}
+
+// endedBy adds the cause to a controller's verdict. If the pod has gone, the last Report
+// is all that knows it. known is true if that was already about this very end.
+func (d *diagnosis) endedBy(verdict string, c cause, known bool) string {
 	switch {
 	case c.reason != "":
 		return joined(verdict, c.message)
-	case !last.Degraded():
-		return verdict
-	case last.Reason == workload.HealthReasonFinished, last.Reason == workload.HealthReasonRunFailed:
-		if strings.HasPrefix(last.Message, verdict) {
-			return last.Message
-		}
-		return verdict
+	case !known:
+		return joined(verdict, d.lastActiveCause().message)
+	case strings.HasPrefix(d.last.Health.Message, verdict):
+		return d.last.Health.Message
 	default:
-		return joined(verdict, strings.TrimPrefix(last.Message, currentRun))
+		return verdict
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/copies"
 )
 
 // Pod is what is kept of one. That is little while all is well.
@@ -31,6 +32,8 @@ type Pod struct {
 	unschedulable, ended string
 	// preparing is true while the kubelet has yet to give it volumes and a network.
 	preparing bool
+	// serves is false for a Job's, which does its work whether or not it is ready.
+	serves bool
 	// containers are those that are not ready, or have restarted.
 	containers []corev1.ContainerStatus
 }
@@ -42,6 +45,7 @@ func NewPod(pod *corev1.Pod) *Pod {
 		revision: pod.Labels[appsv1.ControllerRevisionHashLabelKey], phase: pod.Status.Phase, leaving: pod.DeletionTimestamp != nil,
 		preparing: pod.Spec.NodeName != "" && pod.Status.Phase == corev1.PodPending,
 	}
+	p.serves = p.Owner.Kind != copies.JobKind
 	for _, volume := range pod.Spec.Volumes {
 		switch {
 		case p.node != "":
@@ -109,13 +113,17 @@ func (s Scene) livePodsOf(owner types.UID) []*Pod {
 func (d *diagnosis) firstCause(pods []*Pod) cause {
 	for _, pod := range pods {
 		if c := d.podCause(pod); c.reason != "" {
-			if pod.node != "" {
-				c.message = strings.ReplaceAll(c.message, pod.node, "[hidden]")
-			}
-			return c
+			return cause{c.reason, withoutNode(c.message, pod.node)}
 		}
 	}
 	return cause{}
+}
+
+func withoutNode(message, node string) string {
+	if node == "" {
+		return message
+	}
+	return strings.ReplaceAll(message, node, "[hidden]")
 }
 
 func (d *diagnosis) podCause(pod *Pod) cause {

@@ -26,9 +26,8 @@ type Scene struct {
 	ReplicaSets map[string]*ReplicaSet
 	Runs        map[string]*Run
 	Events      map[string]*Event
-	// Bound says of each PersistentVolumeClaim whether it has a volume.
-	Bound map[string]bool
-	// Unreadable is true if the cluster does not let the syncer see all of this.
+	Claims      map[string]Claim
+	// Unreadable is true if the syncer has been unable to watch some of this for a while.
 	Unreadable bool
 }
 

@@ -41,7 +41,7 @@ func event(kind, about, reason string, age int, message string) string {
 func sceneOf(t *testing.T, manifests []string) health.Scene {
 	t.Helper()
 	scene := health.Scene{
-		Pods: map[string]*health.Pod{}, ReplicaSets: map[string]*health.ReplicaSet{}, Runs: map[string]*health.Run{}, Events: map[string]*health.Event{}, Bound: map[string]bool{},
+		Pods: map[string]*health.Pod{}, ReplicaSets: map[string]*health.ReplicaSet{}, Runs: map[string]*health.Run{}, Events: map[string]*health.Event{}, Claims: map[string]health.Claim{},
 	}
 	for _, manifest := range manifests {
 		switch object := parse(t, manifest); object.GetKind() {
@@ -54,7 +54,7 @@ func sceneOf(t *testing.T, manifests []string) health.Scene {
 		case "Job":
 			scene.Runs[object.GetName()] = health.NewRun(object)
 		case "Claim":
-			scene.Bound[object.GetName()] = object.Object["bound"] == true
+			scene.Claims[object.GetName()] = health.NewClaim(object)
 		default:
 			scene.Unreadable = true
 		}
@@ -140,6 +140,7 @@ func TestDeploymentAndItsPods(t *testing.T) {
 		"liveness of a crash":       with(failing+"crashes: it exited with code 2 (Error)", looping(`exitCode: 2`), liveness),
 		"liveness of long ago":      with(failing+"crashes: it exited with code 0 (Error)", looping(`startedAt: `+ago(5)), of("Unhealthy", 3000, "Liveness probe failed")),
 		"readiness":                 with("InProgress/ProbeFailing: container a is not ready: Readiness probe failed: 404", up(60), readiness),
+		"a slow start":              with(starting, up(60), of("Unhealthy", 1, "Startup probe failed: refused")),
 		"readiness at first":        with(starting+"; again in 7s", up(3), readiness),
 		"readiness, long restarted": with("InProgress/ProbeFailing: container a is not ready: Readiness probe failed: 404", restarted(9000), readiness),
 		"another container's probe": with(starting, up(60), strings.Replace(readiness, "uid: p", `uid: p, fieldPath: "spec.containers{other}"`, 1)),
@@ -196,7 +197,7 @@ func TestStatefulSetAndClaims(t *testing.T) {
 		"misspelt class": once(unbound, set(""), pod("db-0", "db", current, waits), misspelt, `{kind: Claim, metadata: {name: data-db-0}}`, `{kind: Claim, metadata: {name: data-db-x-0}}`),
 		"and corrected":  once(unbound, set(""), pod("db-0", "db", old, waits), misspelt, `{kind: Claim, metadata: {name: data-db-0}}`),
 		"its claim is bound": once("InProgress/Unschedulable: a pod cannot be scheduled: full; [{data-db-0 true}]",
-			set(""), pod("db-0", "db", current, waits), misspelt, `{kind: Claim, metadata: {name: data-db-0}, bound: true}`),
+			set(""), pod("db-0", "db", current, waits), misspelt, `{kind: Claim, metadata: {name: data-db-0, annotations: {pv.kubernetes.io/bind-completed: "yes"}}}`),
 		"pod refused": once("InProgress/PodsRefused: a pod is refused: quota", set(""),
 			event("StatefulSet", "db", "FailedCreate", 1, `Create Pod db-0 in StatefulSet db failed error: pods "db-0" is forbidden: quota`)),
 		"claim refused": once("InProgress/PodsRefused: a pod is refused: quota", set(""),
@@ -206,8 +207,10 @@ func TestStatefulSetAndClaims(t *testing.T) {
 		"provisioner absent":  once("InProgress/ClaimUnbound: the claim is not bound: waiting", claim(60, ""), ofClaim("ExternalProvisioning", 1, "waiting")),
 		"latest fault":        once("InProgress/ClaimUnbound: the claim is not bound: new", claim(60, ""), ofClaim("ProvisioningFailed", 1, "new"), ofClaim("FailedBinding", 9, "old")),
 		"an earlier claim's":  once(pending, claim(10, ""), ofClaim("ProvisioningFailed", 60, "old")),
-		"waits for a pod":     once("Current/WaitingForPod: it gets its volume when a pod first uses it", claim(9, ""), ofClaim("WaitForFirstConsumer", 1, "")),
-		"and has one":         once(pending, claim(9, "volume.kubernetes.io/selected-node: a"), ofClaim("WaitForFirstConsumer", 1, "")),
+		"no node's name": once("InProgress/ClaimUnbound: the claim is not bound: no room on [hidden]", claim(9, ""), ofClaim("ProvisioningFailed", 1, "no room on node-7"),
+			`{kind: Claim, metadata: {name: c, annotations: {volume.kubernetes.io/selected-node: node-7}}}`),
+		"waits for a pod": once("Current/WaitingForPod: it gets its volume when a pod first uses it", claim(9, ""), ofClaim("WaitForFirstConsumer", 1, "")),
+		"and has one":     once(pending, claim(9, "volume.kubernetes.io/selected-node: a"), ofClaim("WaitForFirstConsumer", 1, "")),
 		"load balancer": once("InProgress/NoAddress: the load balancer has no address: no pool",
 			`{apiVersion: v1, kind: Service, metadata: {uid: s}, spec: {type: LoadBalancer}}`, event("Service", "s", "AllocationFailed", 1, "no pool")),
 	})
@@ -238,7 +241,15 @@ func TestJob(t *testing.T) {
 		"failed":                 once("Failed/Finished: limit: "+crash, job(jobFailed), failed),
 		"and its pod has gone":   {[]moment{{job(jobFailed), failed}, {job(jobFailed)}}, "Failed/Finished: limit: " + crash},
 		"its pod has gone first": {[]moment{{job(""), failed}, {job(jobFailed)}}, "Failed/Finished: limit: " + crash},
-		"nothing is known":       {[]moment{{job("")}, {job(jobFailed)}}, "Failed/Finished: limit"},
+		"its pod is deleted first": {
+			[]moment{{job(""), failed}, {job(""), pod("p", "j", `deletionTimestamp: `+ago(0), crashed)}, {job("")}, {job(jobFailed)}}, "Failed/Finished: limit: " + crash,
+		},
+		"a new pod clears it": {[]moment{{job(""), scheduled("p", "j", "", pulling)}, {job(""), scheduled("q", "j", "", creating)}}, starting},
+		"refused many times": once("InProgress/PodsRefused: a pod is refused: quota", job(""),
+			strings.Replace(refusal, "Error creating", "(combined from similar events): Error creating", 1)),
+		"at work, and not ready": once(starting, job(""), event("Pod", "p", "Unhealthy", 1, "Readiness probe failed"),
+			strings.Replace(scheduled("p", "j", "", `state: {running: {}}`), "apps/v1, kind: Any", "batch/v1, kind: Job", 1)),
+		"nothing is known": {[]moment{{job("")}, {job(jobFailed)}}, "Failed/Finished: limit"},
 	})
 }
 
@@ -266,13 +277,20 @@ func TestCronJob(t *testing.T) {
 		"no failed run is kept": {
 			[]moment{crashes, {plain, run(first, jobComplete)}}, "Failed" + failure + ": limit: " + crash + "; [{c-29999999 Failed} {c-29999998 Succeeded}]",
 		},
-		"nor seen to fail":    {[]moment{stuck, {plain}}, "Failed" + failure + ": " + notFound + secondFailed},
-		"nor seen to succeed": {[]moment{stuck, {succeeded}}, "Current; [{c-29999999 Succeeded}]"},
-		"its end is not told": {[]moment{stuck, {cronJob(900, "", `active: [{name: `+second+`}]`)}}, "Current; [{c-29999999 Active}]"},
-		"it has expired":      {[]moment{stuck, {cronJob(900, "jobTemplate: {spec: {ttlSecondsAfterFinished: 0}}", "")}}, "Current"},
-		"a success unseen":    {[]moment{crashes, {succeeded}}, "Current" + secondFailed},
-		"run refused":         once("InProgress/RunFailed: a run is refused: quota", plain, event("CronJob", "c", "FailedCreate", 1, `Error creating job: jobs.batch "c-1" is forbidden: quota`)),
-		"and made since":      once("Current; [{c-29999999 Active}]", plain, run(second, ""), event("CronJob", "c", "FailedCreate", 99, "quota")),
-		"no right to see":     once("Unknown: the syncer may not watch its runs: ask the operator", plain, `{kind: Forbidden}`),
+		"nor seen to fail":          {[]moment{stuck, {plain}}, "Failed" + failure + ": " + notFound + secondFailed},
+		"nor seen to succeed":       {[]moment{stuck, {succeeded}}, "Current; [{c-29999999 Succeeded}]"},
+		"its end is not told":       {[]moment{stuck, {cronJob(900, "", `active: [{name: `+second+`}]`)}}, "Current; [{c-29999999 Active}]"},
+		"it has expired":            {[]moment{stuck, {cronJob(900, "jobTemplate: {spec: {ttlSecondsAfterFinished: 0}}", "")}}, "Current"},
+		"a success unseen":          {[]moment{crashes, {succeeded}}, "Current" + secondFailed},
+		"run refused":               once("InProgress/RunFailed: a run is refused: quota", plain, event("CronJob", "c", "FailedCreate", 1, `Error creating job: jobs.batch "c-1" is forbidden: quota`)),
+		"and its Event has expired": {[]moment{{plain, event("CronJob", "c", "FailedCreate", 1, "quota")}, {plain}}, "InProgress/RunFailed: a run is refused: quota"},
+		"until there is a run":      {[]moment{{plain, event("CronJob", "c", "FailedCreate", 1, "quota")}, {plain, run(second, "")}}, "Current; [{c-29999999 Active}]"},
+		"a long TTL":                {[]moment{stuck, {cronJob(900, "jobTemplate: {spec: {ttlSecondsAfterFinished: 3600}}", "")}}, "Failed" + failure + ": " + notFound + secondFailed},
+		"the next run has another cause": {
+			[]moment{{plain, run(first, jobFailed), pod("p", first, "", crashed)}, {plain, run(first, jobFailed), run(second, jobFailed)}},
+			"Failed" + failure + ": limit; [{c-29999999 Failed} {c-29999998 Failed}]",
+		},
+		"and made since":  once("Current; [{c-29999999 Active}]", plain, run(second, ""), event("CronJob", "c", "FailedCreate", 99, "quota")),
+		"no right to see": once("Unknown: the syncer cannot watch its runs: ask the operator", plain, `{kind: Forbidden}`),
 	})
 }

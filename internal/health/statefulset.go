@@ -96,12 +96,12 @@ func (s statefulSet) inTheWay(d *diagnosis, outdated []*Pod) cause {
 
 func (s statefulSet) listClaims(d *diagnosis) {
 	var claims []workload.MadeClaim
-	for _, name := range slices.Sorted(maps.Keys(d.Bound)) {
+	for _, name := range slices.Sorted(maps.Keys(d.Claims)) {
 		if len(claims) < mostClaims && slices.ContainsFunc(s.claimTemplates, func(template string) bool {
 			_, made := ordinalOf(name, template+"-"+s.name)
 			return made
 		}) {
-			claims = append(claims, workload.MadeClaim{Name: name, Bound: d.Bound[name]})
+			claims = append(claims, workload.MadeClaim{Name: name, Bound: d.Claims[name].bound})
 		}
 	}
 	if len(claims) > 0 {

@@ -158,9 +158,8 @@ func TestStatefulSetSaysWhatIsInItsWay(t *testing.T) {
 	awaitUnhealthy(tenant, db, workload.HealthReasonOutdatedPod, `the pod "db-0" is of an earlier revision`)
 
 	t.Log("The plugin's advice works")
-	tenant.Kubectl("scale", "statefulset/db", "--replicas=0")
-	tenant.Kubectl("placement", "wait", "--timeout", h.Patience.String())
-	tenant.Kubectl("scale", "statefulset/db", "--replicas=1")
+	tenant.Delete(db)
+	tenant.Apply(statefulSet, db.Name, nginx, "")
 	tenant.Kubectl("placement", "wait", "--timeout", h.Patience.String())
 
 	store := h.Named("apps/v1", "StatefulSet", "store")

@@ -11,6 +11,7 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/digest"
+	"github.com/landfall-project/landfall/internal/health"
 	"github.com/landfall-project/landfall/internal/records"
 	"github.com/landfall-project/landfall/report"
 )
@@ -25,8 +26,7 @@ type VolumeClaim struct {
 	IsCopy bool
 	// SourceUID is from a copy's stamp, and empty if that is damaged.
 	SourceUID types.UID
-	// Bound is true once it has a volume.
-	Bound bool
+	Health    health.Claim
 }
 
 // volumeLedger is what a namespace's record says of its volumes.
