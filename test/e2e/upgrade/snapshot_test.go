@@ -3,6 +3,7 @@ package upgrade_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -60,9 +61,20 @@ func (s *site) snapshot(shop *h.Tenant) snapshot {
 	records, err := shop.Records(s.t.Context())
 	h.Check(s.t, err)
 	for _, record := range records {
-		taken.Records[record.Spec.Object.Kind+" "+record.Spec.Object.Name] = record.Status
+		taken.Records[record.Spec.Object.Kind+" "+record.Spec.Object.Name] = withoutRemarks(record.Status)
 	}
 	return taken
+}
+
+// withoutRemarks leaves out what the release did not say of a healthy copy.
+func withoutRemarks(record workload.RecordStatus) workload.RecordStatus {
+	if record.Warnings = slices.DeleteFunc(record.Warnings, func(warning string) bool { return strings.HasPrefix(warning, "Health: ") }); len(record.Warnings) == 0 {
+		record.Warnings = nil
+	}
+	if record.Health != nil && record.Health.Reason == workload.HealthReasonSuspended {
+		record.Health = &workload.Health{Status: record.Health.Status}
+	}
+	return record
 }
 
 func (s *site) onCluster(shop *h.Tenant) map[string]map[string]any {
