@@ -12,8 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/health"
 	"github.com/landfall-project/landfall/internal/mirror"
@@ -65,48 +67,57 @@ func (s *scenes) Run(ctx context.Context) {
 	roster.RunAll(ctx, s.pods, s.replicaSets, s.runs, s.warnings, s.claimEvents)
 }
 
-// wake enqueues an object if it is a copy, and the copies that it belongs to.
+// wake enqueues the copies that an object is, belongs to, or is a claim of.
 func (s *scenes) wake(namespace string, object health.Reference) {
-	k := mirror.Key{Namespace: namespace, Name: object.Name}
-	for kind, cache := range s.inventory.copies.All() {
-		if kind.GroupKind() != object.Kind {
-			continue
-		}
-		if copied := cache.Get(k); copied != nil {
-			s.inventory.queue.enqueue(objectKey(copied.Stamp.Origin, object.Kind, object.Name))
-		}
+	s.wakeOwners(namespace, object)
+	if object.Kind != copies.ClaimKind {
+		return
 	}
-	var owners []health.Reference
-	switch object.Kind {
-	case health.PodKind:
-		owners = append(owners, cmp.Or(s.pods.Get(k), &health.Pod{}).Owner)
-	case health.ReplicaSetKind:
-		owners = append(owners, cmp.Or(s.replicaSets.Get(k), &health.ReplicaSet{}).Owner)
-	case copies.JobKind:
-		owners = append(owners, cmp.Or(s.runs.Get(k), &health.Run{}).Owner)
-	case copies.ClaimKind:
-		for _, pod := range s.pods.List("", namespace) {
-			if slices.Contains(pod.Claims, object.Name) {
-				owners = append(owners, pod.Owner)
-			}
-		}
-	}
-	for _, owner := range owners {
-		// Nothing keeps owners from forming a circle, so it climbs only towards the kinds that own others.
-		if owner.Kind.Group != "" && owner.Kind != object.Kind && (object.Kind.Group == "" || owner.Kind == copies.DeploymentKind || owner.Kind == copies.CronJobKind) {
-			s.wake(namespace, owner)
+	for _, pod := range s.pods.List("", namespace) {
+		if slices.Contains(pod.Claims, object.Name) {
+			s.wakeOwners(namespace, pod.Owner)
 		}
 	}
 }
 
-// claimChanged wakes the namespace's StatefulSets, whose records list their claims.
+func (s *scenes) wakeOwners(namespace string, object health.Reference) {
+	const longestChain = 3 // A pod, its ReplicaSet or Job, and that one's owner.
+	for range longestChain {
+		k := mirror.Key{Namespace: namespace, Name: object.Name}
+		if cache := s.copiesOf(object.Kind); cache != nil {
+			if copied := cache.Get(k); copied != nil {
+				s.inventory.queue.enqueue(objectKey(copied.Stamp.Origin, object.Kind, object.Name))
+			}
+		}
+		switch object.Kind {
+		case health.PodKind:
+			object = cmp.Or(s.pods.Get(k), &health.Pod{}).Owner
+		case health.ReplicaSetKind:
+			object = cmp.Or(s.replicaSets.Get(k), &health.ReplicaSet{}).Owner
+		case copies.JobKind:
+			object = cmp.Or(s.runs.Get(k), &health.Run{}).Owner
+		default:
+			return
+		}
+	}
+}
+
+// copiesOf returns nil if the target does not sync the kind.
+func (s *scenes) copiesOf(groupKind schema.GroupKind) *mirror.Mirror[decide.Copy] {
+	for kind, cache := range s.inventory.copies.All() {
+		if kind.GroupKind() == groupKind {
+			return cache
+		}
+	}
+	return nil
+}
+
+// claimChanged also wakes the namespace's StatefulSets, whose records list their claims.
 func (s *scenes) claimChanged(k mirror.Key) {
 	s.wake(k.Namespace, health.Reference{Kind: copies.ClaimKind, Name: k.Name})
-	for kind, cache := range s.inventory.copies.All() {
-		if kind.GroupKind() == copies.StatefulSetKind {
-			for name := range cache.List("", k.Namespace) {
-				s.wake(k.Namespace, health.Reference{Kind: copies.StatefulSetKind, Name: name})
-			}
+	if cache := s.copiesOf(copies.StatefulSetKind); cache != nil {
+		for name := range cache.List("", k.Namespace) {
+			s.wake(k.Namespace, health.Reference{Kind: copies.StatefulSetKind, Name: name})
 		}
 	}
 }

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -111,5 +114,20 @@ func TestRelist(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestPagesOfWholeObjectsStaySmall(t *testing.T) {
+	for want, page := range map[int64]client.ObjectList{largestPage: &metav1.PartialObjectMetadataList{}, largestWholePage: &unstructured.UnstructuredList{}} {
+		var limits []int64
+		f := &feed[string]{Mirror: New(Config[string]{Source: Source{list: func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			page.SetResourceVersion("1")
+			limits = append(limits, options.Limit)
+			page.SetContinue(strings.Repeat("more", 10-len(limits)))
+			return page, nil
+		}}})}
+		if _, err := f.list(t.Context(), metav1.ListOptions{}); err != nil || slices.Max(limits) != want {
+			t.Errorf("a %T is read in pages of %v (%v), want up to %d", page, limits, err, want)
+		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -28,6 +29,9 @@ const (
 	// kubectl's copy of each manifest in those.
 	firstPage, largestPage = 16, 250
 	pageBytes              = 1 << 20
+	// largestWholePage is for objects of any kind with their content. Small ones say nothing
+	// of the next workspace's, each of which can have 1 MiB and takes four times that to decode.
+	largestWholePage = 24
 
 	pageTimeout = time.Minute
 	// The cap is low because recovery from an outage, and a kind's arrival on a
@@ -187,16 +191,17 @@ func (f *feed[T]) listAll(ctx context.Context, _ metav1.ListOptions) (runtime.Ob
 func (f *feed[T]) list(ctx context.Context, options metav1.ListOptions) (*metainternalversion.List, error) {
 	result := &metainternalversion.List{}
 	for options.Limit = firstPage; ; {
-		knownBytes, err := f.appendPage(ctx, result, options)
+		next, err := f.appendPage(ctx, result, options)
 		if err != nil || result.Continue == "" {
 			return result, err
 		}
 		options.Continue, options.ResourceVersion, options.ResourceVersionMatch = result.Continue, "", "" // The token holds the version.
-		options.Limit = min(max(options.Limit*pageBytes/max(knownBytes, 1), 1), 2*options.Limit, largestPage)
+		options.Limit = next
 	}
 }
 
-func (f *feed[T]) appendPage(ctx context.Context, result *metainternalversion.List, options metav1.ListOptions) (knownBytes int64, err error) {
+// appendPage returns how many objects the next page should have.
+func (f *feed[T]) appendPage(ctx context.Context, result *metainternalversion.List, options metav1.ListOptions) (next int64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
 	page, err := f.config.Source.list(ctx, options)
@@ -211,6 +216,7 @@ func (f *feed[T]) appendPage(ctx context.Context, result *metainternalversion.Li
 		return 0, err
 	}
 	result.ResourceVersion, result.Continue = listMeta.GetResourceVersion(), listMeta.GetContinue()
+	var knownBytes int64
 	err = meta.EachListItemWithAlloc(page, func(object runtime.Object) error {
 		typed, ok := object.(client.Object)
 		if !ok {
@@ -226,7 +232,11 @@ func (f *feed[T]) appendPage(ctx context.Context, result *metainternalversion.Li
 		result.Items = append(result.Items, converted)
 		return nil
 	})
-	return knownBytes, err
+	next = min(max(options.Limit*pageBytes/max(knownBytes, 1), 1), 2*options.Limit, largestPage)
+	if _, whole := page.(*unstructured.UnstructuredList); whole {
+		next = min(next, largestWholePage)
+	}
+	return next, err
 }
 
 func (f *feed[T]) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {

@@ -75,7 +75,7 @@ var rows = []row{
 	{"syncer-steady", "Syncer memory, steady", "MiB", "", atMost(200)},
 	{"syncer-peak", "Syncer memory, peak", "MiB", "", atMost(200)},
 	{"syncer-restart-peak", "Syncer memory, peak after a restart", "MiB", "", atMost(200)},
-	{"unplaced-peak", "Syncer memory beside 120 MiB that is not placed, peak", "MiB", "without it", target{}},
+	{"unplaced-peak", "Syncer memory beside 120 MiB that is not placed, peak", "MiB", "without it", atMost(2)},
 	{"large-steady", "Hub memory with large objects, steady", "MiB", "with small ones", atMost(1.25)},
 	{"large-peak", "Hub memory with large objects, peak", "MiB", "with small ones", target{}},
 	{"scaling-time", "First sync, time per object", "ms", "the small fleet's", atMost(1)},
