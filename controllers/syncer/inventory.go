@@ -3,6 +3,8 @@ package syncer
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -186,6 +188,16 @@ func (i *inventory) hasCopies(clusterNamespace string) bool {
 		}
 	}
 	return false
+}
+
+// showsCopies reports whether some copy has been seen in a namespace. Unlike hasCopies, it is false while in doubt.
+func (i *inventory) showsCopies(clusterNamespace string) bool {
+	for _, cache := range i.copies.All() {
+		if cache.Count("", clusterNamespace) > 0 {
+			return true
+		}
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Values(i.volumeClaims.List("", clusterNamespace))), func(claim *decide.VolumeClaim) bool { return claim.IsCopy })
 }
 
 // namespacesOf returns the namespaces of a workspace whose copies are on the cluster and not terminating.

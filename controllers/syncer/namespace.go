@@ -161,7 +161,8 @@ func (r *namespaceReconciler) apply(ctx context.Context, s subject, d decide.Dec
 			return decide.Outcome{}, cluster.Refusal{Reason: workload.ReasonQuotaExceeded, Message: fmt.Sprintf("the target takes at most %d namespaces of a workspace", limit)}
 		}
 	}
-	outcome, err := inventory.client.Namespace(s.origin()).ApplyNamespace(ctx, d, stamp, s.settings.policy.Labels, inventory.namespaces)
+	namespace := inventory.client.Namespace(s.origin()).Holding(inventory.showsCopies(s.clusterNamespace))
+	outcome, err := namespace.ApplyNamespace(ctx, d, stamp, s.settings.policy.Labels, inventory.namespaces)
 	if outcome.Copy == nil {
 		return outcome, err
 	}

@@ -168,12 +168,16 @@ func TestDamagedStampsAreRepaired(t *testing.T) {
 	kept := keep(cluster, copied...)
 	for _, object := range copied {
 		intact := cluster.Get(object)
-		for _, damage := range []string{
+		damages := []string{
 			`"annotations":{"` + copies.SourceUIDAnnotation + `":null}`,
 			`"annotations":{"` + copies.SourceUIDAnnotation + `":"other","workload.kcp.io/source-revision":"v1:other:r1"}`,
 			`"annotations":{"kcp.io/namespace-locator":"{"}`,
 			`"labels":{"` + copies.OwnerLabel + `":null}`,
-		} {
+		}
+		if object.Kind != data.Kind { // A claim's annotations also say that it is bound.
+			damages = append(damages, `"labels":null,"annotations":null`)
+		}
+		for _, damage := range damages {
 			cluster.Patch(object, `{"metadata":{%s}}`, damage)
 			cluster.Await(object,
 				h.Field(intact.GetLabels()[copies.OwnerLabel], "metadata", "labels", copies.OwnerLabel),

@@ -83,16 +83,25 @@ type Object struct {
 	kind     provider.Kind
 	name     string
 	origin   copies.Origin
+	// holdsCopies is true for a namespace in which the syncer is known to have made some.
+	holdsCopies bool
 }
 
 // Object returns the place of an object's copy.
 func (c *Client) Object(kind provider.Kind, origin copies.Origin, name string) Object {
-	return Object{c, c.Dynamic.Resource(kind.GroupVersionResource()).Namespace(c.Owner.Namespace(origin)), kind, name, origin}
+	return Object{client: c, resource: c.Dynamic.Resource(kind.GroupVersionResource()).Namespace(c.Owner.Namespace(origin)), kind: kind, name: name, origin: origin}
 }
 
 // Namespace returns the place of a namespace's copy.
 func (c *Client) Namespace(origin copies.Origin) Object {
-	return Object{c, c.Dynamic.Resource(NamespaceKind.GroupVersionResource()), NamespaceKind, c.Owner.Namespace(origin), origin}
+	return Object{client: c, resource: c.Dynamic.Resource(NamespaceKind.GroupVersionResource()), kind: NamespaceKind, name: c.Owner.Namespace(origin), origin: origin}
+}
+
+// Holding says whether a namespace has copies in it. A namespace is nothing but labels and
+// annotations, so once it has lost them all, only those copies show that the syncer has made it.
+func (o Object) Holding(holdsCopies bool) Object {
+	o.holdsCopies = holdsCopies
+	return o
 }
 
 // isDefaultAccount reports whether this is the ServiceAccount that the cluster itself
@@ -118,7 +127,7 @@ func (o Object) Find(ctx context.Context) (decide.Outcome, error) {
 func (o Object) copyOf(live *unstructured.Unstructured) *decide.Copy {
 	stamp, ours := o.client.Owner.StampOf(live)
 	if !ours {
-		stamp, ours = copies.Stamp{Origin: o.origin}, copies.AppliedFields(live, copies.FieldManager) != nil
+		stamp, ours = copies.Stamp{Origin: o.origin}, copies.AppliedFields(live, copies.FieldManager) != nil || o.holdsCopies
 	}
 	if !ours || live.GetLabels()[copies.GuardrailLabel] != "" {
 		return nil
