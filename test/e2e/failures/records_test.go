@@ -2,6 +2,7 @@ package failures_test
 
 import (
 	"context"
+	"fmt"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +14,25 @@ import (
 
 func recordsRefused(says ...string) h.PlacementCheck {
 	return h.Condition(scheduling.ConditionReady, metav1.ConditionUnknown, scheduling.ReasonRecordsRefused, says...)
+}
+
+// refuseRecordOf has kcp deny one object's record, whose name no other test may use. kcp v0.26 takes the
+// policies for a bound API from the workspace of the object, and v0.32 from that of the API's export.
+func refuseRecordOf(tenant *h.Tenant, target string, object h.Object) (allow func()) {
+	expression := fmt.Sprintf("object.kind == 'SyncRecord' && object.spec.object.name == %q", object.Name)
+	own, exporters := tenant.Refuse("default", expression, "no records here"), tenant.Provider.Refuse("default", expression, "no records here")
+	h.Eventually(tenant.T, "the policy to hold for records", func(ctx context.Context) error {
+		record, err := tenant.Record(ctx, target, object)
+		if err != nil {
+			return err
+		}
+		_, err = h.Box.KCP.Admin.Kubectl(ctx, "--server", tenant.Account.Config.Host, "label", "--dry-run=server", "--namespace", record.Namespace, "syncrecord", record.Name, "a=b")
+		return h.Says(fmt.Sprint(err), "no records here")
+	})
+	return func() {
+		own()
+		exporters()
+	}
 }
 
 func TestQuotaOfTheWorkspaceRefusesRecords(t *testing.T) {
@@ -31,13 +51,13 @@ func TestQuotaOfTheWorkspaceRefusesRecords(t *testing.T) {
 
 func TestPolicyOfTheWorkspaceRefusesRecords(t *testing.T) {
 	t.Parallel()
-	tenant, settings := h.NewTenant(t), h.ConfigMap("settings")
+	tenant, settings := h.NewTenant(t), h.ConfigMap("unrecorded")
 	tenant.Apply(configMap, settings.Name, 1)
 	tenant.AwaitRecord(east, settings, h.Synced)
-	allow := tenant.Refuse("default", "object.kind == 'SyncRecord'", "no records here")
+	allow := refuseRecordOf(tenant, east, settings)
 
 	tenant.Apply(configMap, settings.Name, 2)
-	tenant.AwaitPlacement(recordsRefused("ConfigMap default/settings on east", "admin must let records through", "no records here"))
+	tenant.AwaitPlacement(recordsRefused("ConfigMap default/unrecorded on east", "admin must let records through", "no records here"))
 
 	allow()
 	tenant.AwaitPlacement(h.Ready, h.Counts(2, 0, 0))
@@ -51,7 +71,7 @@ func TestPolicyThatRefusesSomeRecordsLeavesTheTargetReady(t *testing.T) {
 	tenant.Apply(configMap, "first", 1)
 	tenant.Apply(configMap, last.Name, 1)
 	tenant.AwaitPlacement(h.Ready, h.Counts(3, 0, 0))
-	allow := tenant.Refuse("default", "object.kind == 'SyncRecord' && object.spec.object.name == 'last'", "not this one")
+	allow := refuseRecordOf(tenant, target.Name, last)
 
 	t.Log("Every record is of the current revision, so the hub's dry run tries one that passes")
 	cluster.Refuse(tenant.ClusterNamespace(target.Name, "default"), "object.metadata.name == 'last'", "not again")
