@@ -39,6 +39,11 @@ func NewClusterFinder(config *rest.Config) (ClusterFinder, error) {
 	return ClusterFinder{host: config.Host, core: c.RESTClient()}, nil
 }
 
+// ClusterFinderOn returns a ClusterFinder that shares a client. The Cluster that it finds has no Host.
+func ClusterFinderOn(c core.CoreV1Interface) ClusterFinder {
+	return ClusterFinder{core: c.RESTClient()}
+}
+
 // Find returns client-go's error as it is.
 func (f ClusterFinder) Find(ctx context.Context) (Cluster, error) { return f.find(ctx, f.core.Get()) }
 

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	core "k8s.io/client-go/kubernetes/typed/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/copies"
@@ -69,11 +70,11 @@ func FindOrphans(ctx context.Context, w *setup.Workspace, cluster core.CoreV1Int
 
 // isAnotherCluster is false if that cannot be told.
 func isAnotherCluster(ctx context.Context, cluster core.CoreV1Interface, target *workload.SyncTarget) bool {
-	system, err := cluster.Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
-	return err == nil && target.Status.ClusterUID != "" && target.Status.ClusterUID != system.UID
+	found, err := provider.ClusterFinderOn(cluster).Find(ctx)
+	return err == nil && provider.CheckCluster(target, found) != nil
 }
 
-func isUnreleased(ctx context.Context, w *setup.Workspace, target string, orphan Orphan) (bool, error) {
+func isUnreleased(ctx context.Context, w client.Reader, target string, orphan Orphan) (bool, error) {
 	if orphan.Volumes == 0 {
 		return false, nil
 	}
