@@ -9,9 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/refusal"
 )
-
-const maxWarnings = 8
 
 // Policy says when a failure counts, and when to try again. A zero field has its default.
 type Policy struct {
@@ -58,7 +57,7 @@ func (p Policy) Next(previous *workload.RecordStatus, result Result, now time.Ti
 		State:            workload.StateSynced,
 		ObservedRevision: result.Revision,
 		AppliedRevision:  result.Applied,
-		Warnings:         result.Warnings[:min(len(result.Warnings), maxWarnings)],
+		Warnings:         result.Warnings[:min(len(result.Warnings), refusal.MaxWarnings)],
 		Health:           result.Health,
 		HasRun:           result.Health != nil && (previous.HasRun || result.Health.Status == workload.HealthCurrent),
 	}

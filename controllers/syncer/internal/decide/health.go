@@ -7,13 +7,11 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/health"
+	"github.com/landfall-project/landfall/internal/refusal"
 )
 
-const (
-	// healthWarning starts the one warning that is about how a copy runs. The others last as long as their apply does.
-	healthWarning = "Health: "
-	mostWarnings  = 8
-)
+// healthWarning starts the one warning that is about how a copy runs. The others last as long as their apply does.
+const healthWarning = "Health: "
 
 func isHealthWarning(warning string) bool { return strings.HasPrefix(warning, healthWarning) }
 
@@ -44,6 +42,6 @@ func (d Decision) storeReport(next *workload.RecordStatus) {
 	next.OnCluster, next.Warnings = report.OnCluster, slices.DeleteFunc(slices.Clone(next.Warnings), isHealthWarning)
 	if warning := healthWarning + report.Warning; report.Warning != "" {
 		warning = strings.ToValidUTF8(warning[:min(len(warning), workload.MaxMessageBytes)], "")
-		next.Warnings = append(next.Warnings[:min(len(next.Warnings), mostWarnings-1)], warning)
+		next.Warnings = append(next.Warnings[:min(len(next.Warnings), refusal.MaxWarnings-1)], warning)
 	}
 }
