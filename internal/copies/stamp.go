@@ -122,12 +122,20 @@ func (s Stamp) Damaged() bool { return s.UID == "" }
 // owns, or nil. Whoever changes or removes such a field takes it out of the set,
 // so an unchanged set means that what was applied is intact.
 func AppliedFields(object metav1.Object, manager string) []byte {
-	for _, entry := range object.GetManagedFields() {
-		if IsApplyOf(entry, manager) && entry.FieldsV1 != nil {
-			return entry.FieldsV1.GetRawBytes()
-		}
+	if fields := ApplyOf(object, manager).FieldsV1; fields != nil {
+		return fields.GetRawBytes()
 	}
 	return nil
+}
+
+// ApplyOf returns the entry of what a manager has applied, or the zero entry. An API server keeps at most one.
+func ApplyOf(object metav1.Object, manager string) metav1.ManagedFieldsEntry {
+	for _, entry := range object.GetManagedFields() {
+		if IsApplyOf(entry, manager) {
+			return entry
+		}
+	}
+	return metav1.ManagedFieldsEntry{}
 }
 
 // IsApplyOf reports whether an entry holds what a manager has applied to the object itself.

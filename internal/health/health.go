@@ -126,10 +126,5 @@ func (r *Report) blame(c cause) {
 
 // appliedAt returns when the syncer last changed a copy, rounded down to a second.
 func appliedAt(object metav1.Object) time.Time {
-	for _, entry := range object.GetManagedFields() {
-		if copies.IsApplyOf(entry, copies.FieldManager) {
-			return cmp.Or(entry.Time, &metav1.Time{}).Time
-		}
-	}
-	return time.Time{}
+	return cmp.Or(copies.ApplyOf(object, copies.FieldManager).Time, &metav1.Time{}).Time
 }
