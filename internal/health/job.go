@@ -59,26 +59,29 @@ func (s job) diagnose(d *diagnosis) {
 	}
 }
 
-// pods leaves out those that are leaving, whose containers are being killed.
-func (s job) pods(d *diagnosis) []*Pod {
-	return slices.DeleteFunc(d.podsOf(s.uid), func(pod *Pod) bool { return pod.leaving })
-}
-
-// cause looks at the pods since the last that has succeeded. That of a failed one counts until the next is ready.
 func (s job) cause(d *diagnosis) cause {
-	pods := s.pods(d)
-	if at := slices.IndexFunc(pods, func(pod *Pod) bool { return pod.phase == corev1.PodSucceeded }); at >= 0 && d.Health.Status != workload.HealthFailed {
-		pods = pods[:at]
-	}
-	return cmp.Or(d.refusal(s.uid, s.created, d.podsOf(s.uid)), d.firstCause(pods))
+	c, _ := s.examine(d)
+	return c
 }
 
 // activeCause keeps the last one while there is no pod. The controller deletes them before it says that the Job has failed.
 func (s job) activeCause(d *diagnosis) cause {
-	if c := s.cause(d); c.reason != "" || len(s.pods(d)) > 0 {
+	if c, hasPods := s.examine(d); c.reason != "" || hasPods {
 		return c
 	}
 	return d.lastActiveCause()
+}
+
+// examine looks at the pods since the last that has succeeded. The cause of a failed one counts until the next is ready.
+func (s job) examine(d *diagnosis) (_ cause, hasPods bool) {
+	pods := d.podsOf(s.uid)
+	refused := d.refusal(s.uid, s.created, pods)
+	pods = slices.DeleteFunc(pods, func(pod *Pod) bool { return pod.leaving }) // Their containers are being killed.
+	hasPods = len(pods) > 0
+	if at := slices.IndexFunc(pods, func(pod *Pod) bool { return pod.phase == corev1.PodSucceeded }); at >= 0 && d.Health.Status != workload.HealthFailed {
+		pods = pods[:at]
+	}
+	return cmp.Or(refused, d.firstCause(pods)), hasPods
 }
 
 // lastActiveCause returns that of the last Report, if it was about a Job or a run that had not ended.
