@@ -78,14 +78,15 @@ func (o *outages) find(settings *settings) {
 		}
 	}
 	o.shards.Update(shards, time.Now())
-	o.blocked = o.blockedWorkspaces()
-	o.workspaces.Update(slices.AppendSeq(o.unseenWorkspaces(settings), maps.Keys(o.blocked)), time.Now())
+	failed := o.records.All()
+	o.blocked = o.blockedWorkspaces(failed)
+	o.workspaces.Update(slices.AppendSeq(o.unseenWorkspaces(failed, settings), maps.Keys(o.blocked)), time.Now())
 }
 
 // blockedWorkspaces finds those whose own rules or objects are in the syncer's way.
-func (o *outages) blockedWorkspaces() map[string]workload.BlockedWorkspace {
+func (o *outages) blockedWorkspaces(failed map[key]error) map[string]workload.BlockedWorkspace {
 	blocked := map[string]workload.BlockedWorkspace{}
-	for k, err := range o.records.All() {
+	for k, err := range failed {
 		name := k.workspace.String()
 		if _, found := blocked[name]; !found && records.Refusal(err) != nil {
 			blocked[name] = workload.BlockedWorkspace{Name: name}
@@ -135,9 +136,9 @@ func watchesFail(bindings mirror.State, watches map[schema.GroupResource]mirror.
 
 // unseenWorkspaces finds the workspaces whose copies or records the syncer cannot keep up. It
 // starts from the cluster, since kcp may show nothing of them. A name can come twice.
-func (o *outages) unseenWorkspaces(settings *settings) []string {
+func (o *outages) unseenWorkspaces(failed map[key]error, settings *settings) []string {
 	var unseen []string
-	for k := range o.records.All() {
+	for k := range failed {
 		unseen = append(unseen, k.workspace.String())
 	}
 	for name, namespace := range o.caches.cluster.namespaces.List("", "") {
