@@ -9,12 +9,16 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/kcp-dev/logicalcluster/v3"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	core "k8s.io/client-go/kubernetes/typed/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/evidence"
+	"github.com/landfall-project/landfall/internal/provider"
 )
 
 func TestOrphaned(t *testing.T) {
@@ -83,5 +87,46 @@ func TestOrphansAmong(t *testing.T) {
 	refused := errors.New("refused")
 	if got, err := orphansAmong(t.Context(), claimLister{err: refused}, owner, namespaces, findings{}); got != nil || !errors.Is(err, refused) {
 		t.Errorf("with unreadable claims got %v and error %v, want only the error", got, err)
+	}
+}
+
+// indexReader is a provider workspace with one volume index.
+type indexReader struct {
+	client.Reader
+	stored *corev1.ConfigMap
+	err    error
+}
+
+func (r indexReader) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+	if key != client.ObjectKeyFromObject(r.stored) {
+		return apierrors.NewNotFound(corev1.Resource("configmaps"), key.Name)
+	}
+	r.stored.DeepCopyInto(into.(*corev1.ConfigMap))
+	return r.err
+}
+
+func TestIsUnreleased(t *testing.T) {
+	var spec workload.RecordSpec
+	spec.Target.Name, spec.Object.Name = "east", "data"
+	stored := provider.VolumeIndex{Entries: []provider.VolumeEntry{{RecordSpec: spec, Volumes: 1}}}.ConfigMap("shop")
+	indexed := copies.Origin{Workspace: "shop", Namespace: "data"}
+	for reason, test := range map[string]struct {
+		target  string
+		origin  copies.Origin
+		volumes int
+		err     error
+		want    bool
+	}{
+		"the index has its volumes":  {target: "east", origin: indexed, volumes: 1, want: true},
+		"it has no volumes left":     {target: "east", origin: indexed},
+		"those of another target":    {target: "west", origin: indexed, volumes: 1},
+		"those of another namespace": {target: "east", origin: copies.Origin{Workspace: "shop", Namespace: "web"}, volumes: 1},
+		"its workspace has no index": {target: "east", origin: copies.Origin{Workspace: "other", Namespace: "data"}, volumes: 1},
+		"the index cannot be read":   {target: "east", origin: indexed, volumes: 1, err: errors.New("refused")},
+	} {
+		got, err := isUnreleased(t.Context(), indexReader{stored: stored, err: test.err}, test.target, Orphan{Origin: test.origin, Volumes: test.volumes})
+		if got != test.want || !errors.Is(err, test.err) {
+			t.Errorf("%s: got %t and error %v", reason, got, err)
+		}
 	}
 }
