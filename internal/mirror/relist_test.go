@@ -131,3 +131,49 @@ func TestPagesOfWholeObjectsStaySmall(t *testing.T) {
 		}
 	}
 }
+
+func TestSameJudgesWhatAListBringsAgain(t *testing.T) {
+	for reason, test := range map[string]struct {
+		same             func(a, b *string) bool
+		content, version string
+		want             []string
+	}{
+		"by default any difference counts": {content: "X", version: "50", want: []string{"x to X"}},
+		"a difference that Same ignores":   {same: equalFold, content: "X", version: "50"},
+		"one that it does not":             {same: equalFold, content: "y", version: "50", want: []string{"x to y"}},
+		"another version always counts":    {same: equalFold, content: "X", version: "51", want: []string{"x to X"}},
+	} {
+		t.Run(reason, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := &server{version: "60"}
+				serve := func(content, version string) {
+					s.mu.Lock()
+					defer s.mu.Unlock()
+					s.objects = []metav1.PartialObjectMetadata{*objectAt("a", version)}
+					s.objects[0].UID = types.UID(content)
+				}
+				var calls []string
+				m := New(Config[string]{
+					Source: FromResource(s), RelistEvery: time.Minute, Same: test.same,
+					Convert:  func(object client.Object) *string { return new(string(object.GetUID())) },
+					OnChange: func(_ Key, before, after *string) { calls = append(calls, show(before)+" to "+show(after)) },
+				})
+				serve("x", "50")
+				go m.Run(t.Context())
+				synctest.Wait()
+				calls = nil
+				serve(test.content, test.version)
+				time.Sleep(time.Minute)
+				synctest.Wait()
+				if diff := cmp.Diff(test.want, calls); diff != "" {
+					t.Errorf("(-want +got):\n%s", diff)
+				}
+				if got := show(m.Get(Key{Namespace: "default", Name: "same"})); got != test.content {
+					t.Errorf("the mirror holds %s, want %s", got, test.content)
+				}
+			})
+		})
+	}
+}
+
+func equalFold(a, b *string) bool { return strings.EqualFold(*a, *b) }
