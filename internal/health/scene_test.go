@@ -127,7 +127,21 @@ func TestDeploymentAndItsPods(t *testing.T) {
 	unschedulable := func(age int) string {
 		return pod("q", "new", `creationTimestamp: `+ago(age), `status: {conditions: [{type: PodScheduled, reason: Unschedulable, message: full}]}`)
 	}
+	initialising := func(want, spec, init, own string) story {
+		return once(want, deployment(0, `observedGeneration: 2`), set("new", "2"), pod("p", "new", "", `spec: {nodeName: node-7, initContainers: [{name: first, `+spec+`}]},
+			status: {phase: Pending, initContainerStatuses: [{name: first, `+init+`}], containerStatuses: [{name: a, image: b, `+own+`}]}`))
+	}
+	const (
+		sidecar, waits = `restartPolicy: Always`, `state: {waiting: {reason: PodInitializing}}`
+		firstCrashes   = "InProgress/ContainerFailing: container first crashes: it exited with code "
+	)
 	tell(t, map[string]story{
+		"an init container at work":   initialising(starting, "", up(60), waits),
+		"an init container crashes":   initialising(firstCrashes+"1 (Error): no schema", "", looping(`exitCode: 1, message: no schema`), waits),
+		"an init container has ended": initialising("InProgress/ImagePullFailed: "+notFound, "", `ready: true, state: {terminated: {exitCode: 0}}`, pulling),
+		"a sidecar runs":              initialising("InProgress/ImagePullFailed: "+notFound, sidecar, `ready: true, `+up(60), pulling),
+		"a sidecar keeps ending":      initialising(firstCrashes+"0 (Error)", sidecar, looping(`exitCode: 0`), `ready: true, `+up(60)),
+
 		"on its way":                with(starting, creating),
 		"unschedulable":             with("InProgress/Unschedulable: a pod cannot be scheduled: full", creating, unschedulable(2)),
 		"unschedulable, but new":    with(starting+"; again in 1s", creating, unschedulable(1)),
