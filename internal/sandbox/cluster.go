@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -16,7 +17,7 @@ import (
 type Depth int
 
 const (
-	// WithPods is a whole cluster: pods become ready, Jobs complete and claims bind.
+	// WithPods is a whole cluster: pods become ready and have logs, Jobs complete and claims bind.
 	WithPods Depth = iota
 	// WithControllers has no scheduler and no node, so pods stay pending.
 	WithControllers
@@ -38,7 +39,7 @@ type Cluster struct {
 	Admin  *Account
 	Client kubernetes.Interface
 	// The processes that Depth leaves out are nil.
-	Etcd, APIServer, ControllerManager, Scheduler, Kwok *process.Process
+	Etcd, APIServer, ControllerManager, Scheduler, Kwok, LogServer *process.Process
 
 	group *process.Group
 }
@@ -69,7 +70,10 @@ func (c *Cluster) start(ctx context.Context, options ClusterOptions) error {
 	if err := c.startScheduler(ctx); err != nil {
 		return err
 	}
-	if err := c.createVolumes(ctx); err != nil {
+	var steps errgroup.Group
+	steps.Go(func() error { return c.createVolumes(ctx) })
+	steps.Go(func() error { return c.startLogServer(ctx) })
+	if err := steps.Wait(); err != nil {
 		return err
 	}
 	return c.startNode(ctx)

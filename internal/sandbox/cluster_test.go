@@ -54,8 +54,10 @@ func TestCluster(t *testing.T) {
 		}))
 	})
 
+	t.Run("logs", func(t *testing.T) { testLogs(t, cluster) })
+
 	t.Run("listens on loopback only", func(t *testing.T) {
-		for _, server := range []*process.Process{cluster.Etcd, cluster.APIServer, cluster.ControllerManager, cluster.Scheduler, cluster.Kwok} {
+		for _, server := range []*process.Process{cluster.Etcd, cluster.APIServer, cluster.ControllerManager, cluster.Scheduler, cluster.Kwok, cluster.LogServer} {
 			wantLoopbackOnly(t, server)
 		}
 	})

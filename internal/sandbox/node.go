@@ -19,6 +19,9 @@ const (
 	// ManualLabel with the value "true" leaves a pod's status to the test.
 	// The pod is still scheduled, and goes when it is deleted.
 	ManualLabel = "sandbox.landfall/manual"
+	// CrashLabel with the value "true" makes a new pod's containers exit with code 1
+	// and CrashLine. The pod stays in CrashLoopBackOff, or fails if it never restarts.
+	CrashLabel = "sandbox.landfall/crash"
 	// StorageClass is a cluster's default class.
 	StorageClass = "standard"
 	// Volumes is how many claims a cluster can bind. No volume is used twice.
@@ -41,7 +44,13 @@ func (c *Cluster) startNode(ctx context.Context) error {
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
 			corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
 		}},
-		Status: corev1.NodeStatus{Capacity: capacity, Allocatable: capacity},
+		Status: corev1.NodeStatus{
+			Capacity: capacity, Allocatable: capacity,
+			Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: process.Loopback}},
+			DaemonEndpoints: corev1.NodeDaemonEndpoints{
+				KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(c.LogServer.Ports()[0])},
+			},
+		},
 	}, metav1.CreateOptions{})
 	if err != nil {
 		return fmt.Errorf("creating the node: %w", err)
