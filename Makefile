@@ -31,7 +31,7 @@ $(SANDBOX):
 # The sandbox imports the APIs, which do not compile until this has run.
 generate: ## Generate deep-copy code and schemas from apis/
 	tool=$$(go -C tools/generate tool -n controller-gen) && \
-		"$$tool" object crd paths=./apis/... output:crd:dir=config/crds
+		"$$tool" object crd paths=./apis/... paths=./internal/apis/... output:crd:dir=config/crds
 
 lint: $(SANDBOX) ## Run the linters
 	tool=$$($(SANDBOX) tool golangci-lint) && "$$tool" run $(ARGS)

@@ -27,6 +27,8 @@ const (
 	// SkippedClusterDefault means that every cluster makes its own object of that
 	// name. The ServiceAccount default is skipped only until it is given a setting.
 	SkippedClusterDefault SkipReason = "ClusterDefault"
+	// SkippedMirror means that the object is a syncer's mirror of a pod or a ReplicaSet.
+	SkippedMirror SkipReason = "Mirror"
 )
 
 // Skip says why a namespaced object stays in its workspace, if it does. It reads
@@ -50,6 +52,11 @@ func Skip(kind schema.GroupKind, object metav1.Object) SkipReason {
 		}
 		if object.GetLabels()["owner"] == "helm" && strings.HasPrefix(name, "sh.helm.release.") {
 			return SkippedHelmRelease
+		}
+	case schema.GroupKind{Kind: "Pod"}, schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}:
+		// Mirrors can be left when the operator starts to sync their kind.
+		if object.GetLabels()[workload.TargetUIDLabel] != "" {
+			return SkippedMirror
 		}
 	}
 	if IsTrue(object.GetAnnotations()[workload.SkipAnnotation]) {

@@ -286,6 +286,11 @@ spec:
                     maxItems: 100
                     type: array
                     x-kubernetes-list-type: atomic
+                  outdatedPod:
+                    description: outdatedPod is the pod of an earlier revision that
+                      is in a StatefulSet's way.
+                    maxLength: 253
+                    type: string
                   runs:
                     description: runs are a CronJob's last, newest first.
                     items:

@@ -36,7 +36,6 @@ spec:
       type: string
     - jsonPath: .status.health.status
       name: Health
-      priority: 1
       type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
@@ -291,6 +290,11 @@ spec:
                     maxItems: 100
                     type: array
                     x-kubernetes-list-type: atomic
+                  outdatedPod:
+                    description: outdatedPod is the pod of an earlier revision that
+                      is in a StatefulSet's way.
+                    maxLength: 253
+                    type: string
                   runs:
                     description: runs are a CronJob's last, newest first.
                     items:

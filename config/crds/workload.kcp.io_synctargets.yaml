@@ -210,6 +210,14 @@ spec:
                   or a restore. Edits stay pending, and no Placement moves onto the target or
                   fails over from it.
                 type: boolean
+              podMirrors:
+                description: |-
+                  podMirrors is Enabled, the default, or Disabled. It says whether workspaces
+                  get read-only mirrors of their pods, ReplicaSets and pods' Events.
+                enum:
+                - Enabled
+                - Disabled
+                type: string
               resources:
                 description: |-
                   resources lists the kinds that the target syncs. "landfall join" sets it,
@@ -420,6 +428,13 @@ spec:
                   role.
                 format: int32
                 type: integer
+              requestKinds:
+                description: requestKinds lists the kinds of request that the syncer
+                  answers, such as LogRequest.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               silentSince:
                 description: |-
                   silentSince is the last heartbeat of a target that the hub has found silent.

@@ -25,6 +25,8 @@ type target struct {
 	placement.Target
 	labels map[string]string
 	served []workload.GroupResource
+	// requestKinds are those that its syncer says it answers.
+	requestKinds []string
 	// unreachableShards are those that its syncer says it cannot watch.
 	unreachableShards []string
 	// unseenWorkspaces are those that its syncer says it cannot read, in order.
@@ -45,6 +47,7 @@ func newTarget(stored *workload.SyncTarget, heartbeats *heartbeats) *target {
 		Target:            provider.ForScheduling(stored),
 		labels:            stored.Labels,
 		access:            provider.TargetName(stored.Name, stored.UID),
+		requestKinds:      stored.Status.RequestKinds,
 		unreachableShards: stored.Status.UnreachableShards,
 		unseenWorkspaces:  slices.Sorted(slices.Values(stored.Status.UnseenWorkspaces)),
 		blocked:           map[string]workload.BlockedWorkspace{},

@@ -100,6 +100,7 @@ type hub struct {
 	silence        *workers.Pool[string]
 	volumeClaims   *workers.Pool[mirror.Key]
 	dryRuns        *workers.Pool[dryRun]
+	requests       *workers.Pool[requestKey]
 	// resync has one key, so a burst of changes to the fleet queues everything once.
 	resync *workers.Pool[struct{}]
 }
@@ -125,6 +126,9 @@ func newHub(options Options, home *providerWorkspace) *hub {
 	h.dryRuns = workers.New("dryruns", dryRunWorkers, fairqueue.New(dryRunWorkers, func(run dryRun) fairqueue.Flow {
 		return fairqueue.Flow{Tenant: run.workspace.String()}
 	}), (&dryRunReconciler{h.workspaceQueue.AddUrgent}).Reconcile)
+	h.requests = workers.New("requests", requestWorkers, fairqueue.New(requestWorkers, func(request requestKey) fairqueue.Flow {
+		return fairqueue.Flow{Tenant: request.Cluster.String()}
+	}), (&requestReconciler{h.caches}).Reconcile)
 	h.resync = workers.New("resync", 1, nil, h.enqueueAll)
 	return h
 }
@@ -147,7 +151,7 @@ func (h *hub) run(ctx context.Context) error {
 	}
 	defer metrics.Registry.Unregister(h)
 	roster.RunAll(ctx, h.caches.targets, h.caches.exports, h.caches.follower, h.watchdog,
-		h.workspaces, h.targets, h.locations, h.silence, h.volumeClaims, h.dryRuns, h.resync)
+		h.workspaces, h.targets, h.locations, h.silence, h.volumeClaims, h.dryRuns, h.requests, h.resync)
 	h.setShards(ctx, shards.Topology{}, nil)
 	return nil
 }

@@ -54,7 +54,7 @@ func findObstacle(view workspaceView, own *kcp.Binding) *placement.Obstacle {
 	}
 
 	current := map[schema.GroupResource]bool{}
-	for _, kind := range provider.PlaceholderKinds() {
+	for _, kind := range provider.MirroredKinds(nil) {
 		current[kind.GroupResource()] = true
 	}
 	for kind, objects := range view.shard.objects.All() {

@@ -43,6 +43,8 @@ type shard struct {
 	namespaceRecords *mirror.Mirror[records.Record]
 	objects          roster.Roster[kindAt, *mirror.Mirror[workload.Revision]]
 	workspaces       *workspaceStates
+	// requests has a mirror for each kind. No status depends on them.
+	requests []roster.Runner
 	// tenants is how the mirrors list workspace by workspace.
 	tenants *mirror.Workspaces
 }
@@ -100,6 +102,7 @@ func (h *hub) newShard(name string, clientOf func(export string) *kcp.Client) *s
 	})
 	s.records = s.newRecords("syncrecords", &workload.SyncRecordList{})
 	s.namespaceRecords = s.newRecords("clustersyncrecords", &workload.ClusterSyncRecordList{})
+	s.requests = s.newRequests(h.requests.Add)
 	return s
 }
 
@@ -169,7 +172,7 @@ func (s *shard) objectChanged(kind schema.GroupKind, key mirror.Key, revision *w
 }
 
 func (s *shard) Run(ctx context.Context) {
-	roster.RunAll(shards.Scope(ctx, s.name), s.locations, s.bindings, s.placements, s.namespaces, s.records, s.namespaceRecords)
+	roster.RunAll(shards.Scope(ctx, s.name), append(s.requests, s.locations, s.bindings, s.placements, s.namespaces, s.records, s.namespaceRecords)...)
 }
 
 // placementsOf returns a workspace's Placements by name.

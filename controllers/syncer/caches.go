@@ -134,11 +134,13 @@ type subject struct {
 	home *workspace
 	// clusterNamespace is the name of the key's namespace on the cluster.
 	clusterNamespace string
+	// node is set if the cluster's words are about a pod on it.
+	node string
 }
 
 func (c *caches) subject(k key) subject {
 	settings := c.settings.Load()
-	return subject{k, c, settings, c.workspace(k.workspace, settings), c.cluster.client.Owner.Namespace(k.origin())}
+	return subject{key: k, caches: c, settings: settings, home: c.workspace(k.workspace, settings), clusterNamespace: c.cluster.client.Owner.Namespace(k.origin())}
 }
 
 // sources returns the cache of a kind in the subject's workspace, or nil if the workspace does not show it.
@@ -164,6 +166,10 @@ func (s subject) source(kind schema.GroupKind, name string) (source cached.Value
 		source = sources.Read(mirror.Key{Cluster: s.workspace, Namespace: s.namespace, Name: name})
 	}
 	return source
+}
+
+func (s subject) volumeClaim(name string) cached.Value[*decide.VolumeClaim] {
+	return s.caches.cluster.volumeClaims.Read(mirror.Key{Namespace: s.clusterNamespace, Name: name})
 }
 
 func (s subject) records() *mirror.Mirror[records.Record] {

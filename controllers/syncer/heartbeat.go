@@ -146,6 +146,7 @@ func (h *heartbeat) sendHeartbeat(ctx context.Context, settings *settings, lasti
 	patch, err := json.Marshal(map[string]any{"status": map[string]any{
 		"lastSyncerHeartbeatTime": metav1.Now(),
 		"syncedResources":         h.syncedResources(settings),
+		"requestKinds":            settings.requestKinds,
 		"unreachableShards":       slices.Concat(lasting.shards), // An empty list is null, and so removed.
 		"unseenWorkspaces":        slices.Concat(lasting.workspaces),
 		"blockedWorkspaces":       lasting.blocked,

@@ -19,6 +19,7 @@ import (
 
 	"github.com/landfall-project/landfall/controllers/syncer/internal/cluster"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
+	"github.com/landfall-project/landfall/internal/builtin"
 	"github.com/landfall-project/landfall/internal/cached"
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/digest"
@@ -75,7 +76,7 @@ func newInventory(c *cluster.Client, queue *queue, relistEvery time.Duration) *i
 			stamp, ours := c.Owner.StampOf(claim)
 			return &decide.VolumeClaim{
 				UID: claim.GetUID(), SourceUID: stamp.UID, IsCopy: ours || copies.AppliedFields(claim, copies.FieldManager) != nil,
-				Health: health.NewClaim(claim),
+				Discarded: copies.IsDiscarded(claim), Health: health.NewClaim(claim),
 			}
 		},
 		OnChange: func(k mirror.Key, _, _ *decide.VolumeClaim) {
@@ -128,6 +129,9 @@ func (i *inventory) newCopies(kind provider.Kind) *mirror.Mirror[decide.Copy] {
 			origin := cmp.Or(after, before).Stamp.Origin
 			if kind != cluster.NamespaceKind {
 				i.queue.enqueue(objectKey(origin, kind.GroupKind(), k.Name))
+			}
+			if cmp.Or(after, before).Containers != nil || !builtin.IsGroup(kind.Group) { // What a copy has made can be seen before the copy is.
+				i.queue.wakeMirrors(origin.Workspace, mirrorDelay)
 			}
 			if kind == cluster.NamespaceKind || after == nil { // An unplaced namespace waits for its last copy to go.
 				i.queue.enqueue(namespaceKey(origin))

@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/cluster"
@@ -56,8 +57,14 @@ func (r *namespaceReconciler) Reconcile(ctx context.Context, k key) (_ time.Dura
 	if err == nil {
 		d, err = r.act(ctx, s, in, d)
 	}
+	if d.Phase == decide.Unplaced && s.home != nil {
+		dropMirrorsNow(ctx, s)
+	}
 	if err == nil {
 		d, err = r.records.update(ctx, s, d)
+	}
+	if err == nil && !deleteDiscarded(ctx, s, decide.DiscardedClaims(in, d)) {
+		d = d.Requeue(r.caches.policy.MaxBackoff)
 	}
 	r.retries.set(k, d.Retry, err != nil || d.Result.Error != nil || !d.Retry.Idle())
 	state := decide.StateOf(in, d)
@@ -171,6 +178,18 @@ func (r *namespaceReconciler) apply(ctx context.Context, s subject, d decide.Dec
 	return outcome, err
 }
 
+// deleteDiscarded reports whether the cluster has deleted all the claims.
+func deleteDiscarded(ctx context.Context, s subject, claims map[string]*decide.VolumeClaim) (done bool) {
+	done = true
+	for name, claim := range claims {
+		if err := s.caches.cluster.client.DeleteDiscardedClaim(ctx, s.origin(), name, claim); err != nil {
+			log.FromContext(ctx).Info("Cannot delete a claim at its tenant's request", "claim", name, "error", s.redactor().forOperator(err))
+			done = false
+		}
+	}
+	return done
+}
+
 // publish stores where the namespace stands, and enqueues its objects if that has changed.
 func (r *namespaceReconciler) publish(s subject, next namespaceState, hasCopy bool) {
 	if s.home != nil {
@@ -181,6 +200,7 @@ func (r *namespaceReconciler) publish(s subject, next namespaceState, hasCopy bo
 	if r.caches.namespaces.set(s.key, next, next.Phase == decide.Placed || hasCopy || hasRecords); next == last {
 		return
 	}
+	r.caches.queue.wakeMirrors(s.workspace, mirrorDelay)
 	if next.Phase != decide.Unknown && last.Phase == decide.Unknown && r.outages.workspaces.Failing(s.workspace.String()) {
 		r.caches.queue.askForHeartbeat()
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -73,13 +74,19 @@ type queue struct {
 	epoch atomic.Int64
 	// heartbeat asks for one ahead of time.
 	heartbeat chan struct{}
+	requests  *fairqueue.Queue[requestKey]
+	// wakeMirrors asks for a pass over a workspace's mirrors of pods, after a delay at most.
+	wakeMirrors func(logicalcluster.Name, time.Duration)
 }
 
 func newQueue(workers int) *queue {
 	flow := func(k key) fairqueue.Flow {
 		return fairqueue.Flow{Tenant: "/" + k.workspace.String(), Kind: "/" + k.kind.Kind}
 	}
-	return &queue{keys: fairqueue.New(workers, flow), heartbeat: make(chan struct{}, 1)}
+	return &queue{
+		keys: fairqueue.New(workers, flow), heartbeat: make(chan struct{}, 1), wakeMirrors: func(logicalcluster.Name, time.Duration) {},
+		requests: fairqueue.New(requestWorkers, func(k requestKey) fairqueue.Flow { return fairqueue.Flow{Tenant: k.workspace.String()} }),
+	}
 }
 
 // heldWorkspaces returns, in order, those whose work waits behind their own slow requests.

@@ -38,7 +38,7 @@ func (s subject) redactor() redactor { return s.requestRedactor(decide.Decision{
 func (s subject) requestRedactor(d decide.Decision) redactor {
 	source, copied := d.Source, d.Copy
 	return sync.OnceValue(func() redact.Scrubber {
-		scope := redact.Scope{Renames: map[string]string{s.clusterNamespace: s.namespace}, Hidden: []string{s.caches.cluster.client.Host}}
+		scope := redact.Scope{Renames: map[string]string{s.clusterNamespace: s.namespace}, Hidden: []string{s.caches.cluster.client.Host, s.node}}
 		if identity := s.caches.cluster.identity.Load(); identity != nil {
 			scope.Hidden = append(scope.Hidden, *identity...)
 		}

@@ -14,6 +14,8 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
+	"github.com/landfall-project/landfall/controllers/syncer/internal/pods"
+	api "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
 	"github.com/landfall-project/landfall/internal/builtin"
 	"github.com/landfall-project/landfall/internal/digest"
 	"github.com/landfall-project/landfall/internal/health"
@@ -38,8 +40,13 @@ type settings struct {
 	rules map[schema.GroupKind]*health.Rule
 
 	// kinds holds every kind that a workspace can have, and listed those that the target syncs.
-	kinds            []provider.Kind
-	listed           []provider.Kind
+	kinds  []provider.Kind
+	listed []provider.Kind
+	// mirrored and requestKinds are those that the export claims. With mirrorsPods false, mirrors are only removed.
+	mirrored     []provider.Kind
+	mirrorsPods  bool
+	requestKinds []string
+
 	permissionClaims []kcp.Claim
 	shards           []string
 }
@@ -58,6 +65,7 @@ func newSettings(spec *workload.SyncTargetSpec, export kcp.Export, shardNames []
 		resources:        spec.Resources,
 		policy:           spec.Namespaces,
 		policyDigest:     digest.Of(13, string(policy)),
+		mirrorsPods:      spec.PodMirrors != workload.PodMirrorsDisabled,
 		healthRules:      spec.HealthRules,
 		kinds:            append(provider.NativeKinds(), imported...),
 		permissionClaims: export.Claims,
@@ -66,6 +74,15 @@ func newSettings(spec *workload.SyncTargetSpec, export kcp.Export, shardNames []
 	for _, kind := range s.kinds {
 		if slices.Contains(spec.Resources, workload.GroupResource(kind.GroupResource())) {
 			s.listed = append(s.listed, kind)
+		}
+	}
+	isClaimed := func(resource schema.GroupResource) bool {
+		return slices.ContainsFunc(export.Claims, func(claim kcp.Claim) bool { return claim.GroupResource == resource })
+	}
+	s.mirrored = slices.DeleteFunc(provider.MirroredKinds(imported), func(kind provider.Kind) bool { return !isClaimed(kind.GroupResource()) })
+	for _, kind := range api.Kinds() {
+		if isClaimed(kind.Resource()) {
+			s.requestKinds = append(s.requestKinds, kind.Name)
 		}
 	}
 	return s, nil
@@ -162,9 +179,14 @@ func (w *settingsWatcher) adopt(ctx context.Context, next *settings) {
 		return newShard(name, w.topology.Client(name, c.export), c.target.UID, c.queue)
 	}) {
 		stopped.sources.Stop()
+		stopped.podMirrors.Stop()
+		stopped.requests.Stop()
 	}
 	for name, shard := range c.shards.All() {
-		shard.sources.Set(shards.Scope(ctx, name), next.kinds, func(kind provider.Kind) *mirror.Mirror[decide.Source] { return shard.newSources(kind, c) })
+		ctx := shards.Scope(ctx, name)
+		shard.sources.Set(ctx, next.kinds, func(kind provider.Kind) *mirror.Mirror[decide.Source] { return shard.newSources(kind, c) })
+		shard.podMirrors.Set(ctx, next.mirrored, func(kind provider.Kind) *mirror.Mirror[pods.Stored] { return shard.newPodMirrors(kind, c.queue) })
+		shard.requests.Set(ctx, next.requestKinds, func(kind string) *mirror.Mirror[openRequest] { return shard.newRequests(kind, c.queue) })
 	}
 	c.cluster.watchForeignSecrets(ctx, next.listed)
 	c.cluster.copies.Set(ctx, next.listed, c.cluster.newCopies)

@@ -18,6 +18,7 @@ import (
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
+	"github.com/landfall-project/landfall/controllers/syncer/internal/pods"
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
@@ -41,6 +42,9 @@ type shard struct {
 	records          *mirror.Mirror[records.Record]
 	namespaceRecords *mirror.Mirror[records.Record]
 	sources          roster.Roster[provider.Kind, *mirror.Mirror[decide.Source]]
+	// No status depends on these, so their failure is no outage.
+	podMirrors roster.Roster[provider.Kind, *mirror.Mirror[pods.Stored]]
+	requests   roster.Roster[string, *mirror.Mirror[openRequest]]
 }
 
 func newShard(name string, c *kcp.Client, target types.UID, queue *queue) *shard {
@@ -107,6 +111,20 @@ func (s *shard) newSources(kind provider.Kind, c *caches) (sources *mirror.Mirro
 				c.orphaned.set(changed, after.UID, true)
 			}
 			c.queue.enqueue(changed)
+		},
+	})
+}
+
+func (s *shard) newPodMirrors(kind provider.Kind, queue *queue) *mirror.Mirror[pods.Stored] {
+	return mirror.New(mirror.Config[pods.Stored]{
+		Name: kind.GroupResource().String() + " (mirrors)", Wildcard: true,
+		Source:   mirror.FromResource(s.client.Metadata.Resource(kind.GroupVersionResource())),
+		Convert:  func(object client.Object) *pods.Stored { return pods.StoredFrom(object) },
+		OnChange: func(k mirror.Key, _, _ *pods.Stored) { queue.wakeMirrors(k.Cluster, mirrorDelay) },
+		OnState: func() {
+			for _, workspace := range s.bindings.Workspaces() {
+				queue.wakeMirrors(workspace, mirrorDelay)
+			}
 		},
 	})
 }

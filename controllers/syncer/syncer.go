@@ -6,6 +6,9 @@
 // stands, with evidence where that means deleting, and enqueues its objects when
 // that changes. That of an object applies or deletes one copy, and writes its record
 // and status. Each reads the caches, asks the package decide, and acts.
+//
+// Two more have queues of their own, and ask the package pods. One keeps a workspace's
+// mirrors of its pods, and the other answers requests, such as for logs.
 package syncer
 
 import (
@@ -123,9 +126,13 @@ func run(ctx context.Context, providerClient *kcp.Client, clusterConfig *rest.Co
 			return objects.Reconcile(ctx, k)
 		}
 	})
+	mirrors := newMirrorPool(caches)
+	queue.wakeMirrors = mirrors.AddAfter
+	answers := &requestReconciler{caches: caches, limiter: newWorkspaceRateLimiter(requestsPerSecond, requestsAtOnce)}
+	requests := workers.New("requests", requestWorkers, queue.requests, answers.Reconcile)
 	heartbeat := &heartbeat{options: options, caches: caches, outages: outages, tie: tie}
 
-	roster.RunAll(ctx, pool, caches.cluster, caches.departures, settings, events, heartbeat)
+	roster.RunAll(ctx, pool, mirrors, requests, caches.cluster, caches.departures, settings, events, heartbeat)
 	if cause := context.Cause(ctx); errors.Is(cause, errTargetGone) || provider.IsWrongCluster(cause) {
 		return cause
 	}

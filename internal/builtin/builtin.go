@@ -7,7 +7,9 @@ import (
 	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 )
@@ -26,6 +28,37 @@ var podSpecPaths = map[schema.GroupKind][]string{
 	{Group: "apps", Kind: "StatefulSet"}: {"spec", "template", "spec"},
 	{Group: "batch", Kind: "CronJob"}:    {"spec", "jobTemplate", "spec", "template", "spec"},
 	{Group: "batch", Kind: "Job"}:        {"spec", "template", "spec"},
+}
+
+// PodTemplateOf returns what an object's pods are made from. A kind that has no template passes on its labels at most.
+func PodTemplateOf(object *unstructured.Unstructured) (template corev1.PodTemplateSpec) {
+	path, found := podSpecPaths[object.GroupVersionKind().GroupKind()]
+	if !found {
+		template.Labels = object.GetLabels()
+		return template
+	}
+	field, _, _ := unstructured.NestedFieldNoCopy(object.Object, path[:len(path)-1]...)
+	content, _ := field.(map[string]any)
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(content, &template) // A cluster refuses what does not decode.
+	return template
+}
+
+// ContainersOf names those of an object's pod template, if it has one.
+func ContainersOf(object *unstructured.Unstructured) (names []string) {
+	path, found := podSpecPaths[object.GroupVersionKind().GroupKind()]
+	if !found {
+		return nil
+	}
+	for _, list := range []string{"initContainers", "containers"} {
+		field, _, _ := unstructured.NestedFieldNoCopy(object.Object, append(slices.Clone(path), list)...)
+		items, _ := field.([]any)
+		for _, item := range items {
+			container, _ := item.(map[string]any)
+			name, _ := container["name"].(string)
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // ServiceAccountOf returns the account that an object's pods use, or "" if it makes

@@ -115,6 +115,12 @@ func (o Owner) StampOf(object metav1.Object) (Stamp, bool) {
 	return stamp, true
 }
 
+// InheritedRevision returns the revision in a ReplicaSet's annotations. Its Deployment passes
+// them on for as long as the ReplicaSet has its template, so that revision has this template.
+func InheritedRevision(set metav1.Object) workload.Revision {
+	return workload.Revision(set.GetAnnotations()[revisionAnnotation])
+}
+
 // Damaged reports whether the stamp no longer says which object the copy was made from.
 func (s Stamp) Damaged() bool { return s.UID == "" }
 

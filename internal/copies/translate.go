@@ -78,10 +78,11 @@ func (o Owner) mark(object *unstructured.Unstructured, stamp Stamp, otherLabels,
 	object.SetAnnotations(labels.Merge(annotations, stamp.annotations()))
 }
 
+// RolloutAnnotation numbers a Deployment's templates. A manifest exported from a cluster has it, but it is the controller's to set.
+const RolloutAnnotation = "deployment.kubernetes.io/revision"
+
 func isReserved(key string) bool {
-	// A manifest exported from a cluster has this one, which is the Deployment controller's to set.
-	const rolloutRevision = "deployment.kubernetes.io/revision"
-	return placement.IsBookkeeping(key) || strings.HasPrefix(key, "workload.kcp.io/") || key == rolloutRevision
+	return placement.IsBookkeeping(key) || strings.HasPrefix(key, "workload.kcp.io/") || key == RolloutAnnotation
 }
 
 func usersKeys(pairs map[string]string) map[string]string {

@@ -1,6 +1,7 @@
 package copies
 
 import (
+	"regexp"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,20 @@ func HoldsData(claim metav1.Object) bool {
 			return owner.Kind == "Pod"
 		})
 }
+
+// DiscardedAnnotation is on a StatefulSet's claim that its tenant has asked to have deleted. Its value is the claim's UID.
+const DiscardedAnnotation = "workload.kcp.io/discarded"
+
+// IsDiscarded reports whether a claim has DiscardedAnnotation. One that is restored from a backup has another UID.
+func IsDiscarded(claim metav1.Object) bool {
+	return claim.GetAnnotations()[DiscardedAnnotation] == string(claim.GetUID())
+}
+
+// statefulSetClaim is the name of a template, that of a StatefulSet, and an ordinal.
+var statefulSetClaim = regexp.MustCompile(`^.+-.+-\d+$`)
+
+// IsOfStatefulSet judges a claim by its name, since it has no owner, and outlives its StatefulSet.
+func IsOfStatefulSet(name string) bool { return statefulSetClaim.MatchString(name) }
 
 // MakesVolumes reports whether a new object of a kind can bring a new volume into being.
 func MakesVolumes(kind schema.GroupKind) bool {

@@ -12,6 +12,7 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/redact"
 )
 
 // provisioning is how long a provisioner may take before that is a cause.
@@ -73,7 +74,7 @@ func (d *diagnosis) claimFault(name string, since time.Time) string {
 	if waiting := d.latestOfClaim(name, since, "ExternalProvisioning"); event == nil && waiting != nil && d.hasPassed(provisioning, since) {
 		event = waiting
 	}
-	return withoutNode(cmp.Or(event, &Event{}).message, d.Claims[name].node)
+	return redact.Hide(cmp.Or(event, &Event{}).message, d.Claims[name].node)
 }
 
 // latestOfClaim leaves out the Events of an earlier claim of that name. A StatefulSet's is made just before its pod.

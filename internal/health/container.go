@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/copies"
 )
 
 const (
@@ -51,7 +52,7 @@ func (d *diagnosis) containerCause(pod *Pod, c *corev1.ContainerStatus) cause {
 		return failing(workload.HealthReasonContainerFailing, joined("crashes: it "+exit(ended), ended.Message))
 	case looping:
 		return failing(workload.HealthReasonContainerFailing, "crashes: CrashLoopBackOff")
-	case running != nil && pod.serves:
+	case running != nil && pod.Owner.Kind != copies.JobKind: // A Job's pod does its work whether or not it is ready.
 		if probe := d.failedProbe(pod, c, running.StartedAt.Time, "Readiness"); probe != nil && d.hasPassed(startup, running.StartedAt.Time) {
 			return failing(workload.HealthReasonProbeFailing, "is not ready: "+probe.message)
 		}

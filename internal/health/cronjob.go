@@ -39,7 +39,7 @@ type Run struct {
 
 // NewRun keeps what a diagnosis needs, or returns nil for a Job that no CronJob has made.
 func NewRun(object *unstructured.Unstructured) *Run {
-	run := &Run{Owner: controllerOf(object), job: job{object.GetUID(), object.GetCreationTimestamp().Time}, phase: workload.RunActive}
+	run := &Run{Owner: ControllerOf(object), job: job{object.GetUID(), object.GetCreationTimestamp().Time}, phase: workload.RunActive}
 	if run.Owner.Kind != copies.CronJobKind {
 		return nil
 	}

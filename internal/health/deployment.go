@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/copies"
 )
 
 // podsNotReady stands for kstatus's counts of replicas, each of which would be a write.
@@ -27,11 +28,11 @@ type ReplicaSet struct {
 
 // NewReplicaSet keeps what a diagnosis needs.
 func NewReplicaSet(set metav1.Object) *ReplicaSet {
-	return &ReplicaSet{controllerOf(set), set.GetUID(), rolloutOf(set)}
+	return &ReplicaSet{ControllerOf(set), set.GetUID(), rolloutOf(set)}
 }
 
 func rolloutOf(object metav1.Object) int64 {
-	revision, _ := strconv.ParseInt(object.GetAnnotations()["deployment.kubernetes.io/revision"], 10, 64)
+	revision, _ := strconv.ParseInt(object.GetAnnotations()[copies.RolloutAnnotation], 10, 64)
 	return revision
 }
 

@@ -27,16 +27,20 @@ type Event struct {
 // NewEvent keeps what a diagnosis needs.
 func NewEvent(event *corev1.Event) *Event {
 	about := event.InvolvedObject
-	e := &Event{
+	return &Event{
 		About: Reference{schema.FromAPIVersionAndKind(about.APIVersion, about.Kind).GroupKind(), about.Name, about.UID},
 		field: about.FieldPath, reason: event.Reason, warning: event.Type == corev1.EventTypeWarning,
 		message: strings.TrimPrefix(event.Message, "(combined from similar events): "),
-		time:    cmp.Or(event.LastTimestamp.Time, event.EventTime.Time, event.CreationTimestamp.Time),
+		time:    LastSeen(event),
 	}
+}
+
+// LastSeen returns when an Event last happened, whichever API has written it.
+func LastSeen(event *corev1.Event) time.Time {
 	if event.Series != nil {
-		e.time = event.Series.LastObservedTime.Time
+		return event.Series.LastObservedTime.Time
 	}
-	return e
+	return cmp.Or(event.LastTimestamp.Time, event.EventTime.Time, event.CreationTimestamp.Time)
 }
 
 // latest returns the last Event that matches, or nil.

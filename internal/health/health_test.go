@@ -36,7 +36,7 @@ func describe(r health.Report) string {
 		text += "; warning: " + r.Warning
 	}
 	if on := r.OnCluster; on != nil {
-		text += strings.ReplaceAll(fmt.Sprintf("; %v%s%v%v", on.NodePorts, on.StorageClassName, on.Runs, on.Claims), "[]", "")
+		text += strings.ReplaceAll(fmt.Sprintf("; %v%s%v%v%s", on.NodePorts, on.StorageClassName, on.Runs, on.Claims, on.OutdatedPod), "[]", "")
 	}
 	return text
 }

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
-	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/redact"
 )
 
 // Pod is what is kept of one. That is little while all is well.
@@ -32,8 +32,6 @@ type Pod struct {
 	unschedulable, ended string
 	// preparing is true while the kubelet has yet to give it volumes and a network.
 	preparing bool
-	// serves is false for a Job's, which does its work whether or not it is ready.
-	serves bool
 	// containers are those that are not ready, or have restarted.
 	containers []corev1.ContainerStatus
 }
@@ -41,11 +39,10 @@ type Pod struct {
 // NewPod keeps what a diagnosis needs.
 func NewPod(pod *corev1.Pod) *Pod {
 	p := &Pod{
-		Owner: controllerOf(pod), name: pod.Name, node: pod.Spec.NodeName, uid: pod.UID, created: pod.CreationTimestamp.Time,
+		Owner: ControllerOf(pod), name: pod.Name, node: pod.Spec.NodeName, uid: pod.UID, created: pod.CreationTimestamp.Time,
 		revision: pod.Labels[appsv1.ControllerRevisionHashLabelKey], phase: pod.Status.Phase, leaving: pod.DeletionTimestamp != nil,
 		preparing: pod.Spec.NodeName != "" && pod.Status.Phase == corev1.PodPending,
 	}
-	p.serves = p.Owner.Kind != copies.JobKind
 	for _, volume := range pod.Spec.Volumes {
 		switch {
 		case p.node != "":
@@ -113,17 +110,10 @@ func (s Scene) livePodsOf(owner types.UID) []*Pod {
 func (d *diagnosis) firstCause(pods []*Pod) cause {
 	for _, pod := range pods {
 		if c := d.podCause(pod); c.reason != "" {
-			return cause{c.reason, withoutNode(c.message, pod.node)}
+			return cause{c.reason, redact.Hide(c.message, pod.node)}
 		}
 	}
 	return cause{}
-}
-
-func withoutNode(message, node string) string {
-	if node == "" {
-		return message
-	}
-	return strings.ReplaceAll(message, node, "[hidden]")
 }
 
 func (d *diagnosis) podCause(pod *Pod) cause {

@@ -38,8 +38,8 @@ type Reference struct {
 	UID  types.UID
 }
 
-// controllerOf returns the zero Reference for an object that has no controller.
-func controllerOf(object metav1.Object) Reference {
+// ControllerOf returns the zero Reference for an object that has no controller.
+func ControllerOf(object metav1.Object) Reference {
 	owner := metav1.GetControllerOfNoCopy(object)
 	if owner == nil {
 		return Reference{}

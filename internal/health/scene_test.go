@@ -201,12 +201,12 @@ func TestStatefulSetAndClaims(t *testing.T) {
 	misspelt := event("PersistentVolumeClaim", "data-db-0", "ProvisioningFailed", 1, `"fsat" not found`)
 	tell(t, map[string]story{
 		"its own pod": once("InProgress/ImagePullFailed: "+notFound, set(""), scheduled("db-0", "db", current, pulling)),
-		"corrected": once(`InProgress/OutdatedPod: the pod "db-0" is of an earlier revision, and the rollout waits until it is ready or deleted: `+notFound,
+		"corrected": once(`InProgress/OutdatedPod: the pod "db-0" is of an earlier revision, and the rollout waits until it is ready or deleted: `+notFound+"; db-0",
 			set(""), scheduled("db-0", "db", old, pulling)),
 		"corrected, in parallel": once(starting, set("podManagementPolicy: Parallel"), scheduled("db-0", "db", old, pulling)),
 		"an old pod that starts": once(starting, set(""), scheduled("db-0", "db", old, creating)),
 		"below the partition":    once("InProgress/ImagePullFailed: "+notFound, set("updateStrategy: {rollingUpdate: {partition: 1}}"), scheduled("db-0", "db", old, pulling)),
-		"OnDelete": once(`InProgress/OutdatedPod: the pod "db-0" is of an earlier revision, and the strategy OnDelete leaves it until it is deleted`,
+		"OnDelete": once(`InProgress/OutdatedPod: the pod "db-0" is of an earlier revision, and the strategy OnDelete leaves it until it is deleted; db-0`,
 			set("updateStrategy: {type: OnDelete}"), scheduled("db-0", "db", old, `ready: true`)),
 		"misspelt class": once(unbound, set(""), pod("db-0", "db", current, waits), misspelt, `{kind: Claim, metadata: {name: data-db-0}}`, `{kind: Claim, metadata: {name: data-db-x-0}}`),
 		"and corrected":  once(unbound, set(""), pod("db-0", "db", old, waits), misspelt, `{kind: Claim, metadata: {name: data-db-0}}`),

@@ -75,21 +75,28 @@ func (s statefulSet) diagnose(d *diagnosis) {
 		}
 	}
 	if d.judgePods(current); d.lacksCause() {
-		d.blame(cmp.Or(d.refusal(s.uid, s.created, pods), s.inTheWay(d, outdated)))
+		d.blame(d.refusal(s.uid, s.created, pods))
+	}
+	for _, pod := range outdated {
+		if !d.lacksCause() {
+			return
+		}
+		if d.blame(s.inTheWay(d, pod)); d.Health.Reason == workload.HealthReasonOutdatedPod {
+			d.OnCluster = cmp.Or(d.OnCluster, &workload.OnCluster{})
+			d.OnCluster.OutdatedPod = pod.name
+		}
 	}
 }
 
-// inTheWay finds a pod of an earlier revision that the controller will not replace.
-func (s statefulSet) inTheWay(d *diagnosis, outdated []*Pod) cause {
-	for _, pod := range outdated {
-		switch own := d.firstCause([]*Pod{pod}); {
-		case own.reason == workload.HealthReasonClaimUnbound:
-			return own // A new pod would have the same claim.
-		case s.onDelete:
-			return cause{workload.HealthReasonOutdatedPod, fmt.Sprintf("the pod %q is of an earlier revision, and the strategy OnDelete leaves it until it is deleted", pod.name)}
-		case own.reason != "" && !s.parallel:
-			return cause{workload.HealthReasonOutdatedPod, fmt.Sprintf("the pod %q is of an earlier revision, and the rollout waits until it is ready or deleted: %s", pod.name, own.message)}
-		}
+// inTheWay gives a cause if the controller will not replace a pod of an earlier revision.
+func (s statefulSet) inTheWay(d *diagnosis, pod *Pod) cause {
+	switch own := d.firstCause([]*Pod{pod}); {
+	case own.reason == workload.HealthReasonClaimUnbound:
+		return own // A new pod would have the same claim.
+	case s.onDelete:
+		return cause{workload.HealthReasonOutdatedPod, fmt.Sprintf("the pod %q is of an earlier revision, and the strategy OnDelete leaves it until it is deleted", pod.name)}
+	case own.reason != "" && !s.parallel:
+		return cause{workload.HealthReasonOutdatedPod, fmt.Sprintf("the pod %q is of an earlier revision, and the rollout waits until it is ready or deleted: %s", pod.name, own.message)}
 	}
 	return cause{}
 }

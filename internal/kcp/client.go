@@ -25,6 +25,7 @@ import (
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	requests "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
 )
 
 // Client reaches one workspace, or one shard of a virtual workspace.
@@ -109,7 +110,7 @@ func newClient(original *rest.Config, features Features, route func(http.RoundTr
 // The typed kinds are fixed, so a Client needs no discovery to find them.
 var scheme, mapper = func() (*runtime.Scheme, meta.RESTMapper) {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(admissionv1.AddToScheme, corev1.AddToScheme, rbacv1.AddToScheme, scheduling.AddToScheme, workload.AddToScheme)
+	builder := runtime.NewSchemeBuilder(admissionv1.AddToScheme, corev1.AddToScheme, rbacv1.AddToScheme, scheduling.AddToScheme, workload.AddToScheme, requests.AddToScheme)
 	utilruntime.Must(builder.AddToScheme(scheme))
 
 	mapper := meta.NewDefaultRESTMapper(nil)
@@ -128,5 +129,8 @@ var scheme, mapper = func() (*runtime.Scheme, meta.RESTMapper) {
 	mapper.Add(workload.GroupVersion.WithKind("SyncTarget"), meta.RESTScopeRoot)
 	mapper.Add(workload.GroupVersion.WithKind("SyncRecord"), meta.RESTScopeNamespace)
 	mapper.Add(workload.GroupVersion.WithKind("ClusterSyncRecord"), meta.RESTScopeRoot)
+	for _, kind := range requests.Kinds() {
+		mapper.Add(requests.GroupVersion.WithKind(kind.Name), meta.RESTScopeNamespace)
+	}
 	return scheme, mapper
 }()

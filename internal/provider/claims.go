@@ -7,6 +7,7 @@ import (
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	requests "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
 	"github.com/landfall-project/landfall/internal/kcp"
 )
 
@@ -22,6 +23,9 @@ var (
 )
 
 func readAnd(verbs ...string) []string { return append([]string{"get", "list", "watch"}, verbs...) }
+
+// MirrorVerbs are what a syncer does to its mirrors of pods and ReplicaSets.
+func MirrorVerbs() []string { return []string{"create", "update", "delete", "deletecollection"} }
 
 // HubClaims returns the claims of PlacementExport. Every tenant has accepted
 // them, so they are fixed: a new kind needs nothing from tenants.
@@ -55,6 +59,12 @@ func TargetClaims(placementIdentity, workloadIdentity string, imported []Kind) [
 	for _, kind := range imported {
 		// Verbs ignore subresources. The export's policy limits this one to status.
 		claims = append(claims, kcp.Claim{GroupResource: kind.GroupResource(), Identity: workloadIdentity, Verbs: readAnd("update")})
+	}
+	for _, kind := range MirroredKinds(imported) {
+		claims = append(claims, kcp.Claim{GroupResource: kind.GroupResource(), Identity: workloadIdentity, Verbs: readAnd(MirrorVerbs()...)})
+	}
+	for _, kind := range requests.Kinds() {
+		claims = append(claims, kcp.Claim{GroupResource: kind.Resource(), Identity: placementIdentity, Verbs: readAnd("update")})
 	}
 	return claims
 }

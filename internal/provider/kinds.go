@@ -3,6 +3,7 @@ package provider
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -13,7 +14,7 @@ import (
 const KindsAnnotation = "workload.kcp.io/kinds"
 
 // PlaceholderCategory marks, in discovery, the kinds that the workload export
-// serves as empty lists, and that are not synced.
+// serves for mirrors, and that are not synced.
 const PlaceholderCategory = "landfall-placeholders"
 
 // Kind is a namespaced kind that can be synced.
@@ -57,13 +58,17 @@ func NativeKinds() []Kind {
 	}
 }
 
-// PlaceholderKinds returns the kinds that the workload export serves as empty
-// lists, unless they are imported.
-func PlaceholderKinds() []Kind {
-	return []Kind{
-		{Version: "v1", Resource: "pods", Kind: "Pod"},
-		{Group: "apps", Version: "v1", Resource: "replicasets", Kind: "ReplicaSet"},
-	}
+// The kinds that syncers mirror from their clusters.
+var (
+	Pods        = Kind{Version: "v1", Resource: "pods", Kind: "Pod"}
+	ReplicaSets = Kind{Group: "apps", Version: "v1", Resource: "replicasets", Kind: "ReplicaSet"}
+)
+
+// MirroredKinds returns those of them that are not imported. The workload export serves them all the same.
+func MirroredKinds(imported []Kind) []Kind {
+	return slices.DeleteFunc([]Kind{Pods, ReplicaSets}, func(kind Kind) bool {
+		return slices.ContainsFunc(imported, func(other Kind) bool { return other.GroupResource() == kind.GroupResource() })
+	})
 }
 
 // ImportedKinds reads KindsAnnotation from an export's annotations.

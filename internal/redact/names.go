@@ -79,6 +79,11 @@ func (f *nameFinder) findNames(text string) []edit {
 	return edits
 }
 
+// Hide hides one name as Scope.Hidden does, in a text that has yet to be redacted.
+func Hide(text, name string) string {
+	return applyEdits(text, appendOccurrences(nil, text, name, hiddenMark))
+}
+
 func appendOccurrences(edits []edit, text, name, with string) []edit {
 	// A name as short as "sync" is also part of ordinary words.
 	const distinctName = 8

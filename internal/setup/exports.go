@@ -14,6 +14,7 @@ import (
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/config"
+	requests "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/provider"
 )
@@ -22,7 +23,11 @@ var locations = scheduling.GroupVersion.WithResource("locations").GroupResource(
 
 // ensureExports makes the three exports, and returns the schemas of the operators'.
 func (w *Workspace) ensureExports(ctx context.Context) ([]kcp.SchemaName, error) {
-	forTenants, err := w.ensureOwnSchemas(ctx, provider.Placements, provider.SyncRecords, provider.ClusterSyncRecords)
+	tenantResources := []schema.GroupResource{provider.Placements, provider.SyncRecords, provider.ClusterSyncRecords}
+	for _, kind := range requests.Kinds() {
+		tenantResources = append(tenantResources, kind.Resource())
+	}
+	forTenants, err := w.ensureOwnSchemas(ctx, tenantResources...)
 	if err != nil {
 		return nil, err
 	}

@@ -84,7 +84,7 @@ func (w *Workspace) importKinds(ctx context.Context, cluster *openapi.Server, re
 			offer.SetSchema(name)
 			kinds = append(slices.DeleteFunc(kinds, isKind(resource)), next.kind)
 		}
-		if err := w.offerPlaceholders(ctx, offer); err != nil {
+		if err := w.offerMirroredKinds(ctx, offer, kinds); err != nil {
 			return err
 		}
 		return setKinds(offer, kinds)

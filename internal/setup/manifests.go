@@ -2,6 +2,7 @@ package setup
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -70,12 +71,12 @@ func (s *Syncer) objects(image string) []any {
 // clusterRules are the syncer's rights on its cluster.
 func (s *Syncer) clusterRules() []rbacv1.PolicyRule {
 	var rules []rbacv1.PolicyRule
-	covered := map[schema.GroupResource]bool{}
+	covered := map[schema.GroupResource][]string{}
 	add := func(verbs []string, resources ...schema.GroupResource) {
 		for _, resource := range resources {
-			if !covered[resource] {
-				covered[resource] = true
-				rules = append(rules, allow(resource, verbs))
+			if more := slices.DeleteFunc(slices.Clone(verbs), func(verb string) bool { return slices.Contains(covered[resource], verb) }); len(more) > 0 {
+				covered[resource] = append(covered[resource], more...)
+				rules = append(rules, allow(resource, more))
 			}
 		}
 	}
@@ -86,11 +87,14 @@ func (s *Syncer) clusterRules() []rbacv1.PolicyRule {
 	// Claims hold a namespace in place, and autoscalers own replicas.
 	add([]string{"list", "watch"}, corev1.Resource("persistentvolumeclaims"),
 		schema.GroupResource{Group: "autoscaling", Resource: "horizontalpodautoscalers"})
-	// A claim that a copy owns is given a second owner before that copy is deleted.
-	add([]string{"patch"}, corev1.Resource("persistentvolumeclaims"))
+	// A claim that a copy owns is given a second owner before that copy is deleted. A tenant can have a StatefulSet's deleted.
+	add([]string{"patch", "delete"}, corev1.Resource("persistentvolumeclaims"))
 	// These tell why a copy does not run.
-	add([]string{"list", "watch"}, corev1.Resource("pods"), provider.Events,
-		schema.GroupResource{Group: "apps", Resource: "replicasets"}, schema.GroupResource{Group: "batch", Resource: "jobs"})
+	add(readAnd(), provider.Pods.GroupResource(), provider.ReplicaSets.GroupResource())
+	add([]string{"list", "watch"}, provider.Events, schema.GroupResource{Group: "batch", Resource: "jobs"})
+	// Tenants ask for logs and restarts.
+	add([]string{"get"}, subresource(provider.Pods.GroupResource(), "log"))
+	add([]string{"delete"}, provider.Pods.GroupResource())
 	return rules
 }
 

@@ -5,6 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	requests "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
 	"github.com/landfall-project/landfall/internal/provider"
 )
 
@@ -50,7 +51,7 @@ func syncerRules(target, export string) []rbacv1.PolicyRule {
 		allow(subresource(syncTargets, "status"), []string{"patch"}, target),
 		allow(exports, readAnd(), export),
 		allow(endpointSlices, readAnd(), export),
-		allow(exportContent, readAnd("create", "update", "delete"), export),
+		allow(exportContent, readAnd(provider.MirrorVerbs()...), export),
 	}
 }
 
@@ -64,6 +65,9 @@ func tenantPolicy(kinds []provider.Kind) []rbacv1.PolicyRule {
 		resource := kind.GroupResource()
 		rules = append(rules, allow(resource, write), allow(subresource(resource, "scale"), []string{"update", "patch"}))
 	}
+	for _, kind := range requests.Kinds() {
+		rules = append(rules, allow(kind.Resource(), []string{"create", "delete", "deletecollection"}))
+	}
 	return rules
 }
 
@@ -75,6 +79,12 @@ func syncerPolicy(kinds []provider.Kind) []rbacv1.PolicyRule {
 		if kind.HasStatus {
 			rules = append(rules, allow(subresource(kind.GroupResource(), "status"), []string{"update"}))
 		}
+	}
+	for _, kind := range provider.MirroredKinds(kinds) {
+		rules = append(rules, allow(kind.GroupResource(), provider.MirrorVerbs()))
+	}
+	for _, kind := range requests.Kinds() {
+		rules = append(rules, allow(subresource(kind.Resource(), "status"), []string{"update"}))
 	}
 	return rules
 }

@@ -14,8 +14,10 @@ import (
 func TestRights(t *testing.T) {
 	kinds := []provider.Kind{{Group: "apps", Resource: "deployments", HasStatus: true}, {Group: "example.com", Resource: "notes"}}
 	const (
-		write = "create update patch delete deletecollection"
-		sync  = "get list watch create patch delete"
+		write  = "create update patch delete deletecollection"
+		sync   = "get list watch create patch delete"
+		ask    = "create delete deletecollection"
+		mirror = "create update delete deletecollection"
 	)
 	for reason, test := range map[string]struct {
 		rules []rbacv1.PolicyRule
@@ -23,22 +25,29 @@ func TestRights(t *testing.T) {
 	}{
 		"a tenant writes neither status nor records": {tenantPolicy(kinds), map[string]string{
 			"placements": write, "deployments": write, "deployments/scale": "update patch", "notes": write, "notes/scale": "update patch",
+			"logrequests": ask, "restartrequests": ask, "claimdeleterequests": ask,
 		}},
 		"a syncer writes nothing else": {syncerPolicy(kinds), map[string]string{
 			"syncrecords": "create update delete", "clustersyncrecords": "create update delete", "deployments/status": "update",
+			"pods": mirror, "replicasets": mirror, "logrequests/status": "update", "restartrequests/status": "update", "claimdeleterequests/status": "update",
 		}},
-		"on its cluster it changes only listed kinds and guardrails": {
+		"nor pods, once those are the tenant's": {syncerPolicy([]provider.Kind{provider.Pods}), map[string]string{
+			"syncrecords": "create update delete", "clustersyncrecords": "create update delete",
+			"replicasets": mirror, "logrequests/status": "update", "restartrequests/status": "update", "claimdeleterequests/status": "update",
+		}},
+		"on its cluster it changes only listed kinds and guardrails, and deletes pods": {
 			(&Syncer{Resources: []schema.GroupResource{{Resource: "persistentvolumeclaims"}}}).clusterRules(),
 			map[string]string{
 				"persistentvolumeclaims": sync, "namespaces": sync, "resourcequotas": sync, "limitranges": sync, "networkpolicies": sync,
-				"horizontalpodautoscalers": "list watch", "pods": "list watch", "events": "list watch", "replicasets": "list watch", "jobs": "list watch",
+				"horizontalpodautoscalers": "list watch", "events": "list watch", "jobs": "list watch",
+				"pods": "get list watch delete", "pods/log": "get", "replicasets": "get list watch",
 			},
 		},
 	} {
 		got := map[string]string{}
 		for _, rule := range test.rules {
 			for _, resource := range rule.Resources {
-				got[resource] += strings.Join(rule.Verbs, " ")
+				got[resource] = strings.Join(append(strings.Fields(got[resource]), rule.Verbs...), " ")
 			}
 		}
 		if diff := cmp.Diff(test.want, got); diff != "" {

@@ -17,6 +17,6 @@ const (
 	// error gives, lets empty volumes take the place of those that the error names.
 	AcceptLostVolumesAnnotation = "workload.kcp.io/accept-lost-volumes"
 
-	// TargetUIDLabel is on every record, and holds the UID of its SyncTarget.
+	// TargetUIDLabel is on every record and every mirrored pod or ReplicaSet, and holds the UID of its SyncTarget.
 	TargetUIDLabel = "workload.kcp.io/target-uid"
 )

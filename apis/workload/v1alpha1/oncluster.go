@@ -24,6 +24,11 @@ type OnCluster struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100
 	Claims []MadeClaim `json:"claims,omitempty"`
+
+	// outdatedPod is the pod of an earlier revision that is in a StatefulSet's way.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	OutdatedPod string `json:"outdatedPod,omitempty"`
 }
 
 // NodePort is where every node takes a Service's port.

@@ -16,7 +16,7 @@ import (
 // +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.status.state`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.error.reason`
 // +kubebuilder:printcolumn:name="Actor",type=string,JSONPath=`.status.error.actor`,priority=1
-// +kubebuilder:printcolumn:name="Health",type=string,JSONPath=`.status.health.status`,priority=1
+// +kubebuilder:printcolumn:name="Health",type=string,JSONPath=`.status.health.status`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.error.message`
 // +kubebuilder:printcolumn:name="Health-Message",type=string,JSONPath=`.status.health.message`,priority=1

@@ -78,6 +78,11 @@ type SyncTargetSpec struct {
 	// +kubebuilder:validation:MaxItems=256
 	HealthRules []HealthRule `json:"healthRules,omitempty"`
 
+	// podMirrors is Enabled, the default, or Disabled. It says whether workspaces
+	// get read-only mirrors of their pods, ReplicaSets and pods' Events.
+	// +optional
+	PodMirrors PodMirrors `json:"podMirrors,omitempty"`
+
 	// supportedAPIExports is accepted for manifests written for kcp's original
 	// API, and has no effect. See resources.
 	// +optional
@@ -88,6 +93,19 @@ type SyncTargetSpec struct {
 	// +optional
 	Cells map[string]string `json:"cells,omitempty"`
 }
+
+// PodMirrors says whether a target mirrors pods.
+//
+// +kubebuilder:validation:Enum=Enabled;Disabled
+type PodMirrors string
+
+// The values of PodMirrors.
+const (
+	// PodMirrorsEnabled is the default.
+	PodMirrorsEnabled PodMirrors = "Enabled"
+	// PodMirrorsDisabled also removes the mirrors that there are.
+	PodMirrorsDisabled PodMirrors = "Disabled"
+)
 
 // HealthRule judges one kind by expressions in CEL, which can read metadata, spec and status. The
 // first that is true decides, of inProgress, failed and current. If none is, the copy is in progress.
@@ -217,6 +235,11 @@ type SyncTargetStatus struct {
 	// +optional
 	// +listType=atomic
 	SyncedResources []SyncedResource `json:"syncedResources,omitempty"`
+
+	// requestKinds lists the kinds of request that the syncer answers, such as LogRequest.
+	// +optional
+	// +listType=atomic
+	RequestKinds []string `json:"requestKinds,omitempty"`
 
 	// orphanedNamespaces counts the namespaces on the cluster whose workspace the
 	// syncer cannot see, or that are retained with no Placement left on the target.

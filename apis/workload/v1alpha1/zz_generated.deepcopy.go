@@ -625,6 +625,11 @@ func (in *SyncTargetStatus) DeepCopyInto(out *SyncTargetStatus) {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
 	}
+	if in.RequestKinds != nil {
+		in, out := &in.RequestKinds, &out.RequestKinds
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.OrphanedNamespaces != nil {
 		in, out := &in.OrphanedNamespaces, &out.OrphanedNamespaces
 		*out = new(int32)

@@ -58,6 +58,9 @@ func Run(ctx context.Context, argv []string, streams genericiooptions.IOStreams)
 	if fix := fixFor(err); fix != "" {
 		fmt.Fprintln(streams.ErrOut, render.Clean(fix))
 	}
+	if errors.Is(err, errNoAnswer) {
+		return ExitTimeout
+	}
 	return ExitFailure
 }
 
@@ -73,7 +76,10 @@ func newRoot(env *environment) *cobra.Command {
   kubectl apply -f app.yaml && kubectl placement wait -f app.yaml
 
   # See what fails, and who must act
-  kubectl placement status`,
+  kubectl placement status
+
+  # Read why it crashes
+  kubectl placement logs deploy/my-app`,
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -86,7 +92,7 @@ func newRoot(env *environment) *cobra.Command {
 		return withFix(err, "See %q.", cmd.CommandPath()+" --help")
 	})
 	env.addFlags(root.PersistentFlags())
-	root.AddCommand(newBind(env), newStatus(env), newWait(env), newRetry(env))
+	root.AddCommand(newBind(env), newStatus(env), newWait(env), newRetry(env), newLogs(env), newRestart(env), newDelete(env))
 	env.completeFlags(root)
 	return root
 }

@@ -28,5 +28,6 @@ func terminalWidth(out io.Writer) int {
 }
 
 func styleFor(out io.Writer) render.Style {
-	return render.Style{Colour: terminalWidth(out) > 0 && os.Getenv("NO_COLOR") == ""}
+	isTerminal := terminalWidth(out) > 0
+	return render.Style{Colour: isTerminal && os.Getenv("NO_COLOR") == "", Brief: isTerminal}
 }

@@ -56,3 +56,12 @@ func failing(name string, reason workload.Reason) check {
 		return fmt.Errorf("it does not list %s as %s: %+v", name, reason, placement.Status.Targets)
 	}
 }
+
+func unhealthy(reason workload.HealthReason) check {
+	return func(placement *scheduling.Placement) error {
+		if health := meta.FindStatusCondition(placement.Status.Conditions, scheduling.ConditionHealthy); health == nil || health.Reason != string(reason) {
+			return fmt.Errorf("its health is not %s: %+v", reason, health)
+		}
+		return nil
+	}
+}

@@ -1,4 +1,4 @@
-// Package demo shows a tenant meeting two refusals and repairing them. It fails
+// Package demo shows a tenant meeting two refusals and a crash, and repairing them. It fails
 // unless what it shows is what it says.
 package demo
 
@@ -22,6 +22,8 @@ var policy string
 const refusal = "passwords belong in Secrets"
 
 const repairedSpec = `{"spec":{"selector":{"matchLabels":{"app":"my-app"}},"template":{"metadata":{"labels":{"app":"my-app"}},"spec":{"containers":[{"name":"nginx","image":"nginx"}]}}}}`
+
+const crashingSpec = `{"spec":{"template":{"metadata":{"labels":{"` + sandbox.CrashLabel + `":"true"}}}}}`
 
 // Run plays the demo in a workspace whose default Placement is Ready on cluster.
 func Run(ctx context.Context, tenant *sandbox.Workspace, cluster *sandbox.Cluster, out io.Writer) error {
@@ -62,6 +64,18 @@ func Run(ctx context.Context, tenant *sandbox.Workspace, cluster *sandbox.Cluste
 	s.await(ctx, healthy(objects+2))
 	s.kubectl(ctx, "get", "placements").shows("True").lacks("AdmissionDenied")
 	s.kubectl(ctx, "get", "syncrecords").shows("settings", "my-app").lacks("Failed")
+
+	s.say("The cluster takes the next edit, and its pod crashes. (The sandbox crashes any pod with this label.)")
+	s.kubectl(ctx, "patch", "deployment", "my-app", "--type", "merge", "--patch", crashingSpec)
+	s.await(ctx, unhealthy(workload.HealthReasonContainerFailing))
+	s.kubectl(ctx, "placement", "status").shows("container nginx crashes", "kubectl placement logs deployment/my-app -n default")
+	s.awaitOutput(ctx, "CrashLoopBackOff", "get", "pods")
+	s.kubectl(ctx, "get", "pods").shows("Running", "CrashLoopBackOff")
+	s.kubectl(ctx, "placement", "logs", "deployment/my-app").shows("previous run", sandbox.CrashLine)
+
+	s.say("Go back to the revision before.")
+	s.kubectl(ctx, "rollout", "undo", "deployment", "my-app").shows("rolled back")
+	s.kubectl(ctx, "placement", "wait", "deployment/my-app").shows("healthy on " + cluster.Name)
 
 	s.say("That is all. For a sandbox to try things in, run: make up")
 	return s.err

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/landfall-project/landfall/internal/sandbox"
+	"github.com/landfall-project/landfall/internal/sandbox/process"
 )
 
 // session is the tenant's terminal. After the first error it does nothing, so
@@ -62,6 +64,19 @@ func (s *session) lacks(text string) {
 func (s *session) await(ctx context.Context, want check) {
 	if s.err == nil {
 		s.err = s.tenant.AwaitPlacement(ctx, sandbox.DefaultPlacement, want)
+	}
+}
+
+// awaitOutput repeats a command, unseen, until it prints a text.
+func (s *session) awaitOutput(ctx context.Context, text string, args ...string) {
+	if s.err == nil {
+		s.err = process.Await(ctx, text, time.Minute, func(ctx context.Context) error {
+			printed, err := s.tenant.Kubectl(ctx, args...)
+			if err == nil && !strings.Contains(printed, text) {
+				return fmt.Errorf("kubectl said %q", printed)
+			}
+			return err
+		})
 	}
 }
 

@@ -60,7 +60,7 @@ func TestHelmManagesAnOrdinaryChart(t *testing.T) {
 	}
 	volume := copyOf(claim).GetUID()
 
-	// Helm lists ReplicaSets and Pods as it waits, and so does describe. They are there only to be listed.
+	// Helm lists ReplicaSets and Pods as it waits, and so does describe. They are only mirrors.
 	tenant.Kubectl("describe", "--namespace", "shop", "deployments,persistentvolumeclaims")
 	run(t, tenant.Account.KubectlCommand(t.Context(), "run", "stray", "--image", "example.com/shop:1")).exits(1, "forbidden")
 	plugin(t, tenant.Account, "wait", "pod/stray").exits(1, "its kind is not synced")

@@ -1,61 +1,68 @@
 package failures_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/sandbox"
+	"github.com/landfall-project/landfall/internal/sandbox/binaries"
 	h "github.com/landfall-project/landfall/test/internal/harness"
 )
 
 const manual = `metadata: {labels: {app: a, ` + sandbox.ManualLabel + `: "true"}}`
 
-// kubelet plays that part for the one pod of a namespace that has the manual label.
-type kubelet struct {
-	*h.Cluster
-	namespace string
+func kubeletOf(tenant *h.Tenant) h.Kubelet {
+	return h.Kubelet{Cluster: h.On(tenant.T, east), Namespace: tenant.ClusterNamespace(east, "default"), Labels: map[string]string{sandbox.ManualLabel: "true"}}
 }
 
-func (k kubelet) pod() (pod *corev1.Pod) {
-	k.T.Helper()
-	h.Eventually(k.T, "a scheduled pod", func(ctx context.Context) error {
-		var pods corev1.PodList
-		if err := k.Client.List(ctx, &pods, client.InNamespace(k.namespace), client.HasLabels{sandbox.ManualLabel}); err != nil {
-			return err
-		}
-		if len(pods.Items) != 1 || pods.Items[0].Spec.NodeName == "" {
-			return fmt.Errorf("there are %d, or it has no node", len(pods.Items))
-		}
-		pod = &pods.Items[0]
-		return nil
-	})
-	return pod
+// developer has rights in the namespace default only.
+type developer struct {
+	*h.User
+	tenant *h.Tenant
 }
 
-func (k kubelet) setStatus(status string, args ...any) {
-	k.T.Helper()
-	h.Check(k.T, k.Client.Status().Patch(k.T.Context(), k.pod(), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":`+status+`}`, args...))))
+func developerOf(tenant *h.Tenant) developer {
+	return developer{tenant.Developer("default", `{apiGroups: [requests.workload.kcp.io], resources: ["*"], verbs: [create, get, delete]}`), tenant}
 }
 
-func (k kubelet) warn(reason, message string) {
-	k.T.Helper()
-	pod := k.pod()
-	h.Check(k.T, k.Client.Create(k.T.Context(), &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Namespace: k.namespace, GenerateName: "pod-"},
-		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: k.namespace, Name: pod.Name, UID: pod.UID},
-		Type:           corev1.EventTypeWarning, Reason: reason, Message: message, LastTimestamp: metav1.Now(),
-	}))
+func (d developer) plugin(args ...string) string {
+	d.T.Helper()
+	printed, err := d.Account.Run(d.T.Context(), binaries.Checkout, binaries.Plugin, args...)
+	h.Check(d.T, err)
+	return printed
+}
+
+// traces requires that the records show an object as unwell, and that one more command tells why. It returns what that has printed.
+func (d developer) traces(object h.Object, reason workload.HealthReason, says ...string) string {
+	d.T.Helper()
+	awaitUnhealthy(d.tenant, object, reason, says...)
+	if table := d.Kubectl("get", "syncrecords"); !regexp.MustCompile(object.Kind + ` +` + object.Name + ` .* (InProgress|Failed) `).MatchString(table) {
+		d.T.Errorf("%s looks well:\n%s", object, table)
+	}
+	status := d.plugin("status")
+	h.Check(d.T, h.Says(status, append(says, object.String())...))
+	return status
+}
+
+// obeys runs the one command that a status gives.
+func (d developer) obeys(status string) string {
+	d.T.Helper()
+	_, command, _ := strings.Cut(status, ": kubectl placement ")
+	command, _, _ = strings.Cut(command, "\n")
+	return d.plugin(strings.Fields(command)...)
 }
 
 func onCluster(want workload.OnCluster) h.RecordCheck {
@@ -70,24 +77,35 @@ func onCluster(want workload.OnCluster) h.RecordCheck {
 func TestCausesThatOnlyEventsTell(t *testing.T) {
 	t.Parallel()
 	tenant, app := h.NewTenant(t), h.Deployment("web")
-	node := kubelet{h.On(t, east), tenant.ClusterNamespace(east, "default")}
+	dev := developerOf(tenant)
+	node := kubeletOf(tenant)
 	tenant.Apply(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web},
 		spec: {progressDeadlineSeconds: 1, selector: {matchLabels: {app: a}}, template: {%s, spec: {%s}}}}`, manual, nginx)
 
-	node.warn("FailedMount", `MountVolume.SetUp failed for volume "a" : configmap "app" not found`)
-	awaitUnhealthy(tenant, app, workload.HealthReasonMountFailed, `configmap "app" not found`)
-	node.warn("FailedMount", `MountVolume.SetUp failed for volume "b" : secret "tls" not found`)
-	awaitUnhealthy(tenant, app, workload.HealthReasonMountFailed, `secret "tls" not found`)
+	node.Warn("FailedMount", `MountVolume.SetUp failed for volume "a" : configmap "app" not found`)
+	dev.traces(app, workload.HealthReasonMountFailed, `configmap "app" not found`)
+	node.Warn("FailedMount", `MountVolume.SetUp failed for volume "b" : secret "tls" not found`)
+	dev.traces(app, workload.HealthReasonMountFailed, `secret "tls" not found`)
 
 	const container = `{"phase":"Running","conditions":[{"type":"Ready","status":%q}],"containerStatuses":[{"name":"app","image":"nginx",%s}]}`
-	node.setStatus(container, "False", `"state":{"running":{}}`)
-	node.warn("Unhealthy", `Readiness probe failed: Get "http://10.1.2.3:8080/helth": connection refused`)
-	awaitUnhealthy(tenant, app, workload.HealthReasonProbeFailing, "Readiness probe failed", "connection refused")
+	node.SetStatus(container, "False", `"state":{"running":{}}`)
+	node.Warn("Unhealthy", `Readiness probe failed: Get "http://10.1.2.3:8080/helth": connection refused`)
+	dev.traces(app, workload.HealthReasonProbeFailing, "Readiness probe failed", "connection refused")
+	node.SetStatus(container, "False", `"state":{"waiting":{"reason":"CrashLoopBackOff"}},"lastState":{"terminated":{"exitCode":1,"message":"no such table"}}`)
+	h.Check(t, h.Says(dev.obeys(dev.traces(app, workload.HealthReasonContainerFailing, "code 1", "no such table")), "this log is simulated"))
+	node.SetStatus(container, "False", `"state":{"waiting":{"reason":"CrashLoopBackOff"}},"lastState":{"terminated":{"exitCode":0}}`)
+	node.Warn("Unhealthy", "Liveness probe failed: HTTP probe failed with statuscode: 500")
+	dev.traces(app, workload.HealthReasonProbeFailing, "Liveness probe failed", "500")
 
-	node.setStatus(container, "True", fmt.Sprintf(`"ready":true,"restartCount":37,"state":{"running":{}},"lastState":{"terminated":{"exitCode":137,"reason":"OOMKilled","finishedAt":%q}}`,
+	t.Log("An evicted pod, and another's with the same labels, are not blamed")
+	node.SetStatus(`{"phase":"Failed","reason":"Evicted"}`)
+	node.Apply(`{apiVersion: v1, kind: Pod, metadata: {name: other, namespace: %s, labels: {app: a, %s: "true"}}, spec: {%s}}`, node.Namespace, sandbox.CrashLabel, nginx)
+
+	node.SetStatus(container, "True", fmt.Sprintf(`"ready":true,"restartCount":37,"state":{"running":{}},"lastState":{"terminated":{"exitCode":137,"reason":"OOMKilled","finishedAt":%q}}`,
 		time.Now().UTC().Format(time.RFC3339)))
 	tenant.AwaitPlacement(h.Ready, h.Healthy)
 	tenant.AwaitRecord(east, app, warns("restarted lately (37 in all)", "OOMKilled"))
+	h.Check(t, h.Says(dev.plugin("status"), "37 in all"))
 
 	t.Log("A rollout passes its deadline, and wait follows the fix")
 	tenant.Patch(app, `{"spec":{"template":{"spec":{"nodeSelector":{"gpu":"large"}}}}}`)
@@ -104,11 +122,12 @@ func TestCausesThatOnlyEventsTell(t *testing.T) {
 func TestJobSaysHowItsContainerEnded(t *testing.T) {
 	t.Parallel()
 	tenant, task := h.NewTenant(t), jobNamed("migrate")
-	node := kubelet{h.On(t, east), tenant.ClusterNamespace(east, "default")}
+	dev := developerOf(tenant)
+	node := kubeletOf(tenant)
 	tenant.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: correct-horse}}`)
 	tenant.Apply(`{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {backoffLimit: 0, template: {%s, spec: {restartPolicy: Never, %s}}}}`, manual, nginx)
 	tenant.AwaitPlacement(h.Counts(3, 0, 0))
-	node.setStatus(`{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}`)
+	node.SetStatus(`{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}`)
 	tenant.AwaitPlacement(h.Healthy)
 	wait := func(timeout string) string {
 		output, err := tenant.Account.KubectlCommand(t.Context(), "placement", "wait", "job/migrate", "--for=complete", "--timeout", timeout).CombinedOutput()
@@ -116,10 +135,10 @@ func TestJobSaysHowItsContainerEnded(t *testing.T) {
 	}
 	h.Check(t, h.Says(wait("0"), "0/1 complete", "exit status 2"))
 
-	node.setStatus(`{"phase":"Failed","containerStatuses":[{"name":"app","image":"nginx","state":{"terminated":{"exitCode":3,"message":"cannot log in with correct-horse"}}}]}`)
+	pod := node.SetStatus(`{"phase":"Failed","containerStatuses":[{"name":"app","image":"nginx","state":{"terminated":{"exitCode":3,"message":"cannot log in with correct-horse"}}}]}`)
 	says := []string{"backoff limit", "exited with code 3", "cannot log in with [redacted]"}
-	awaitUnhealthy(tenant, task, workload.HealthReasonFinished, says...)
-	h.Check(t, node.Client.Delete(t.Context(), node.pod()))
+	h.Check(t, h.Says(dev.obeys(dev.traces(task, workload.HealthReasonFinished, says...)), "this log is simulated"))
+	h.Check(t, node.Client.Delete(t.Context(), pod))
 	tenant.AwaitRest(task)
 	h.Check(t, h.Says(wait(h.Patience.String()), append(says, "exit status 1")...))
 }
@@ -127,6 +146,7 @@ func TestJobSaysHowItsContainerEnded(t *testing.T) {
 func TestCronJobIsUnhealthyUntilARunSucceeds(t *testing.T) {
 	t.Parallel()
 	tenant, cluster, nightly := h.NewTenant(t), h.On(t, east), h.Named("batch/v1", "CronJob", "nightly")
+	dev := developerOf(tenant)
 	tenant.Apply(`{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly},
 		spec: {schedule: "0 0 29 2 *", jobTemplate: {spec: {activeDeadlineSeconds: 3, template: {spec: {restartPolicy: Never, hostNetwork: true, %s}}}}}}`, nginx)
 	tenant.AwaitPlacement(h.Healthy, h.Counts(2, 0, 0))
@@ -137,7 +157,8 @@ func TestCronJobIsUnhealthyUntilARunSucceeds(t *testing.T) {
 		return name
 	}
 	failed := run(1)
-	awaitUnhealthy(tenant, nightly, workload.HealthReasonRunFailed, "its last run has failed", "deadline", "violates PodSecurity")
+	dev.traces(nightly, workload.HealthReasonRunFailed, "its last run has failed", "deadline", "violates PodSecurity")
+	h.Check(t, h.Says(dev.plugin("status", "cronjob/nightly"), "Job "+failed+": Failed"))
 
 	tenant.Patch(nightly, `{"spec":{"jobTemplate":{"spec":{"activeDeadlineSeconds":600,"template":{"spec":{"hostNetwork":null}}}}}}`)
 	cluster.Await(tenant.Copy(east, nightly), h.Field("600", "spec", "jobTemplate", "spec", "activeDeadlineSeconds"))
@@ -150,39 +171,71 @@ func TestCronJobIsUnhealthyUntilARunSucceeds(t *testing.T) {
 func TestStatefulSetSaysWhatIsInItsWay(t *testing.T) {
 	t.Parallel()
 	tenant, db := h.NewTenant(t), h.Named("apps/v1", "StatefulSet", "db")
+	dev := developerOf(tenant)
 	const statefulSet = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: %s}, spec: {selector: {matchLabels: {app: a}},
 		template: {metadata: {labels: {app: a}}, spec: {%s}}, %s}}`
 	tenant.Apply(statefulSet, db.Name, nginx+", nodeSelector: {gpu: large}", "")
 	awaitUnhealthy(tenant, db, workload.HealthReasonUnschedulable)
 	tenant.Patch(db, `{"spec":{"template":{"spec":{"nodeSelector":null}}}}`)
-	awaitUnhealthy(tenant, db, workload.HealthReasonOutdatedPod, `the pod "db-0" is of an earlier revision`)
+	h.Check(t, h.Says(dev.obeys(dev.traces(db, workload.HealthReasonOutdatedPod, `the pod "db-0" is of an earlier revision`)), "pod/db-0 restarted"))
+	tenant.AwaitPlacement(h.Healthy)
 
-	t.Log("The plugin's advice works")
-	tenant.Delete(db)
-	tenant.Apply(statefulSet, db.Name, nginx, "")
-	tenant.Kubectl("placement", "wait", "--timeout", h.Patience.String())
+	tenant.Patch(db, `{"spec":{"updateStrategy":{"type":"OnDelete"},"template":{"metadata":{"annotations":{"edition":"2"}}}}}`)
+	dev.obeys(dev.traces(db, workload.HealthReasonOutdatedPod, "OnDelete"))
+	tenant.AwaitPlacement(h.Healthy)
 
 	store := h.Named("apps/v1", "StatefulSet", "store")
-	tenant.Apply(statefulSet, store.Name, nginx,
-		`volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: standrad, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]`)
-	awaitUnhealthy(tenant, store, workload.HealthReasonClaimUnbound, "data-store-0", `"standrad" not found`)
-	tenant.AwaitRecord(east, store, onCluster(workload.OnCluster{Claims: []workload.MadeClaim{{Name: "data-store-0"}}}))
+	const claims = `volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]`
+	tenant.Apply(statefulSet, store.Name, nginx, fmt.Sprintf(claims, "standrad"))
+	status := dev.traces(store, workload.HealthReasonClaimUnbound, "data-store-0", `"standrad" not found`)
+	h.Check(t, h.Says(status, "PersistentVolumeClaim data-store-0: Pending"))
+
+	t.Log("Once the tenant has deleted the claim, the fix runs, and no volume counts as lost")
+	history := tenant.Watch(sandbox.DefaultPlacement)
+	tenant.Delete(store)
+	tenant.AwaitNoRecord(east, store)
+	h.Check(t, h.Says(dev.obeys(status), "data-store-0 deleted"))
+	tenant.Apply(statefulSet, store.Name, nginx, fmt.Sprintf(claims, sandbox.StorageClass))
+	tenant.AwaitRecord(east, store, onCluster(workload.OnCluster{Claims: []workload.MadeClaim{{Name: "data-store-0", Bound: true}}}))
+	tenant.AwaitPlacement(h.Ready, h.Healthy)
+
+	t.Log("A claim that is in use goes with its pod")
+	dev.plugin("delete", "pvc", "data-store-0")
+	claim := tenant.Copy(east, claimNamed("data-store-0"))
+	old := h.On(t, east).Get(claim)
+	dev.plugin("restart", "store-0")
+	h.On(t, east).Await(claim, func(now *unstructured.Unstructured) error {
+		if now.GetUID() == old.GetUID() {
+			return errors.New("it is the old one")
+		}
+		return nil
+	})
+	tenant.AwaitPlacement(h.Ready, h.Healthy)
+	for _, update := range history.Updates() {
+		h.Check(t, h.NoErrors(update))
+	}
 }
 
 func TestWhatHasNoPodsCanFailToo(t *testing.T) {
 	t.Parallel()
 	tenant, cluster, balancer, autoscaler := h.NewTenant(t), h.On(t, east), serviceNamed("web"), h.Named("autoscaling/v2", "HorizontalPodAutoscaler", "web")
+	dev := developerOf(tenant)
 	tenant.Apply(`{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type: LoadBalancer, ports: [{port: 80}]}}`)
-	awaitUnhealthy(tenant, balancer, workload.HealthReasonNoAddress, "has no address")
+	dev.traces(balancer, workload.HealthReasonNoAddress, "has no address")
 	var copied corev1.Service
 	h.Check(t, cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: tenant.ClusterNamespace(east, "default"), Name: balancer.Name}, &copied))
 	tenant.AwaitRecord(east, balancer, onCluster(workload.OnCluster{NodePorts: []workload.NodePort{{Port: 80, Protocol: "TCP", NodePort: copied.Spec.Ports[0].NodePort}}}))
+	h.Check(t, h.Says(dev.plugin("status", "service/web"), fmt.Sprint("node port ", copied.Spec.Ports[0].NodePort)))
 	h.Check(t, cluster.Client.Status().Patch(t.Context(), &copied, client.RawPatch(types.MergePatchType, []byte(`{"status":{"loadBalancer":{"ingress":[{"ip":"192.0.2.1"}]}}}`))))
 
 	tenant.Apply(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web}, spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}`)
-	awaitUnhealthy(tenant, autoscaler, workload.HealthReasonCannotScale, `"web" not found`)
+	dev.traces(autoscaler, workload.HealthReasonCannotScale, `"web" not found`)
 	tenant.Apply(deployment, "web", nginx)
-	tenant.AwaitPlacement(h.Ready, h.Healthy, h.Counts(4, 0, 0))
+	tenant.Apply(claim, "data", "null", "1Gi")
+	tenant.Apply(`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web}, spec: {defaultBackend: {service: {name: web, port: {number: 80}}}}}`)
+	tenant.AwaitPlacement(h.Ready, h.Healthy, h.Counts(6, 0, 0))
+	h.Check(t, h.Says(dev.plugin("status", "pvc/data"), "Storage class: "+sandbox.StorageClass))
+	h.Check(t, h.Says(dev.plugin("status"), "Ingress default/web", "it has no address"))
 }
 
 func TestOperatorsRuleJudgesAKind(t *testing.T) {
@@ -192,6 +245,11 @@ func TestOperatorsRuleJudgesAKind(t *testing.T) {
 	tenant := provider.TenantOn(target.Name)
 	h.Check(t, tenant.CreateNest(t.Context(), nest, 1))
 	tenant.AwaitPlacement(h.Healthy, h.Counts(2, 0, 0))
+
+	t.Log("Without a rule, a condition about an earlier generation does not count")
+	cluster.Patch(tenant.Copy(target.Name, nest), `{"status":{"conditions":[{"type":"Ready","status":"True","observedGeneration":1}]}}`)
+	tenant.AwaitPlacement(h.Condition(scheduling.ConditionHealthy, metav1.ConditionUnknown, ""))
+	h.Check(t, h.Says(developerOf(tenant).plugin("status"), nest.String(), "its condition Ready is about an earlier revision"))
 
 	setRule := func(expressions string) {
 		provider.Patch(h.SyncTarget(target.Name), `{"spec":{"healthRules":[{"group":%q,"kind":%q,%s}]}}`, nest.Group, nest.Kind, expressions)

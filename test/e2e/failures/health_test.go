@@ -63,7 +63,7 @@ func TestPodsAndClaimsThatDoNotRun(t *testing.T) {
 	t.Parallel()
 	tenant, cluster, app, data := h.NewTenant(t), h.On(t, east), h.Deployment("web"), claimNamed("data")
 	namespace := tenant.ClusterNamespace(east, "default")
-	setPod := kubelet{cluster, namespace}.setStatus
+	setPod := kubeletOf(tenant).SetStatus
 	const container = `{"containerStatuses":[{"name":"app","image":"nginx","state":{"waiting":{"reason":%q,"message":%q}},"lastState":{%s}}]}`
 
 	tenant.Apply(deployment, app.Name, nginx+", nodeSelector: {gpu: large}")

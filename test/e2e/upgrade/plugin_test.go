@@ -26,3 +26,11 @@ func (s *site) expectPluginWorks(shop *h.Tenant, release binaries.Release) {
 	h.Check(s.t, h.Says(s.plugin(shop, release, 1, "wait", "service/invalid", timeout), "Invalid", "70000"))
 	h.Check(s.t, h.Says(s.plugin(shop, release, 0, "status"), "3 failed", "Service default/invalid", "Deployment default/outdated", denial))
 }
+
+// expectPodsAndLogs requires what the release lacked, for a tenant who has done nothing since.
+func (s *site) expectPodsAndLogs(shop *h.Tenant) {
+	s.t.Helper()
+	shop.Await(h.Named("v1", "Pod", "db-0"), h.Field("Running", "status", "phase"))
+	h.Check(s.t, h.Says(s.plugin(shop, binaries.Checkout, 0, "logs", "deployment/web"), "this log is simulated"))
+	h.Check(s.t, h.Says(shop.Kubectl("rollout", "history", "deployment/web"), "REVISION", "\n1 "))
+}

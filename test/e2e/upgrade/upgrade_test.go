@@ -35,6 +35,7 @@ func upgradeFrom(t *testing.T, release binaries.Release) {
 	t.Log("The new hub works with the release's syncer.")
 	s.replaceHub()
 	s.expectUnchanged(shop, before)
+	h.Check(t, h.Says(s.plugin(shop, binaries.Checkout, 1, "logs", "deployment/web"), "NotSupported", "the syncer of east answers no LogRequest"))
 
 	t.Log("The new join imports the schemas under the release's syncer.")
 	target := s.joinAgain(east)
@@ -44,6 +45,7 @@ func upgradeFrom(t *testing.T, release binaries.Release) {
 	t.Log("The new syncer takes over.")
 	s.replaceSyncer(target)
 	s.expectUnchanged(shop, before)
+	s.expectPodsAndLogs(shop)
 
 	t.Log("Both plugins, and the release's example syncer, work with the new hub.")
 	s.expectPluginWorks(shop, release)

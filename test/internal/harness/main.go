@@ -3,10 +3,13 @@
 package harness
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -49,7 +52,7 @@ func Main(m *testing.M, options sandbox.Options) {
 	}
 	code := 1
 	if err == nil {
-		code, err = m.Run(), Box.Err()
+		code, err = m.Run(), errors.Join(Box.Err(), findPanic(dir))
 		Box.Stop()
 	}
 	if err != nil {
@@ -62,6 +65,18 @@ func Main(m *testing.M, options sandbox.Options) {
 		fmt.Fprintln(os.Stderr, "The logs are in", dir)
 	}
 	os.Exit(code)
+}
+
+// findPanic looks in the logs of the hub and the syncers, whose workers recover and carry on.
+func findPanic(dir string) error {
+	hubs, _ := filepath.Glob(filepath.Join(dir, "hub*.log"))
+	syncers, _ := filepath.Glob(filepath.Join(dir, "syncer-*.log"))
+	for _, path := range append(hubs, syncers...) {
+		if logged, _ := os.ReadFile(path); bytes.Contains(logged, []byte("Observed a panic")) {
+			return fmt.Errorf("%s has a panic", path)
+		}
+	}
+	return nil
 }
 
 var (

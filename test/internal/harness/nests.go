@@ -29,7 +29,7 @@ spec:
   - name: v1
     served: true
     storage: true
-    schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, x-kubernetes-preserve-unknown-fields: true}}}}`)
+    schema: {openAPIV3Schema: {type: object, properties: {spec: &any {type: object, x-kubernetes-preserve-unknown-fields: true}, status: *any}}}`)
 	Eventually(c.T, "the cluster to describe nests", func(ctx context.Context) error {
 		return c.Servers.Client.Discovery().RESTClient().Get().AbsPath("/openapi/v3/apis", nestKind.GroupVersion().String()).Do(ctx).Error()
 	})

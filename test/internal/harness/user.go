@@ -21,12 +21,13 @@ import (
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	requests "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
 	"github.com/landfall-project/landfall/internal/sandbox"
 )
 
 var scheme = func() *runtime.Scheme {
 	s := runtime.NewScheme()
-	utilruntime.Must(errors.Join(clientgoscheme.AddToScheme(s), scheduling.AddToScheme(s), workload.AddToScheme(s)))
+	utilruntime.Must(errors.Join(clientgoscheme.AddToScheme(s), scheduling.AddToScheme(s), workload.AddToScheme(s), requests.AddToScheme(s)))
 	return s
 }()
 

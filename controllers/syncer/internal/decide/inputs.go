@@ -54,8 +54,8 @@ type Source struct {
 	AdoptsVolume bool
 	// ClaimCreated is set for a claim.
 	ClaimCreated *metav1.Time
-	// Orphans is true while it is being deleted without its dependents.
-	Orphans bool
+	// Terminating is true while it is being deleted, and Orphans if that is without its dependents.
+	Terminating, Orphans bool
 	// Replicas is spec.replicas, if it has that, and Running is status.replicas.
 	Replicas *int64
 	Running  int64
@@ -89,7 +89,8 @@ func NewSource(kind provider.Kind, u *unstructured.Unstructured, now time.Time) 
 		Account:      builtin.ServiceAccountOf(u),
 		Seen:         now,
 	}
-	s.Orphans = u.GetDeletionTimestamp() != nil && slices.Contains(u.GetFinalizers(), metav1.FinalizerOrphanDependents)
+	s.Terminating = u.GetDeletionTimestamp() != nil
+	s.Orphans = s.Terminating && slices.Contains(u.GetFinalizers(), metav1.FinalizerOrphanDependents)
 	if kind.GroupKind() == copies.ClaimKind {
 		s.ClaimCreated = new(u.GetCreationTimestamp())
 	}
@@ -144,6 +145,8 @@ type Copy struct {
 	Standby bool
 	// Suspended is its spec.suspend.
 	Suspended bool
+	// Containers names those of its pod template, if it has one.
+	Containers []string
 
 	Replicas *Replicas
 	Health   *workload.Health
@@ -182,6 +185,7 @@ func NewCopy(u *unstructured.Unstructured, stamp copies.Stamp) *Copy {
 		Fields:     digest.Of(13, string(u.GetUID()), string(fields)),
 		AsApplied:  !leftover.Possible(u),
 		Standby:    u.GroupVersionKind().GroupKind() == copies.CronJobKind && copies.IsStandby(u),
+		Containers: builtin.ContainersOf(u),
 		Health:     healthy,
 		Stage:      health.StageOf(u),
 		Status:     copies.Pack(copies.StatusOf(u)),

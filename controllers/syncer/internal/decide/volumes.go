@@ -26,6 +26,8 @@ type VolumeClaim struct {
 	IsCopy bool
 	// SourceUID is from a copy's stamp, and empty if that is damaged.
 	SourceUID types.UID
+	// Discarded is true once its tenant has asked to have it deleted.
+	Discarded bool
 	Health    health.Claim
 }
 
@@ -85,11 +87,27 @@ func nextLedger(in NamespaceInput, record *workload.RecordStatus, source *Namesp
 		claim, own := present[name], in.ClaimRecords[name]
 		// What was counted stays known, whatever has become of its own record.
 		counted := stored.countOnly && !isGoing(own)
-		if len(next.claims) < mostVolumeClaims && (listed[claim.UID] || counted || isWanted(claim, own)) {
+		if len(next.claims) < mostVolumeClaims && !claim.Discarded && (listed[claim.UID] || counted || isWanted(claim, own)) {
 			next.claims = append(next.claims, workload.VolumeClaim{Name: name, UID: claim.UID})
 		}
 	}
 	return next
+}
+
+// DiscardedClaims returns, by name, the claims that are now to be deleted. d has the record as
+// it is stored. While that lists a claim, its going would be taken for a loss.
+func DiscardedClaims(in NamespaceInput, d Decision) map[string]*VolumeClaim {
+	present, _ := in.Volumes.Get()
+	if in.Paused || d.Stored == nil || storedLedger(&d.Stored.Status).countOnly {
+		return nil
+	}
+	discarded := map[string]*VolumeClaim{}
+	for name, claim := range present {
+		if claim.Discarded && !slices.Contains(d.Stored.Status.VolumeClaims, workload.VolumeClaim{Name: name, UID: claim.UID}) {
+			discarded[name] = claim
+		}
+	}
+	return discarded
 }
 
 // recordVersion tells one unnamed loss from the next, so that an old acceptance does not cover a new loss.

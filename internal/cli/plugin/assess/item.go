@@ -25,9 +25,12 @@ type Item struct {
 	Stale bool
 	// WasSynced is true if State is Unknown, and the current revision was applied at the last contact.
 	WasSynced bool
-	// Health and Warnings are set only if they are about the current revision.
-	Health   *workload.Health
-	Warnings []string
+	// Health, Warnings and OnCluster are set only if they are about the current revision.
+	Health    *workload.Health
+	Warnings  []string
+	OnCluster *workload.OnCluster
+	// Secondary is true if a request must name the target to reach it.
+	Secondary bool
 }
 
 // Running reports whether the current revision is applied, and has nothing left to start.
@@ -53,7 +56,7 @@ func judge(object snapshot.Ref, targetName string, revision workload.Revision, r
 	case !target.Trusted || record.State == workload.StateUnknown:
 		item.State, item.Stale, item.WasSynced = workload.StateUnknown, record.Error != nil, item.State == workload.StateSynced
 	case item.State == workload.StateSynced:
-		item.Error, item.Health, item.Warnings = nil, record.Health, record.Warnings
+		item.Error, item.Health, item.Warnings, item.OnCluster = nil, record.Health, record.Warnings, record.OnCluster
 	case item.State == workload.StatePending && record.Error == nil && record.AppliedRevision == "" && record.ObservedRevision == revision:
 		item.Warnings = record.Warnings // They say what it waits for.
 	case item.State == workload.StatePending && record.Error != nil:

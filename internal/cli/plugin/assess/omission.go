@@ -27,6 +27,7 @@ var (
 		placement.SkippedHelmRelease:         "it is Helm's record of a release",
 		placement.SkippedServiceAccountToken: "it is a credential for this workspace",
 		placement.SkippedClusterDefault:      "every cluster makes its own",
+		placement.SkippedMirror:              "it mirrors an object on a cluster",
 	}
 )
 

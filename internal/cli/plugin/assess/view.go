@@ -123,8 +123,10 @@ func (v *view) item(p parsedPlacement, target scheduling.TargetStatus, ref snaps
 	if record == nil && (revision == "" || !assignment.Placed()) || !selection.ReportsOn(p.Name, target.UID, assignment.Placements, former, v.Placements) {
 		return Item{}, false
 	}
-	return judge(ref, target.Name, revision, record,
-		progress.Target{Placed: assignment.Placed(), RetryToken: assignment.RetryToken, Trusted: unreachable(target) == nil}), true
+	item := judge(ref, target.Name, revision, record,
+		progress.Target{Placed: assignment.Placed(), RetryToken: assignment.RetryToken, Trusted: unreachable(target) == nil})
+	item.Secondary = assignment.Placed() && !assignment.WritesStatus
+	return item, true
 }
 
 // recorded returns an object's items as its records alone tell them.
@@ -133,7 +135,9 @@ func (v *view) recorded(ref snapshot.Ref) []Item {
 	for _, record := range v.records[ref] {
 		status := &record.Status
 		target := progress.Target{Placed: status.State != workload.StateRetained, RetryToken: status.RetryToken, Trusted: status.State != workload.StateUnknown}
-		items = append(items, judge(ref, record.Target.Name, v.revision(ref, status), status, target))
+		item := judge(ref, record.Target.Name, v.revision(ref, status), status, target)
+		item.Secondary = len(v.records[ref]) > 1 // Records do not say which is the first.
+		items = append(items, item)
 	}
 	if len(items) == 0 && v.revision(ref, nil) != "" {
 		items = append(items, Item{Object: ref, State: workload.StatePending})

@@ -35,7 +35,7 @@ var healthAdvice = map[workload.HealthReason]string{
 	workload.HealthReasonProbeFailing:     "Check the probe's port, path and timing.",
 	workload.HealthReasonMountFailed:      "Check the Secrets, ConfigMaps and claims that the pod's volumes name.",
 	workload.HealthReasonPodFailing:       "Check the pods' resources, or ask the operator about the node.",
-	workload.HealthReasonOutdatedPod:      "Delete the StatefulSet and apply it again, which replaces the pods and keeps their volumes.",
+	workload.HealthReasonOutdatedPod:      "Replace that pod. Its volumes stay.",
 	workload.HealthReasonRunFailed:        "It is healthy again when a run succeeds.",
 	workload.HealthReasonNoAddress:        "Wait a few minutes, and then ask the operator whether the cluster has load balancers.",
 	workload.HealthReasonCannotScale:      "Check the autoscaler's scaleTargetRef.",

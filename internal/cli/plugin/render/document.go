@@ -64,6 +64,16 @@ type Object struct {
 	Error    *Error   `json:"error,omitempty"`
 	Health   *Health  `json:"health,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+	// Made lists a CronJob's last runs, newest first, or a StatefulSet's claims.
+	Made []Made `json:"made,omitempty"`
+}
+
+// Made is something that the cluster has made for an object.
+type Made struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+	// Phase is Active, Succeeded or Failed for a Job, and Bound or Pending for a PersistentVolumeClaim.
+	Phase string `json:"phase"`
 }
 
 // Error is why an attempt failed.

@@ -105,6 +105,7 @@ func objectOf(item assess.Item) Object {
 		State:     string(item.State),
 		Deleting:  item.Deleting,
 		Warnings:  cleanAll(item.Warnings),
+		Made:      madeFor(item),
 	}
 	if e := item.Error; e != nil {
 		object.Error = &Error{Clean(e.Operation), Clean(e.Reason), Clean(e.Actor), Clean(e.Message), e.Since.UTC(), item.Stale}

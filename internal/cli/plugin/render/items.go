@@ -48,7 +48,7 @@ func (l listing) nodes(items []assess.Item) []node {
 		}
 		g, text := classify(item)
 		if g.rank != rankFine || l.fine {
-			lines[g] = append(lines[g], node{head: name, rest: text})
+			lines[g] = append(lines[g], node{head: name, rest: text, children: details(item)})
 		}
 		for _, warning := range item.Warnings {
 			g := group{rankWarned, yellow, "Warnings", ""}
@@ -60,7 +60,7 @@ func (l listing) nodes(items []assess.Item) []node {
 	})
 	nodes := make([]node, len(groups))
 	for i, g := range groups {
-		nodes[i] = node{g.colour, g.head, g.rest, lines[g]}
+		nodes[i] = node{colour: g.colour, head: g.head, rest: g.rest, children: lines[g], isList: true}
 	}
 	return nodes
 }

@@ -112,6 +112,7 @@ func omissionsNode(omitted []assess.Omission) node {
 		if index < 0 {
 			index = len(root.children)
 			root.children = append(root.children, causeNode(plain, omission.Cause))
+			root.children[index].isList = true
 		}
 		root.children[index].children = append(root.children[index].children, node{head: omission.Object.String()})
 	}

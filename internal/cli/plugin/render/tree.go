@@ -6,7 +6,14 @@ import (
 )
 
 // Style says how text may be decorated.
-type Style struct{ Colour bool }
+type Style struct {
+	Colour bool
+	// Brief cuts long lists short.
+	Brief bool
+}
+
+// briefList is how many lines a long list keeps.
+const briefList = 10
 
 // colour is an ANSI code. The empty one is the terminal's own.
 type colour string
@@ -23,6 +30,8 @@ type node struct {
 	colour     colour
 	head, rest string
 	children   []node
+	// isList is true if the children are all of one sort, so that some can stand for the rest.
+	isList bool
 }
 
 func (s Style) write(out *strings.Builder, n node, first, others string) {
@@ -31,6 +40,9 @@ func (s Style) write(out *strings.Builder, n node, first, others string) {
 		head = "\x1b[" + string(n.colour) + "m" + head + "\x1b[0m"
 	}
 	out.WriteString(first + head + Clean(n.rest) + "\n")
+	if n.isList {
+		n.children = s.cut(n.children)
+	}
 	for i, child := range n.children {
 		if i < len(n.children)-1 {
 			s.write(out, child, others+"├─ ", others+"│  ")
@@ -38,6 +50,14 @@ func (s Style) write(out *strings.Builder, n node, first, others string) {
 			s.write(out, child, others+"└─ ", others+"   ")
 		}
 	}
+}
+
+// cut gives the total in place of the end of a long list.
+func (s Style) cut(list []node) []node {
+	if !s.Brief || len(list) <= briefList+1 {
+		return list
+	}
+	return append(list[:briefList:briefList], node{head: fmt.Sprintf("… and %d more, of %d in all. To see them, add: 2>&1 | cat", len(list)-briefList, len(list))})
 }
 
 func (s Style) forest(separator string, roots []node) string {

@@ -16,17 +16,18 @@ import (
 func (s Style) Notes(v assess.Verdict) string {
 	var roots []node
 	if len(v.Ignored) > 0 {
-		roots = append(roots, node{head: "Not waited on", children: remarkNodes(v.Ignored)})
+		roots = append(roots, node{head: "Not waited on", children: remarkNodes(v.Ignored), isList: true})
 	}
 	if len(v.Forbidden) > 0 {
 		roots = append(roots, unseenNode(v.RecordsOnly, v.Forbidden))
 	}
+	var warnings []node
 	for _, item := range v.Done {
 		for _, warning := range item.Warnings {
-			roots = append(roots, node{colour: yellow, head: "Warning", rest: ": " + item.Object.String() + " on " + item.Target + detail(warning)})
+			warnings = append(warnings, node{colour: yellow, head: "Warning", rest: ": " + item.Object.String() + " on " + item.Target + detail(warning)})
 		}
 	}
-	return s.forest("", roots)
+	return s.forest("", append(roots, s.cut(warnings)...))
 }
 
 // Succeeded returns the line that ends a successful wait.
@@ -45,14 +46,14 @@ func (s Style) Succeeded(v assess.Verdict) string {
 
 // Failed returns why a wait has failed.
 func (s Style) Failed(v assess.Verdict) string {
-	children := append(remarkNodes(v.Impossible), listing{targets: true}.nodes(v.Failed)...)
-	return s.forest("", []node{{red, "Failed", tally(v), children}})
+	children := append(s.cut(remarkNodes(v.Impossible)), listing{targets: true}.nodes(v.Failed)...)
+	return s.forest("", []node{{colour: red, head: "Failed", rest: tally(v), children: children}})
 }
 
 // TimedOut returns what a wait was still waiting for.
 func (s Style) TimedOut(v assess.Verdict, after time.Duration) string {
-	children := append(remarkNodes(v.Obstacles), listing{targets: true, fine: true}.nodes(v.Outstanding)...)
-	return s.forest("", []node{{red, "Timed out after " + after.String(), tally(v), children}})
+	children := append(s.cut(remarkNodes(v.Obstacles)), listing{targets: true, fine: true}.nodes(v.Outstanding)...)
+	return s.forest("", []node{{colour: red, head: "Timed out after " + after.String(), rest: tally(v), children: children}})
 }
 
 // Progress returns one line about a wait that goes on, of at most width characters.

@@ -10,15 +10,13 @@ import (
 	"github.com/landfall-project/landfall/internal/provider"
 )
 
-// offerPlaceholders serves Pods and ReplicaSets as empty lists, unless they are synced.
-// kstatus, and so Helm's --wait, lists them to judge a Deployment or a StatefulSet,
-// and gives up if it cannot. No policy lets a tenant write them.
-func (w *Workspace) offerPlaceholders(ctx context.Context, offer *kcp.Offer) error {
+// offerMirroredKinds serves Pods and ReplicaSets even if no target mirrors them: kstatus, and so
+// Helm's --wait, lists them to judge a workload, and gives up if it cannot. No policy lets a
+// tenant write them. So they are not in the category "all", or "kubectl delete all" would fail.
+// They have no status subresource, which would take a second write for each.
+func (w *Workspace) offerMirroredKinds(ctx context.Context, offer *kcp.Offer, imported []provider.Kind) error {
 	shortNames := map[string][]string{"pods": {"po"}, "replicasets": {"rs"}}
-	for _, kind := range provider.PlaceholderKinds() {
-		if _, found := offer.Schema(kind.GroupResource()); found {
-			continue
-		}
+	for _, kind := range provider.MirroredKinds(imported) {
 		name, err := w.EnsureSchema(ctx, &apiextensionsv1.CustomResourceDefinitionSpec{
 			Group: kind.Group,
 			Scope: apiextensionsv1.NamespaceScoped,
@@ -30,7 +28,7 @@ func (w *Workspace) offerPlaceholders(ctx context.Context, offer *kcp.Offer) err
 				Name: kind.Version, Served: true, Storage: true,
 				Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{
 					Type:                   "object",
-					Description:            `These exist on the physical cluster only, so the list is always empty. "kubectl placement status" says why pods do not run.`,
+					Description:            `A read-only mirror of an object on the physical cluster. See "kubectl placement logs" and "kubectl placement restart".`,
 					XPreserveUnknownFields: new(true),
 				}},
 			}},

@@ -1,0 +1,56 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
+	api "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
+	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/provider"
+)
+
+// These calls change, at a tenant's request, what the cluster has made for its copies.
+
+// DeletePod deletes one, unless it has gone.
+func (c *Client) DeletePod(ctx context.Context, origin copies.Origin, pod api.Deletion) error {
+	return c.deleteExactly(ctx, provider.Pods.GroupVersionResource(), origin, pod)
+}
+
+// DiscardClaim marks a claim for DeleteDiscardedClaim, if the cluster would let it be deleted.
+func (c *Client) DiscardClaim(ctx context.Context, origin copies.Origin, claim api.Deletion) error {
+	if err := c.deleteExactly(ctx, VolumeClaims, origin, claim, metav1.DryRunAll); err != nil {
+		return err
+	}
+	// A UID cannot change, so the patch fails on any other claim.
+	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:%[1]q}}}`, claim.UID, copies.DiscardedAnnotation)
+	_, err := c.Metadata.Resource(VolumeClaims).Namespace(c.Owner.Namespace(origin)).Patch(ctx, claim.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	return err
+}
+
+// DeleteDiscardedClaim destroys the volume of a claim that DiscardClaim has marked.
+func (c *Client) DeleteDiscardedClaim(ctx context.Context, origin copies.Origin, name string, claim *decide.VolumeClaim) error {
+	if !claim.Discarded || claim.IsCopy {
+		return fmt.Errorf("nobody has asked to have the claim %s deleted", name)
+	}
+	return c.deleteExactly(ctx, VolumeClaims, origin, api.Deletion{Name: name, UID: claim.UID})
+}
+
+// deleteExactly succeeds if the name has no object, or another.
+func (c *Client) deleteExactly(ctx context.Context, resource schema.GroupVersionResource, origin copies.Origin, object api.Deletion, dryRun ...string) error {
+	err := c.Metadata.Resource(resource).Namespace(c.Owner.Namespace(origin)).
+		Delete(ctx, object.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &object.UID}, DryRun: dryRun})
+	status, _ := errors.AsType[*apierrors.StatusError](err)
+	// A webhook can answer 409 too, but names no object.
+	if kcp.IsMissing(err, object.Name) || apierrors.IsConflict(err) && status.ErrStatus.Details != nil {
+		return nil
+	}
+	return err
+}

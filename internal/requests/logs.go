@@ -1,0 +1,85 @@
+package requests
+
+import (
+	"bytes"
+	"crypto/ecdh"
+	"crypto/hpke"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	api "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
+)
+
+// The limits of one answer. Containers share the bytes equally.
+const (
+	MaxLogBytes      = 512 << 10
+	MaxLogLines      = 10_000
+	MaxLogContainers = 20
+)
+
+// Logs is the answer to a LogRequest.
+type Logs struct {
+	Containers []Log `json:"containers"`
+	// Omitted counts the containers beyond MaxLogContainers.
+	Omitted int `json:"omitted,omitempty"`
+}
+
+// Log is that of one container.
+type Log struct {
+	// LogCursor is where Text ends.
+	api.LogCursor
+	Previous bool `json:"previous,omitempty"`
+	// Ended is true if this run of the container will write no more.
+	Ended bool `json:"ended,omitempty"`
+	// Text has a time before each line.
+	Text []byte `json:"text,omitempty"`
+	// Cut is true if a limit has left earlier lines out.
+	Cut bool `json:"cut,omitempty"`
+	// Problem says why the log cannot be read.
+	Problem string `json:"problem,omitempty"`
+}
+
+// SplitLine parts a line of a Log from its time. That is zero for a line which has none, such as the rest of one that was cut.
+func SplitLine(line []byte) (time.Time, []byte) {
+	stamp, text, _ := bytes.Cut(line, []byte(" "))
+	at, err := time.Parse(time.RFC3339Nano, string(stamp))
+	if err != nil {
+		return time.Time{}, line
+	}
+	return at, text
+}
+
+// Logs can hold Secret values. So they are encrypted for whoever has asked, and are hidden from
+// those who may only read requests, from the hub and other targets, and from kcp's storage and audit log.
+var (
+	kem  = hpke.DHKEM(ecdh.X25519())
+	kdf  = hpke.HKDFSHA256()
+	aead = hpke.AES256GCM()
+	info = []byte("landfall logs v1")
+)
+
+// NewKey returns a key with which to ask for logs.
+func NewKey() (hpke.PrivateKey, error) { return kem.GenerateKey() }
+
+// Seal encrypts logs for a request's key.
+func (l Logs) Seal(publicKey []byte) ([]byte, error) {
+	key, err := kem.NewPublicKey(publicKey)
+	if err != nil {
+		return nil, fmt.Errorf("reading spec.publicKey: %w", err)
+	}
+	plain, _ := json.Marshal(l) //nolint:errchkjson // Strings, bytes and numbers always encode.
+	return hpke.Seal(key, kdf, aead, info, plain)
+}
+
+// Open decrypts an answer.
+func Open(key hpke.PrivateKey, sealed []byte) (logs Logs, err error) {
+	plain, err := hpke.Open(key, kdf, aead, info, sealed)
+	if err == nil {
+		err = json.Unmarshal(plain, &logs)
+	}
+	if err != nil {
+		return logs, fmt.Errorf("decrypting the logs: %w", err)
+	}
+	return logs, nil
+}
