@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/landfall-project/landfall/internal/provider"
 )
 
@@ -33,6 +35,23 @@ func (t tally) total() (total int) {
 
 func (t tally) records() int { return t["create syncrecords"] + t["update syncrecords"] }
 
+// write is one request to write. Behind a virtual workspace, kcp does not log which workspace it was for.
+type write struct {
+	verb, resource, subresource, namespace string
+	// uid is known only for an update.
+	uid types.UID
+	// at is when it was answered.
+	at time.Time
+}
+
+func tallyOf(writes []write) tally {
+	counts := tally{}
+	for _, w := range writes {
+		counts[w.verb+" "+path.Join(w.resource, w.subresource)]++
+	}
+	return counts
+}
+
 // auditLog reads an API server's audit log, a stretch at a time.
 type auditLog struct {
 	path   string
@@ -47,11 +66,17 @@ func (l *auditLog) skip() error {
 
 // writes counts what has been logged since the last call, or since skip.
 func (l *auditLog) writes() (tally, error) {
+	writes, err := l.list()
+	return tallyOf(writes), err
+}
+
+// list returns what writes would count.
+func (l *auditLog) list() ([]write, error) {
 	lines, err := l.unread()
 	if err != nil {
 		return nil, err
 	}
-	return countWrites(lines)
+	return parseWrites(lines)
 }
 
 func (l *auditLog) unread() ([]byte, error) {
@@ -68,14 +93,18 @@ func (l *auditLog) unread() ([]byte, error) {
 	return lines, nil
 }
 
-// countWrites leaves out heartbeats, leases, and reviews, which store nothing.
-func countWrites(lines []byte) (tally, error) {
-	writes := tally{}
+// parseWrites leaves out heartbeats, leases, and reviews, which store nothing.
+func parseWrites(lines []byte) ([]write, error) {
+	var writes []write
 	for line := range bytes.Lines(lines) {
 		var event struct {
-			Verb      string
-			User      struct{ Username string }
-			ObjectRef struct{ Resource, Subresource string }
+			Verb           string
+			StageTimestamp time.Time
+			User           struct{ Username string }
+			ObjectRef      struct {
+				Resource, Subresource, Namespace string
+				UID                              types.UID
+			}
 		}
 		if err := json.Unmarshal(line, &event); err != nil {
 			return nil, fmt.Errorf("reading an audit log: %w", err)
@@ -83,7 +112,7 @@ func countWrites(lines []byte) (tally, error) {
 		resource := event.ObjectRef.Resource
 		isHeartbeat := resource == "synctargets" && !strings.Contains(event.User.Username, ":"+provider.HubNamespace+":")
 		if !isHeartbeat && resource != "leases" && !strings.HasSuffix(resource, "reviews") {
-			writes[event.Verb+" "+path.Join(resource, event.ObjectRef.Subresource)]++
+			writes = append(writes, write{event.Verb, resource, event.ObjectRef.Subresource, event.ObjectRef.Namespace, event.ObjectRef.UID, event.StageTimestamp})
 		}
 	}
 	return writes, nil

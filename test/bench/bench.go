@@ -39,6 +39,8 @@ type bench struct {
 	floor             *floor
 	// shared is the fleet in which some workspaces go past their limits.
 	shared *fleet
+	// rolling is the fleet whose cluster runs pods.
+	rolling *fleet
 	// crowd is a workspace of main that holds very many objects.
 	crowd *tenant
 
@@ -76,6 +78,8 @@ func (b *bench) run(ctx context.Context) error {
 		{"Creating the shared fleet", b.wants(measureIsolation, measureUnplaced), b.createShared},
 		{"Latency beside neighbours", b.wants(measureIsolation), b.isolation},
 		{"Objects that are not placed", b.wants(measureUnplaced), b.unplacedMemory},
+		{"Creating a fleet on a cluster that runs pods", b.wants(measureRollout), b.createRolling},
+		{"A rollout", b.wants(measureRollout), b.rollout},
 	} {
 		if !step.wanted {
 			continue
@@ -91,7 +95,7 @@ func (b *bench) run(ctx context.Context) error {
 
 // fleets returns those that the run has created.
 func (b *bench) fleets() []*fleet {
-	return slices.DeleteFunc([]*fleet{b.main, b.host, b.small, b.shared}, func(f *fleet) bool { return f == nil })
+	return slices.DeleteFunc([]*fleet{b.main, b.host, b.small, b.shared, b.rolling}, func(f *fleet) bool { return f == nil })
 }
 
 func (b *bench) say(line string) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 func TestPercentile(t *testing.T) {
@@ -57,13 +58,41 @@ func TestEveryProbeIsBrokenAndFixedInTurn(t *testing.T) {
 }
 
 func TestOnlyTheSyncersWriteToItsTargetIsAHeartbeat(t *testing.T) {
-	got, err := countWrites([]byte(`{"verb":"patch","user":{"username":"system:serviceaccount:landfall-target-a:syncer"},"objectRef":{"resource":"synctargets","subresource":"status"}}
+	got, err := parseWrites([]byte(`{"verb":"patch","user":{"username":"system:serviceaccount:landfall-target-a:syncer"},"objectRef":{"resource":"synctargets","subresource":"status"}}
 {"verb":"update","user":{"username":"system:serviceaccount:landfall-system:hub"},"objectRef":{"resource":"synctargets","subresource":"status"}}
 {"verb":"update","user":{"username":"system:serviceaccount:landfall-system:hub"},"objectRef":{"resource":"leases"}}
 {"verb":"create","user":{"username":"system:serviceaccount:landfall-target-a:syncer"},"objectRef":{"resource":"syncrecords"}}
 `))
-	if diff := cmp.Diff(tally{"update synctargets/status": 1, "create syncrecords": 1}, got); err != nil || diff != "" {
+	if diff := cmp.Diff(tally{"update synctargets/status": 1, "create syncrecords": 1}, tallyOf(got)); err != nil || diff != "" {
 		t.Error(err, diff)
+	}
+}
+
+func TestARolloutIsChargedWithAllButItsNeighboursWrites(t *testing.T) {
+	started, neighbours := time.Now(), []types.UID{"quiet"}
+	at := func(second time.Duration) time.Time { return started.Add(second * time.Second) }
+	writes := []write{
+		{"create", "pods", "", rollingName, "", at(1)},
+		{"delete", "pods", "", rollingName, "", at(2)},
+		{"update", "placements", "status", "", "busy", at(5)},
+		{"update", "placements", "status", "", "quiet", at(8)},
+		{"update", "replicasets", "", namespace, "", at(9)},
+	}
+	r := report{Writes: map[string]map[string]int{}}
+	if err := r.enterRollout(writes, neighbours, started, 1); err != nil {
+		t.Fatal(err)
+	}
+	var got [][]string
+	for _, result := range r.Results {
+		got = append(got, result.cells()[1:3])
+	}
+	if diff := cmp.Diff([][]string{{"3", ""}, {"3", ""}, {"0.6 writes/s", "20 writes/s"}, {"1 writes/s", "35 writes/s"}}, got); diff != "" {
+		t.Error(diff)
+	}
+	for name, incomplete := range map[string][]write{"no pod is created": writes[1:], "no neighbour writes": writes[:3], "nothing": nil} {
+		if r.enterRollout(incomplete, neighbours, started, 1) == nil {
+			t.Errorf("%s: the log was accepted", name)
+		}
 	}
 }
 
@@ -79,6 +108,8 @@ func TestBadOptions(t *testing.T) {
 		"-only sync,speed":      `"speed" is not one of`,
 		"-workspaces 0":         "above zero",
 		"-objects 150":          "multiple of -workspaces (100)",
+		"-pods 0":               "above zero",
+		"-pods 1001":            "at most 1000",
 		"-only ,":               "names no measure",
 		"-object-bytes 2000000": "at most 524288",
 		"-large-bytes 262144":   "at most 131072",

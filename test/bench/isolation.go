@@ -100,10 +100,7 @@ func (b *bench) isolation(ctx context.Context) error {
 		return err
 	}
 
-	median := func(series string) float64 {
-		prefix := series + "/" + f.name
-		return percentile(slices.Concat(b.report.Samples[prefix+"/break"], b.report.Samples[prefix+"/fix"]), 50)
-	}
+	median := func(series string) float64 { return percentile(b.report.edits(series, f.name), 50) }
 	for _, s := range series {
 		b.report.compare(s.id, median(s.id), median("alone"))
 	}

@@ -83,6 +83,11 @@ func (b *bench) noisyLatency(ctx context.Context) error {
 
 // sample breaks and fixes probes, count times on each side.
 func (b *bench) sample(ctx context.Context, series string, count int, sides []side) error {
+	return b.sampleWhile(ctx, series, count, sides, func() bool { return true })
+}
+
+// sampleWhile keeps only the samples that begin while wanted is true. It makes the other edits too, to leave no probe broken.
+func (b *bench) sampleWhile(ctx context.Context, series string, count int, sides []side, wanted func() bool) error {
 	// Each side goes round its own lanes, breaking them all and then fixing them all.
 	for step := range 2 * count {
 		if err := pause(ctx, sides[0].at(step, count).tenant.untilBucketFull()); err != nil {
@@ -90,13 +95,15 @@ func (b *bench) sample(ctx context.Context, series string, count int, sides []si
 		}
 		// Whichever goes first finds colder servers, so chance decides.
 		for _, i := range rand.Perm(len(sides)) { //nolint:gosec // No secret depends on it.
-			e := sides[i].at(step, count)
+			e, keep := sides[i].at(step, count), wanted()
 			took, err := e.time(ctx)
 			if err != nil {
 				return err
 			}
-			key := series + "/" + sides[i].name + "/" + e.name()
-			b.report.Samples[key] = append(b.report.Samples[key], milliseconds(took))
+			if keep {
+				key := series + "/" + sides[i].name + "/" + e.name()
+				b.report.Samples[key] = append(b.report.Samples[key], milliseconds(took))
+			}
 			if err := pause(ctx, gap); err != nil {
 				return err
 			}

@@ -21,7 +21,8 @@ const (
 	namespace    = metav1.NamespaceDefault
 	objectPrefix = "object-"
 	// probeName is the Deployment that latency samples break and fix.
-	probeName = "probe"
+	probeName  = "probe"
+	firstImage = "example.com/app:1"
 )
 
 var (
@@ -81,7 +82,7 @@ func (t *tenant) sweep(ctx context.Context) error {
 func (t *tenant) patch(ctx context.Context, resource schema.GroupVersionResource, name string, patch map[string]any) error {
 	encoded, err := json.Marshal(patch)
 	if err == nil {
-		_, err = t.client.Dynamic.Resource(resource).Namespace(namespace).Patch(ctx, name, types.MergePatchType, encoded, metav1.PatchOptions{})
+		_, err = t.client.Dynamic.Resource(resource).Namespace(t.namespace).Patch(ctx, name, types.MergePatchType, encoded, metav1.PatchOptions{})
 	}
 	return err
 }
@@ -103,23 +104,40 @@ func (t *tenant) enlarge(ctx context.Context, name string, size int) error {
 	return t.patch(ctx, configMaps, name, map[string]any{"data": content, "metadata": map[string]any{"annotations": annotations}})
 }
 
-func (t *tenant) createProbe(ctx context.Context) error {
-	labels := map[string]any{"app": probeName}
+func (t *tenant) createProbe(ctx context.Context) error { return t.createDeployment(ctx, probeName, 1) }
+
+func (t *tenant) createDeployment(ctx context.Context, name string, replicas int) error {
+	labels := map[string]any{"app": name}
 	t.objects.Add(1)
-	_, err := t.client.Dynamic.Resource(deployments).Namespace(namespace).Create(ctx, &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": "apps/v1", "kind": "Deployment", "metadata": map[string]any{"name": probeName},
+	_, err := t.client.Dynamic.Resource(deployments).Namespace(t.namespace).Create(ctx, &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "apps/v1", "kind": "Deployment", "metadata": map[string]any{"name": name},
 		"spec": map[string]any{
-			"replicas": int64(1),
+			"replicas": int64(replicas),
 			// It must stay above any minReadySeconds.
 			"progressDeadlineSeconds": int64(1 << 30),
 			"selector":                map[string]any{"matchLabels": labels},
 			"template": map[string]any{
 				"metadata": map[string]any{"labels": labels},
-				"spec":     map[string]any{"containers": []any{map[string]any{"name": "app", "image": "example.com/app:1"}}},
+				"spec":     podSpec(firstImage),
 			},
 		},
 	}}, metav1.CreateOptions{})
 	return err
+}
+
+// enterNamespace creates the one that the tenant's Deployments go into from now on.
+func (t *tenant) enterNamespace(ctx context.Context, name string) error {
+	t.objects.Add(1)
+	t.namespace = name
+	return t.client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
+}
+
+func podSpec(image string) map[string]any {
+	return map[string]any{"containers": []any{map[string]any{"name": "app", "image": image}}}
+}
+
+func (t *tenant) setImage(ctx context.Context, name, image string) error {
+	return t.patch(ctx, deployments, name, map[string]any{"spec": map[string]any{"template": map[string]any{"spec": podSpec(image)}}})
 }
 
 // setMinReady breaks the probe with a negative value, which kcp takes and the cluster does not.

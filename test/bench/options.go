@@ -24,12 +24,13 @@ const (
 	measureScaling   = "scaling"
 	measureIsolation = "isolation"
 	measureUnplaced  = "unplaced"
+	measureRollout   = "rollout"
 )
 
 var (
 	// mainMeasures are those that need the main fleet.
 	mainMeasures = []string{measureLatency, measureNoisy, measureSync, measureWrites, measureRestart, measureCPU, measureMemory, measureScaling}
-	measures     = append(slices.Clone(mainMeasures), measureIsolation, measureUnplaced)
+	measures     = append(slices.Clone(mainMeasures), measureIsolation, measureUnplaced, measureRollout)
 )
 
 // scale is how many times a small fleet fits into the main one.
@@ -47,6 +48,7 @@ type sizes struct {
 	Hanging     int `json:"hanging"`
 	Samples     int `json:"samples"`
 	Edits       int `json:"edits"`
+	Pods        int `json:"pods"`
 }
 
 func (s sizes) perWorkspace() int { return s.Objects / s.Workspaces }
@@ -78,6 +80,7 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 	flags.IntVar(&o.Hanging, "hanging", 20, "workspaces behind the webhook that hangs")
 	flags.IntVar(&o.Samples, "samples", 200, "latency samples of each sort")
 	flags.IntVar(&o.Edits, "edits", 1000, "edits over which the hub's CPU time is taken")
+	flags.IntVar(&o.Pods, "pods", 500, "pods of the Deployment that rolls out")
 	flags.DurationVar(&o.window, "window", 12*time.Second, "how long to look for writes that should not happen")
 	flags.StringVar(&o.jsonPath, "json", "", "write the JSON to this `file`, not after the table")
 	flags.StringVar(&o.profilePath, "profile", "", "write a CPU profile of kcp in the main fleet's first sync to this `file`")
@@ -99,7 +102,7 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 	switch {
 	case flags.NArg() > 0:
 		return o, fmt.Errorf("%q is not a flag", flags.Arg(0))
-	case min(o.Objects, o.Workspaces, o.ObjectBytes, o.LargeBytes, o.Failing, o.Hanging, o.Samples, o.Edits) < 1 || o.window <= 0:
+	case min(o.Objects, o.Workspaces, o.ObjectBytes, o.LargeBytes, o.Failing, o.Hanging, o.Samples, o.Edits, o.Pods) < 1 || o.window <= 0:
 		return o, errors.New("every size, and -window, must be above zero")
 	case o.Objects%o.Workspaces != 0:
 		return o, fmt.Errorf("-objects (%d) must be a multiple of -workspaces (%d)", o.Objects, o.Workspaces)
@@ -107,6 +110,8 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 		return o, fmt.Errorf("-object-bytes must be at most %d", maxObjectBytes)
 	case o.LargeBytes > maxLargeBytes:
 		return o, fmt.Errorf("-large-bytes must be at most %d", maxLargeBytes)
+	case o.Pods > maxPods:
+		return o, fmt.Errorf("-pods must be at most %d, since no more have mirrors", maxPods)
 	}
 	return o, errors.Join(checkOutput("-json", o.jsonPath), checkOutput("-profile", o.profilePath))
 }

@@ -54,6 +54,12 @@ func (r *report) enterWrites(id string, writes tally, per int) {
 	r.enter(id, float64(writes.total())/float64(per))
 }
 
+// edits returns one side's samples of a series, breaks and fixes together.
+func (r *report) edits(series, side string) []float64 {
+	prefix := series + "/" + side
+	return slices.Concat(r.Samples[prefix+"/break"], r.Samples[prefix+"/fix"])
+}
+
 func (r *report) publish(out io.Writer, o options) error {
 	if len(r.Results) == 0 {
 		return nil
@@ -80,7 +86,7 @@ func (r *report) publish(out io.Writer, o options) error {
 
 func (r *report) caption() string {
 	s, m, v := r.Sizes, r.Machine, r.Versions
-	return fmt.Sprintf("%d objects of %d bytes in %d workspaces, %d failing, %d samples.\n", s.Objects, s.ObjectBytes, s.Workspaces, s.Failing, s.Samples) +
+	return fmt.Sprintf("%d objects of %d bytes in %d workspaces, %d failing, %d pods, %d samples.\n", s.Objects, s.ObjectBytes, s.Workspaces, s.Failing, s.Pods, s.Samples) +
 		fmt.Sprintf("%s, %d cores, %.0f GiB, %s. kcp %s, Kubernetes %s, %s.\n", m.Processor, m.Cores, m.MemoryMiB/1024, m.Platform, v.KCP, v.Kubernetes, v.Go)
 }
 

@@ -53,8 +53,8 @@ func (b *bench) restarts(ctx context.Context) error {
 	return errors.Join(b.restart(ctx, "hub", b.main.hub), b.restart(ctx, "syncer", b.main.syncer))
 }
 
-func (b *bench) restart(ctx context.Context, name string, p *process.Process) error {
-	toKCP, toCluster, err := b.writesDuring(ctx, func() error {
+func (b *bench) writesAcrossRestart(ctx context.Context, p *process.Process) (toKCP, toCluster tally, err error) {
+	return b.writesDuring(ctx, func() error {
 		p.Kill()
 		if err := p.Start(); err != nil {
 			return err
@@ -62,6 +62,10 @@ func (b *bench) restart(ctx context.Context, name string, p *process.Process) er
 		settled := time.Now().Add(gracePeriod)
 		return errors.Join(p.WaitReady(ctx), pause(ctx, time.Until(settled)), b.idle(ctx))
 	})
+}
+
+func (b *bench) restart(ctx context.Context, name string, p *process.Process) error {
+	toKCP, toCluster, err := b.writesAcrossRestart(ctx, p)
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,8 @@ type tenant struct {
 	path    string
 	cluster logicalcluster.Name
 	client  *kcp.Client
+	// namespace is that of its Deployments, and of whatever else it patches.
+	namespace string
 	// objects counts what the Placement should count.
 	objects atomic.Int32
 	// seconds is the size of the last minReadySeconds given to the probe.
@@ -57,7 +59,7 @@ func newTenant(ctx context.Context, server *sandbox.KCP, f *fleet, name, user st
 	if err != nil {
 		return nil, err
 	}
-	t := &tenant{fleet: f, path: workspace.Path, cluster: logicalcluster.Name(workspace.LogicalCluster)}
+	t := &tenant{fleet: f, path: workspace.Path, cluster: logicalcluster.Name(workspace.LogicalCluster), namespace: namespace}
 	t.objects.Store(1) // The namespace default.
 	if t.client, err = kcp.Connect(ctx, workspace.Config); err != nil {
 		return nil, err
