@@ -53,6 +53,10 @@ spec:
                       description: pod is the pod's name.
                       maxLength: 253
                       type: string
+                    restarts:
+                      description: restarts is the container's count.
+                      format: int32
+                      type: integer
                     unixNano:
                       description: unixNano is the time of the last line, by the node's
                         clock, or zero if there was none.
@@ -63,7 +67,7 @@ spec:
                   - pod
                   - unixNano
                   type: object
-                maxItems: 20
+                maxItems: 100
                 type: array
                 x-kubernetes-list-type: atomic
               allContainers:
@@ -134,6 +138,9 @@ spec:
           status:
             description: status is the answer.
             properties:
+              acceptedBy:
+                description: acceptedBy names the target on which they are.
+                type: string
               deletes:
                 description: |-
                   deletes lists what the request deletes on the cluster. It is stored first, so

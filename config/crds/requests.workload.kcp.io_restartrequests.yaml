@@ -74,6 +74,9 @@ spec:
           status:
             description: status is the answer.
             properties:
+              acceptedBy:
+                description: acceptedBy names the target on which they are.
+                type: string
               deletes:
                 description: |-
                   deletes lists what the request deletes on the cluster. It is stored first, so

@@ -35,6 +35,8 @@ type tenantRequest struct {
 	created time.Time
 	target  string
 	phase   api.Phase
+	// held is true if it has a finalizer, which its tenant has no right to remove.
+	held bool
 }
 
 // requestKey names a request, and the mirror that has it.
@@ -51,13 +53,10 @@ func (s *shard) newRequests(enqueue func(requestKey)) (caches []roster.Runner) {
 	for _, kind := range api.Kinds() {
 		var cache *mirror.Mirror[tenantRequest]
 		cache = mirror.New(mirror.Config[tenantRequest]{
-			Name: kind.Resource().Resource, Wildcard: true, Source: mirror.FromClient(s.client, kind.NewList(), ""),
+			Name: kind.Resource().Resource, Wildcard: true, Workspaces: s.tenants, Source: mirror.FromClient(s.client, kind.NewList(), ""),
 			Convert: func(object client.Object) *tenantRequest {
-				if object.GetDeletionTimestamp() != nil {
-					return nil
-				}
 				request := object.(api.Request)
-				return &tenantRequest{kind, object.GetUID(), object.GetResourceVersion(), object.GetCreationTimestamp().Time, request.TargetName(), request.Answer().Phase}
+				return &tenantRequest{kind, object.GetUID(), object.GetResourceVersion(), object.GetCreationTimestamp().Time, request.TargetName(), request.Answer().Phase, len(object.GetFinalizers()) > 0}
 			},
 			Same:     func(a, b *tenantRequest) bool { return a.uid == b.uid },
 			OnChange: func(key mirror.Key, _, _ *tenantRequest) { enqueue(requestKey{key, s, cache}) },
@@ -82,6 +81,8 @@ func (r *requestReconciler) Reconcile(ctx context.Context, k requestKey) (time.D
 	stored.SetName(k.Name)
 	left, f := requests.Lifetime-time.Since(request.created), r.caches.fleet()
 	switch {
+	case left <= 0 && request.held:
+		return 0, client.IgnoreNotFound(k.shard.client.Patch(ctx, stored, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))))
 	case left <= 0:
 		return 0, client.IgnoreNotFound(k.shard.client.Delete(ctx, stored, client.Preconditions{UID: &request.uid}))
 	case request.phase != "":

@@ -18,6 +18,7 @@ import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/cluster"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
+	"github.com/landfall-project/landfall/controllers/syncer/internal/pods"
 	"github.com/landfall-project/landfall/internal/cached"
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/evidence"
@@ -48,6 +49,7 @@ type caches struct {
 	shards     roster.Roster[string, *shard]
 	departures *mirror.Mirror[departure]
 	namespaces states[namespaceState]
+	objects    states[objectState]
 	// orphaned holds the sources that were seen being deleted without their dependents, until their copies are gone.
 	orphaned states[types.UID]
 	secrets  secretIndexes
@@ -134,8 +136,8 @@ type subject struct {
 	home *workspace
 	// clusterNamespace is the name of the key's namespace on the cluster.
 	clusterNamespace string
-	// node is set if the cluster's words are about a pod on it.
-	node string
+	// pod is set if the cluster's words are about one.
+	pod pods.Private
 }
 
 func (c *caches) subject(k key) subject {

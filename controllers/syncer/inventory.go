@@ -76,7 +76,7 @@ func newInventory(c *cluster.Client, queue *queue, relistEvery time.Duration) *i
 			stamp, ours := c.Owner.StampOf(claim)
 			return &decide.VolumeClaim{
 				UID: claim.GetUID(), SourceUID: stamp.UID, IsCopy: ours || copies.AppliedFields(claim, copies.FieldManager) != nil,
-				Discarded: copies.IsDiscarded(claim), Health: health.NewClaim(claim),
+				OfStatefulSet: copies.IsOfStatefulSet(claim), Discarded: copies.IsDiscarded(claim), Health: health.NewClaim(claim),
 			}
 		},
 		OnChange: func(k mirror.Key, _, _ *decide.VolumeClaim) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
@@ -13,6 +14,7 @@ import (
 	"github.com/landfall-project/landfall/internal/health"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
+	"github.com/landfall-project/landfall/internal/redact"
 )
 
 // longestChain is a pod, its ReplicaSet or Job, and that one's owner.
@@ -28,18 +30,28 @@ type maker struct {
 	written *unstructured.Unstructured
 }
 
+// madePod is a pod, and the copy that has made it.
+type madePod struct {
+	pods.Pod
+	maker *maker
+}
+
 // makers finds, for one pass over one namespace, which copy has made an object. It is
 // the one rule for what a tenant may see of the cluster, and what a request may reach.
 type makers struct {
 	subject
 	found map[health.Reference]*maker
+	// unsure is true once a maker could not be looked up, since a cache has never been filled.
+	unsure bool
 }
 
-func newMakers(namespace subject) makers { return makers{namespace, map[health.Reference]*maker{}} }
+func newMakers(namespace subject) *makers {
+	return &makers{subject: namespace, found: map[health.Reference]*maker{}}
+}
 
 // of returns nil unless a copy of something that the workspace still has is, or has made, the
 // object. The chain leads from the object to that copy. Each step goes by UID.
-func (m makers) of(object pods.Link) (_ *maker, chain []health.Reference) {
+func (m *makers) of(object pods.Link) (_ *maker, chain []health.Reference) {
 	scenes := m.caches.cluster.scenes
 	for range longestChain {
 		chain = append(chain, object.Reference)
@@ -61,7 +73,7 @@ func (m makers) of(object pods.Link) (_ *maker, chain []health.Reference) {
 	return nil, nil
 }
 
-func (m makers) copyOf(object health.Reference) *maker {
+func (m *makers) copyOf(object health.Reference) *maker {
 	if found, known := m.found[object]; known {
 		return found
 	}
@@ -69,11 +81,13 @@ func (m makers) copyOf(object health.Reference) *maker {
 	if cache == nil {
 		return nil
 	}
-	found := &maker{subject: m.subject, copy: cache.Get(mirror.Key{Namespace: m.clusterNamespace, Name: object.Name})}
+	copied, copiesListed := cache.Read(mirror.Key{Namespace: m.clusterNamespace, Name: object.Name}).LastKnown()
+	source, sourcesListed := m.source(object.Kind, object.Name).LastKnown()
+	m.unsure = m.unsure || !copiesListed || copied != nil && !sourcesListed
+	found := &maker{subject: m.subject, copy: copied, source: source}
 	found.key = objectKey(m.origin(), object.Kind, object.Name)
 	found.kind, _ = m.settings.kind(object.Kind)
-	found.source, _ = m.source(object.Kind, object.Name).LastKnown()
-	if found.copy == nil || found.copy.UID != object.UID || found.source == nil || found.source.UID != found.copy.Stamp.UID {
+	if copied == nil || copied.UID != object.UID || source == nil || source.UID != copied.Stamp.UID {
 		found = nil
 	}
 	m.found[object] = found
@@ -100,26 +114,10 @@ func (m *maker) template(ctx context.Context) (pods.Template, error) {
 	return pods.Template{PodTemplateSpec: builtin.PodTemplateOf(written), Containers: m.copy.Containers}, nil
 }
 
-// redactorFor also hides the node of a pod.
-func (m *maker) redactorFor(node string) redactor {
+// redactorFor is for words about one of its pods. What its record hides stays hidden, even if the Secret has changed.
+func (m *maker) redactorFor(pod *corev1.Pod, template pods.Template) redactor {
 	s := m.subject
-	s.node = node
-	return s.redactor()
-}
-
-// scenesAreCurrent reports whether what makers and the pods' cache say can be relied on. A cache that
-// fails, and so is not loading, keeps what it had: one kind's outage must not stop all others.
-func (c *caches) scenesAreCurrent(home *workspace) bool {
-	for _, cache := range c.cluster.copies.All() {
-		if cache.State().Loading() {
-			return false
-		}
-	}
-	for _, cache := range home.shard.sources.All() {
-		if cache.State().Loading() {
-			return false
-		}
-	}
-	scenes := c.cluster.scenes
-	return scenes.pods.State().Current && scenes.replicaSets.State().Current && scenes.runs.State().Current
+	s.pod = template.PrivateOf(pod)
+	plain := s.redactor()
+	return func() redact.Scrubber { return plain().Keeping(m.caches.objects.get(m.key).quotes) }
 }

@@ -3,6 +3,7 @@ package syncer
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -29,13 +30,17 @@ const (
 	mirrorTimeout = 5 * time.Second
 	// mirrorRecheck is how soon to see whether a refused write is due again.
 	mirrorRecheck = 5 * time.Second
+	// lastDropTimeout lets kcp delete as many mirrors as a workspace can have.
+	lastDropTimeout = 30 * time.Second
+	// eventMemory outlasts an outage of a watch, during which no Event is wanted.
+	eventMemory = 10 * time.Minute
 )
 
 // errCacheBehind means that a live read has not borne a cache out. The watch will tell of the change.
 var errCacheBehind = errors.New("a cache is behind")
 
 // mirrorReconciler keeps one workspace's read-only mirrors of its pods, ReplicaSets and Events. It has
-// its own queue and workers, so it delays no edit. No status depends on it, and nothing in it changes the cluster.
+// its own queue and workers. No status depends on it, and nothing in it changes the cluster.
 type mirrorReconciler struct {
 	caches  *caches
 	limiter *workspaceRateLimiter
@@ -46,8 +51,8 @@ type mirrorReconciler struct {
 
 // mirrorState is what is kept for a workspace between passes.
 type mirrorState struct {
-	// sentEvents has the names of those that are wanted and written. A syncer cannot read Events.
-	sentEvents  sets.Set[string]
+	// sentEvents has, for each that is written, when it was last wanted. A syncer cannot read Events.
+	sentEvents  map[string]time.Time
 	pausedUntil time.Time
 }
 
@@ -68,41 +73,58 @@ func newMirrorPool(caches *caches) *workers.Pool[logicalcluster.Name] {
 }
 
 func (r *mirrorReconciler) Reconcile(ctx context.Context, name logicalcluster.Name) (time.Duration, error) {
-	k, settings := key{workspace: name}, r.caches.settings.Load()
+	k, settings, now := key{workspace: name}, r.caches.settings.Load(), time.Now()
 	state := r.states.get(k)
-	if wait := time.Until(state.pausedUntil); wait > 0 || settings == nil {
+	if wait := state.pausedUntil.Sub(now); wait > 0 || settings == nil {
 		return max(wait, 0), nil
 	}
-	home := r.caches.workspace(name, settings)
-	if home == nil {
-		r.states.set(k, state, false)
-		return 0, nil
+	if state.sentEvents == nil {
+		state.sentEvents = map[string]time.Time{}
 	}
+	var (
+		wait    time.Duration
+		limited bool
+	)
+	if home := r.caches.workspace(name, settings); home != nil {
+		writes, recheck := r.plan(home, state.sentEvents, now)
+		if wait, limited = r.write(kcp.In(ctx, name), name, writes); limited {
+			state.pausedUntil = time.Now().Add(wait)
+		}
+		wait = workers.Sooner(wait, recheck)
+	}
+	if maps.DeleteFunc(state.sentEvents, func(_ string, wanted time.Time) bool { return now.Sub(wanted) >= eventMemory }); len(state.sentEvents) > 0 {
+		wait = workers.Sooner(wait, eventMemory)
+	}
+	r.states.set(k, state, limited || len(state.sentEvents) > 0)
+	return wait, nil
+}
+
+// plan returns the writes that are due in a workspace, the urgent ones first.
+func (r *mirrorReconciler) plan(home *workspace, sentEvents map[string]time.Time, now time.Time) (writes []mirrorWrite, recheck time.Duration) {
 	view := &mirrorView{wanted: map[pods.Key]pods.Wanted{}, stored: map[pods.Key]*pods.Stored{}, namespaces: map[string]*mirroredNamespace{}}
-	var writes []mirrorWrite
-	routes, current := home.routes(), r.caches.scenesAreCurrent(home)
+	routes, current := home.routes(), r.caches.cluster.scenes.podsState().Current
 	for _, namespace := range r.namespacesOf(home) {
-		s := r.caches.subject(namespaceKey(copies.Origin{Workspace: name, Namespace: namespace}))
-		switch source, _ := home.namespace(namespace).Get(); {
-		case s.home == nil, source == nil: // kcp deletes all that a terminating namespace has.
-		case !settings.mirrorsPods || !routes.Assign(r.caches.target.UID, source.Labels).WritesStatus:
-			writes = append(writes, dropMirrors(s)...)
-		case current:
+		s := r.caches.subject(namespaceKey(copies.Origin{Workspace: home.name, Namespace: namespace}))
+		source, _ := home.namespace(namespace).Get()
+		if s.home == nil || source == nil {
+			continue // kcp deletes all that a terminating namespace has.
+		}
+		if writesStatus := routes.Assign(r.caches.target.UID, source.Labels).WritesStatus; !writesStatus || !s.settings.mirrorsPods {
+			writes = append(writes, dropMirrors(s, writesStatus)...)
+		} else if current {
 			view.add(s)
 		}
 	}
-	writes = append(writes, view.writes()...)
-	events, recheck := view.eventWrites(&state, time.Now())
-	writes = append(writes, events...)
-	isUrgent := func(w mirrorWrite) bool { return w.urgent }
-	writes = slices.Concat(slices.DeleteFunc(slices.Clone(writes), func(w mirrorWrite) bool { return !w.urgent }), slices.DeleteFunc(writes, isUrgent))
-
-	wait, limited := r.write(kcp.In(ctx, name), name, writes)
-	if limited {
-		state.pausedUntil = time.Now().Add(wait)
+	events, recheck := view.eventWrites(sentEvents, now)
+	var later []mirrorWrite
+	for _, w := range slices.Concat(view.writes(), events) {
+		if w.urgent {
+			writes = append(writes, w)
+		} else {
+			later = append(later, w)
+		}
 	}
-	r.states.set(k, state, limited || len(state.sentEvents) > 0)
-	return workers.Sooner(wait, recheck), nil
+	return append(writes, later...), recheck
 }
 
 // namespacesOf returns those that may have, or need, mirrors.
@@ -111,7 +133,7 @@ func (r *mirrorReconciler) namespacesOf(home *workspace) []string {
 	for _, k := range r.caches.namespaces.keys(home.name) {
 		names.Insert(k.name)
 	}
-	for _, cache := range home.shard.podMirrors.All() {
+	for _, cache := range home.shard.storedMirrors.All() {
 		names.Insert(cache.Namespaces(home.name)...)
 	}
 	return sets.List(names)

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/landfall-project/landfall/controllers/syncer/internal/pods"
 	"github.com/landfall-project/landfall/internal/copies"
@@ -30,22 +29,22 @@ type mirrorView struct {
 
 // mirroredNamespace says what the mirrors of one namespace should be, and writes them.
 type mirroredNamespace struct {
-	makers
+	*makers
 	// pods are those that are wanted, and events theirs.
-	pods   []pods.Pod
+	pods   []madePod
 	events map[types.UID][]*pods.Event
 }
 
-// podMirrors returns the cache of a kind's mirrors, or nil unless that is current for the subject's workspace.
-func (s subject) podMirrors(kind provider.Kind) *mirror.Mirror[pods.Stored] {
-	if cache, found := s.home.shard.podMirrors.Get(kind); found && s.home.Shows(kind.GroupResource()) && cache.StateIn(s.workspace).Current {
+// storedMirrors returns the cache of a kind's mirrors, or nil unless that is current for the subject's workspace.
+func (s subject) storedMirrors(kind provider.Kind) *mirror.Mirror[pods.Stored] {
+	if cache, found := s.home.shard.storedMirrors.Get(kind); found && s.home.Shows(kind.GroupResource()) && cache.StateIn(s.workspace).Current {
 		return cache
 	}
 	return nil
 }
 
 func (s subject) storedMirror(kind provider.Kind, name string) *pods.Stored {
-	if cache := s.podMirrors(kind); cache != nil {
+	if cache := s.storedMirrors(kind); cache != nil {
 		return cache.Get(mirror.Key{Cluster: s.workspace, Namespace: s.namespace, Name: name})
 	}
 	return nil
@@ -70,14 +69,20 @@ func (v *mirrorView) add(s subject) {
 	for name, pod := range scenes.pods.List("", s.clusterNamespace) {
 		if want, found := n.wantPod(pod.outline); found {
 			v.wanted[pods.Key{Kind: provider.Pods, Namespace: s.namespace, Name: name}] = want.Wanted
-			n.pods = append(n.pods, pod.outline)
+			n.pods = append(n.pods, madePod{pod.outline, want.maker})
 		}
+	}
+	if n.unsure {
+		maps.DeleteFunc(v.stored, func(k pods.Key, _ *pods.Stored) bool {
+			_, wanted := v.wanted[k]
+			return k.Namespace == s.namespace && !wanted
+		})
 	}
 }
 
 // addStored reports whether the kind is mirrored. It takes other targets' mirrors too, which are left from before a move.
 func (v *mirrorView) addStored(s subject, kind provider.Kind) bool {
-	cache := s.podMirrors(kind)
+	cache := s.storedMirrors(kind)
 	if cache != nil {
 		for name, stored := range cache.List(s.workspace, s.namespace) {
 			v.stored[pods.Key{Kind: kind, Namespace: s.namespace, Name: name}] = stored
@@ -109,7 +114,9 @@ func ownerReference(kind provider.Kind, name string, uid types.UID) metav1.Owner
 func (n *mirroredNamespace) wantReplicaSet(set pods.ReplicaSet) (want wantedMirror, found bool) {
 	stored := n.storedMirror(provider.ReplicaSets, set.Name)
 	mirrored := stored != nil && stored.Original == pods.MarksFor(set.UID).Original
-	switch want.maker = n.ownerOf(set.Link); {
+	switch want.maker, _ = n.of(set.Link); {
+	case want.maker != nil && want.maker.source.Terminating:
+		return wantedMirror{}, false // From v0.30 kcp cannot take an owner off it, and would never finish a delete that orphans.
 	case want.maker == nil && mirrored:
 		want.Marks = stored.Marks // Nothing else has its template, and its copy's stamp may only be damaged.
 		return want, true
@@ -153,29 +160,28 @@ func (v *mirrorView) writes() (writes []mirrorWrite) {
 	return writes
 }
 
-// eventWrites returns those of the Events that are due, and forgets the Events that are no longer wanted.
-func (v *mirrorView) eventWrites(state *mirrorState, now time.Time) (writes []mirrorWrite, recheck time.Duration) {
-	sent := sets.New[string]()
+// eventWrites returns those of the Events that are due. It keeps sent up to date.
+func (v *mirrorView) eventWrites(sent map[string]time.Time, now time.Time) (writes []mirrorWrite, recheck time.Duration) {
 	for _, name := range slices.Sorted(maps.Keys(v.namespaces)) {
 		n := v.namespaces[name]
-		slices.SortFunc(n.pods, func(a, b pods.Pod) int { return cmp.Compare(a.Name, b.Name) })
+		slices.SortFunc(n.pods, func(a, b madePod) int { return cmp.Compare(a.Name, b.Name) })
 		for _, pod := range n.pods {
 			k := pods.Key{Kind: provider.Pods, Namespace: name, Name: pod.Name}
 			stored := v.stored[k]
 			if stored == nil || stored.Original != v.wanted[k].Original {
 				continue
 			}
-			events, due := pods.EventsToMirror(pod, n.events[pod.UID], now)
+			events, due := pods.EventsToMirror(pod.Pod, pods.Template{Containers: pod.maker.copy.Containers}, n.events[pod.UID], now)
 			recheck = workers.Sooner(recheck, due)
 			about := corev1.ObjectReference{APIVersion: provider.Pods.Version, Kind: provider.Pods.Kind, Namespace: name, Name: pod.Name, UID: stored.UID}
 			for _, event := range events {
-				if id := event.Name(stored.UID); state.sentEvents.Has(id) {
-					sent.Insert(id)
+				if id := event.Name(stored.UID); !sent[id].IsZero() {
+					sent[id] = now
 				} else {
 					writes = append(writes, mirrorWrite{"create Event " + name + "/" + id, v.wanted[k].Failing && event.IsWarning(), func(ctx context.Context) error {
 						err := n.writeEvent(ctx, pod, about, event)
 						if err == nil {
-							sent.Insert(id)
+							sent[id] = now
 						}
 						return err
 					}})
@@ -183,6 +189,5 @@ func (v *mirrorView) eventWrites(state *mirrorState, now time.Time) (writes []mi
 			}
 		}
 	}
-	state.sentEvents = sent
 	return writes, recheck
 }

@@ -16,16 +16,11 @@ import (
 	"github.com/landfall-project/landfall/controllers/syncer/internal/pods"
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/provider"
-	"github.com/landfall-project/landfall/report"
 )
 
 // The caches keep only enough to tell that a mirror differs. Each write reads the rest live.
 
 var errMirrorTooLarge = apierrors.NewRequestEntityTooLargeError("the mirror")
-
-func reasonOf(err error) workload.Reason {
-	return report.Redactor{}.Describe(workload.OperationReportStatus, err).Reason
-}
 
 func (n *mirroredNamespace) write(ctx context.Context, w pods.Write, stored *pods.Stored) (err error) {
 	resource := n.home.Client.Dynamic.Resource(w.Kind.GroupVersionResource()).Namespace(w.Namespace)
@@ -60,7 +55,7 @@ func (n *mirroredNamespace) write(ctx context.Context, w pods.Write, stored *pod
 		next.SetResourceVersion(before.GetResourceVersion())
 		next, err = resource.Update(ctx, next, metav1.UpdateOptions{FieldManager: copies.FieldManager})
 	}
-	if cache := n.podMirrors(w.Kind); err == nil && cache != nil {
+	if cache := n.storedMirrors(w.Kind); err == nil && cache != nil {
 		cache.Observe(next)
 	}
 	return err
@@ -84,7 +79,7 @@ func (n *mirroredNamespace) renderPod(ctx context.Context, name string, before *
 	if err != nil {
 		return nil, want, err
 	}
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(pods.MirrorPod(live, template, stored, want.maker.redactorFor(live.Spec.NodeName)))
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(pods.MirrorPod(live, template, stored, want.maker.redactorFor(live, template)))
 	if len(copies.Pack(content)) > pods.MostPodBytes {
 		err = errMirrorTooLarge
 	}
@@ -114,31 +109,36 @@ func (n *mirroredNamespace) renderReplicaSet(ctx context.Context, name string, w
 	return pods.MirrorReplicaSet(live, written), want, nil
 }
 
-func (n *mirroredNamespace) writeEvent(ctx context.Context, pod pods.Pod, about corev1.ObjectReference, event *pods.Event) error {
-	maker := n.ownerOf(pod.Link)
-	if maker == nil {
-		return errCacheBehind
+func (n *mirroredNamespace) writeEvent(ctx context.Context, pod madePod, about corev1.ObjectReference, event *pods.Event) error {
+	// The Event that names its node can arrive before the pod has one in the cache.
+	live, err := n.caches.cluster.client.Core.Pods(n.clusterNamespace).Get(ctx, pod.Name, metav1.GetOptions{})
+	if err != nil || live.UID != pod.UID {
+		return errors.Join(err, errCacheBehind)
 	}
-	scrubber := maker.redactorFor(pod.Node)()
+	template, err := pod.maker.template(ctx)
+	if err != nil {
+		return err
+	}
+	scrubber := pod.maker.redactorFor(live, template)()
 	if scrubber.Blind() {
 		return errCacheBehind // An Event cannot be corrected.
 	}
-	err := n.home.Client.Create(ctx, event.Mirror(about, scrubber))
+	err = n.home.Client.Create(ctx, event.Mirror(about, scrubber))
 	if apierrors.IsAlreadyExists(err) || apierrors.IsForbidden(err) { // Some releases of kcp take no Event of a syncer's.
 		return nil
 	}
 	return err
 }
 
-// dropMirrors returns the writes that delete this target's mirrors in the subject's namespace.
-func dropMirrors(s subject) (writes []mirrorWrite) {
+// dropMirrors returns the writes that delete this target's mirrors in the subject's namespace, or else any target's.
+func dropMirrors(s subject, ofAny bool) (writes []mirrorWrite) {
 	for _, kind := range s.settings.mirrored {
-		cache := s.podMirrors(kind)
+		cache := s.storedMirrors(kind)
 		if cache == nil {
 			continue
 		}
 		for _, stored := range cache.List(s.workspace, s.namespace) {
-			if stored.Target == s.caches.target.UID {
+			if stored.Target == s.caches.target.UID || ofAny && stored.Target != "" {
 				writes = append(writes, mirrorWrite{"delete " + kind.Resource + " in " + s.namespace, true, func(ctx context.Context) error {
 					return s.home.Client.Dynamic.Resource(kind.GroupVersionResource()).Namespace(s.namespace).
 						DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: workload.TargetUIDLabel + "=" + string(stored.Target)})
@@ -150,11 +150,11 @@ func dropMirrors(s subject) (writes []mirrorWrite) {
 	return writes
 }
 
-// dropMirrorsNow is for a namespace that is leaving. Once its records are gone, the syncer may have no access. No failure holds it up.
+// dropMirrorsNow is for a namespace whose copies have left. Once its records are gone, the syncer may have no access. No failure holds it up.
 func dropMirrorsNow(ctx context.Context, s subject) {
-	ctx, cancel := context.WithTimeout(ctx, mirrorTimeout)
+	ctx, cancel := context.WithTimeout(ctx, lastDropTimeout)
 	defer cancel()
-	for _, w := range dropMirrors(s) {
+	for _, w := range dropMirrors(s, false) {
 		_ = w.do(ctx) // The reconciler of mirrors tries too, and logs a failure.
 	}
 }

@@ -13,7 +13,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/cluster"
@@ -57,7 +56,7 @@ func (r *namespaceReconciler) Reconcile(ctx context.Context, k key) (_ time.Dura
 	if err == nil {
 		d, err = r.act(ctx, s, in, d)
 	}
-	if d.Phase == decide.Unplaced && s.home != nil {
+	if d.Phase == decide.Unplaced && s.home != nil && !in.HasCopies {
 		dropMirrorsNow(ctx, s)
 	}
 	if err == nil {
@@ -176,18 +175,6 @@ func (r *namespaceReconciler) apply(ctx context.Context, s subject, d decide.Dec
 	guardrails, err := applyGuardrails(ctx, s, inventory)
 	outcome.Digest = decide.NamespaceDigest(outcome.Copy, guardrails, s.settings.policyDigest)
 	return outcome, err
-}
-
-// deleteDiscarded reports whether the cluster has deleted all the claims.
-func deleteDiscarded(ctx context.Context, s subject, claims map[string]*decide.VolumeClaim) (done bool) {
-	done = true
-	for name, claim := range claims {
-		if err := s.caches.cluster.client.DeleteDiscardedClaim(ctx, s.origin(), name, claim); err != nil {
-			log.FromContext(ctx).Info("Cannot delete a claim at its tenant's request", "claim", name, "error", s.redactor().forOperator(err))
-			done = false
-		}
-	}
-	return done
 }
 
 // publish stores where the namespace stands, and enqueues its objects if that has changed.

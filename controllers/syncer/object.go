@@ -30,7 +30,6 @@ type objectReconciler struct {
 	caches     *caches
 	retryLimit *workspaceRateLimiter
 	records    *recordWriter
-	states     states[objectState]
 }
 
 // objectState is kept only while there is something in it. A restart can lose all of it.
@@ -43,7 +42,7 @@ type objectState struct {
 }
 
 func (r *objectReconciler) Reconcile(ctx context.Context, k key) (time.Duration, error) {
-	s, state := r.caches.subject(k), r.states.get(k)
+	s, state := r.caches.subject(k), r.caches.objects.get(k)
 	s.forgetOldSecret()
 	in := r.observe(s)
 	if decide.ClearsStatus(in) {
@@ -76,7 +75,7 @@ func (r *objectReconciler) Reconcile(ctx context.Context, k key) (time.Duration,
 		state.statusDue = time.Time{}
 	}
 	idle := d.Retry.Idle() && state == objectState{retry: d.Retry}
-	r.states.set(k, state, err != nil || d.Result.Error != nil || !idle)
+	r.caches.objects.set(k, state, err != nil || d.Result.Error != nil || !idle)
 	return d.RequeueAfter, r.records.noteResult(k, d, err)
 }
 

@@ -1,6 +1,7 @@
 package syncer
 
 import (
+	"maps"
 	"sync"
 	"time"
 
@@ -38,7 +39,8 @@ func (s subject) redactor() redactor { return s.requestRedactor(decide.Decision{
 func (s subject) requestRedactor(d decide.Decision) redactor {
 	source, copied := d.Source, d.Copy
 	return sync.OnceValue(func() redact.Scrubber {
-		scope := redact.Scope{Renames: map[string]string{s.clusterNamespace: s.namespace}, Hidden: []string{s.caches.cluster.client.Host, s.node}}
+		scope := redact.Scope{Renames: map[string]string{s.clusterNamespace: s.namespace}, Hidden: append([]string{s.caches.cluster.client.Host}, s.pod.Hidden...)}
+		maps.Copy(scope.Renames, s.pod.Renames)
 		if identity := s.caches.cluster.identity.Load(); identity != nil {
 			scope.Hidden = append(scope.Hidden, *identity...)
 		}

@@ -1,6 +1,7 @@
 package syncer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,10 +13,10 @@ import (
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	api "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
-	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/requests"
+	"github.com/landfall-project/landfall/report"
 )
 
 const (
@@ -37,7 +38,7 @@ type openRequest struct{ api.Request }
 func (s *shard) newRequests(name string, queue *queue) *mirror.Mirror[openRequest] {
 	kind := api.Kinds()[slices.IndexFunc(api.Kinds(), func(kind api.Kind) bool { return kind.Name == name })]
 	return mirror.New(mirror.Config[openRequest]{
-		Name: kind.Resource().Resource, Wildcard: true, Source: mirror.FromClient(s.client, kind.NewList(), ""),
+		Name: kind.Resource().Resource, Wildcard: true, Workspaces: s.tenants, Source: mirror.FromClient(s.client, kind.NewList(), ""),
 		Convert: func(object client.Object) *openRequest {
 			if object.(api.Request).Answer().IsFinal() || object.GetDeletionTimestamp() != nil {
 				return nil
@@ -79,18 +80,18 @@ func (r *requestReconciler) Reconcile(ctx context.Context, k requestKey) (time.D
 		answer api.RequestStatus
 		err    error
 	)
-	switch now, scenes := time.Now(), r.caches.cluster.scenes.state(); {
-	case expired:
-		answer = requests.Failed(api.ReasonExpired, "by the syncer's clock the request is over %s old", oldestRequest)
+	switch now, scenes := time.Now(), r.caches.cluster.scenes.podsState(); {
 	case request.Answer().Phase == api.PhaseAccepted && s.settings.paused:
 		return time.Second, nil // It may be half done.
 	case request.Answer().Phase == api.PhaseAccepted:
 		answer = carryOut(ctx, s, request)
+	case expired:
+		answer = requests.Failed(api.ReasonExpired, "by the syncer's clock the request is over %s old", oldestRequest)
 	case s.settings.paused:
 		answer = requests.Failed(scheduling.ReasonTargetPaused, "the operator has paused %s", r.caches.target.Name)
 	case scenes.Err != nil:
 		answer = clusterFailure(ctx, s.redactor(), scenes.Err)
-	case !scenes.Current || !r.caches.scenesAreCurrent(s.home):
+	case !scenes.Current:
 		return requestRecheck, nil
 	case !r.limiter.of(k.workspace, now).AllowN(now, 1):
 		answer = requests.Failed(scheduling.ReasonTooManyRequests, "this workspace has asked for more than %d requests, or %d KiB, a second: try again shortly",
@@ -101,6 +102,9 @@ func (r *requestReconciler) Reconcile(ctx context.Context, k requestKey) (time.D
 	}
 	if err != nil || answer.Phase == "" {
 		return requestRecheck, err
+	}
+	if answer.Phase == api.PhaseAccepted {
+		answer.AcceptedBy = r.caches.target.Name
 	}
 	*request.Answer() = answer
 	if err := s.home.Client.Status().Update(ctx, request); client.IgnoreNotFound(err) != nil {
@@ -129,7 +133,7 @@ func (r *requestReconciler) subjectOf(k requestKey, request api.Request) (s subj
 		return s, false
 	}
 	namespace, _ := s.home.namespace(s.namespace).Get()
-	return s, namespace != nil && requests.IsFor(request.TargetName(), r.caches.target.Name, s.home.routes().Assign(r.caches.target.UID, namespace.Labels))
+	return s, namespace != nil && requests.IsFor(cmp.Or(request.Answer().AcceptedBy, request.TargetName()), r.caches.target.Name, s.home.routes().Assign(r.caches.target.UID, namespace.Labels))
 }
 
 // consider answers a request for logs, and accepts one that deletes. It changes nothing.
@@ -140,33 +144,36 @@ func consider(ctx context.Context, s subject, request api.Request) (api.RequestS
 	case *api.RestartRequest:
 		return acceptRestart(ctx, s, request.Spec.PodChoice)
 	default:
-		return acceptClaimDelete(s, request.(*api.ClaimDeleteRequest).Spec.Claim), nil
+		return acceptClaimDelete(ctx, s, request.(*api.ClaimDeleteRequest).Spec.Claim), nil
 	}
 }
 
-// carryOut deletes what an accepted request lists. It returns the zero status while that is under way.
+// carryOut deletes what an accepted request lists. It returns the zero status while that is
+// under way, or may be: a request has failed only if the cluster has refused it.
 func carryOut(ctx context.Context, s subject, request api.Request) api.RequestStatus {
-	answer := *request.Answer()
+	answer, step := *request.Answer(), discardClaim
+	if _, isRestart := request.(*api.RestartRequest); isRestart {
+		step = deletePod
+	}
 	for _, object := range answer.Deletes {
-		var err error
-		if _, isRestart := request.(*api.RestartRequest); isRestart {
-			err = s.caches.cluster.client.DeletePod(ctx, s.origin(), object)
-		} else if claim, known := s.volumeClaim(object.Name).Get(); !known || claim != nil && claim.UID == object.UID {
-			// The namespace's reconciler deletes it, once its record has let it go.
-			if known && !claim.Discarded {
-				err = s.caches.cluster.client.DiscardClaim(ctx, s.origin(), object)
-			}
-			if err == nil {
-				return api.RequestStatus{}
-			}
-		}
-		if err != nil {
+		if done, err := step(ctx, s, object); isRefusal(err) {
 			return clusterFailure(ctx, s.redactor(), err)
+		} else if !done {
+			return api.RequestStatus{}
 		}
 	}
 	log.FromContext(ctx).Info("Deleted at a tenant's request", "clusterNamespace", s.clusterNamespace, "objects", answer.Deletes)
 	answer.Phase = api.PhaseSucceeded
 	return answer
+}
+
+// isRefusal reports whether an error shows that the cluster has changed nothing, and would not the next time.
+func isRefusal(err error) bool {
+	return err != nil && slices.Contains([]workload.Reason{workload.ReasonForbidden, workload.ReasonAdmissionDenied, workload.ReasonAdmissionUnavailable}, reasonOf(err))
+}
+
+func reasonOf(err error) workload.Reason {
+	return report.Redactor{}.Describe(workload.OperationUpdate, err).Reason
 }
 
 // clusterFailure tells a cluster's error as a record would.
@@ -177,15 +184,4 @@ func clusterFailure(ctx context.Context, redactor redactor, err error) api.Reque
 		return requests.Failed(failure.Reason, "%s: ask the operator", failure.Message)
 	}
 	return requests.Failed(failure.Reason, "%s", failure.Message)
-}
-
-func acceptClaimDelete(s subject, name string) api.RequestStatus {
-	switch claim, _ := s.volumeClaim(name).Get(); {
-	case claim != nil && claim.IsCopy:
-		return requests.Failed(workload.ReasonInvalid, "the claim %s is a copy of your own: delete that with kubectl", name)
-	case claim == nil || !copies.IsOfStatefulSet(name):
-		return requests.Failed(api.ReasonNotFound, "no StatefulSet has made a claim of that name in the namespace %s on %s", s.namespace, s.caches.target.Name)
-	default:
-		return api.RequestStatus{Phase: api.PhaseAccepted, Deletes: []api.Deletion{{Name: name, UID: claim.UID}}}
-	}
 }

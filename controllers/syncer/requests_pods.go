@@ -30,7 +30,7 @@ const (
 
 // findPods returns, in the order for logs, the pods that a request names and may reach. If there is none, it
 // returns the answer. That is the same for a pod that does not exist, and for one that is not the tenant's.
-func findPods(ctx context.Context, m makers, choice api.PodChoice) (found []pods.Pod, refusal api.RequestStatus, err error) {
+func findPods(ctx context.Context, m *makers, choice api.PodChoice) (found []pods.Pod, refusal api.RequestStatus, err error) {
 	selector, err := labels.Parse(choice.Selector)
 	if err != nil || choice.Object == nil && selector.Empty() {
 		return nil, requests.Failed(workload.ReasonInvalid, "the request has neither an object nor a valid selector"), nil //nolint:nilerr // That is its answer.
@@ -54,14 +54,21 @@ func findPods(ctx context.Context, m makers, choice api.PodChoice) (found []pods
 			found = append(found, pod.outline)
 		}
 	}
-	if pods.SortForLogs(found); len(found) == 0 {
-		refusal = noSuchPod(m.subject)
+	// With no answer, the request waits for the caches.
+	if pods.SortForLogs(found); len(found) == 0 && !m.unsure {
+		refusal = noSuchPod(m.subject, choice)
 	}
 	return found, refusal, nil
 }
 
-func noSuchPod(s subject) api.RequestStatus {
-	return requests.Failed(api.ReasonNotFound, "there is no such pod in the namespace %s on %s", s.namespace, s.caches.target.Name)
+func noSuchPod(s subject, choice api.PodChoice) api.RequestStatus {
+	which := "with those labels"
+	if choice.IsPod() {
+		which = "of that name"
+	} else if choice.Object != nil {
+		which = fmt.Sprintf("of a %s %s", choice.Object.Kind, choice.Object.Name)
+	}
+	return requests.Failed(api.ReasonNotFound, "the namespace %s has no pod %s on %s", s.namespace, which, s.caches.target.Name)
 }
 
 func acceptRestart(ctx context.Context, s subject, choice api.PodChoice) (api.RequestStatus, error) {
@@ -69,11 +76,8 @@ func acceptRestart(ctx context.Context, s subject, choice api.PodChoice) (api.Re
 	if len(found) == 0 {
 		return answer, err
 	}
-	if choice.Object == nil || choice.Object.Group != health.PodKind.Group || choice.Object.Kind != health.PodKind.Kind {
-		found = slices.DeleteFunc(found, func(pod pods.Pod) bool { return !pod.NeedsRestart() })
-	}
-	if len(found) == 0 {
-		return requests.Failed(api.ReasonNotFound, `none of those pods is failing: name one as pod/NAME, or use "kubectl rollout restart"`), nil
+	if found, answer.Message = pods.ChooseRestarts(found, choice.IsPod()); len(found) == 0 {
+		return requests.Failed(workload.ReasonInvalid, "%s", answer.Message), nil
 	}
 	answer.Phase = api.PhaseAccepted
 	for _, pod := range found[:min(len(found), mostRestarts)] {
@@ -85,6 +89,11 @@ func acceptRestart(ctx context.Context, s subject, choice api.PodChoice) (api.Re
 	return answer, nil
 }
 
+func deletePod(ctx context.Context, s subject, pod api.Deletion) (done bool, err error) {
+	err = s.caches.cluster.client.DeletePod(ctx, s.origin(), pod)
+	return err == nil, err
+}
+
 // chosenLog is one that is to be read, with what redacts a failure to.
 type chosenLog struct {
 	requests.Log
@@ -92,6 +101,9 @@ type chosenLog struct {
 }
 
 func answerLogs(ctx context.Context, s subject, spec api.LogRequestSpec) (api.RequestStatus, error) {
+	if _, err := (requests.Logs{}).Seal(spec.PublicKey); err != nil {
+		return requests.Failed(workload.ReasonInvalid, "spec.publicKey: %v", err), nil
+	}
 	m := newMakers(s)
 	found, refusal, err := findPods(ctx, m, spec.PodChoice)
 	if len(found) == 0 {
@@ -120,7 +132,7 @@ func answerLogs(ctx context.Context, s subject, spec api.LogRequestSpec) (api.Re
 		chosen = append(chosen, maker.chooseLogs(live, spec)...)
 	}
 	if len(chosen) == 0 {
-		return noSuchPod(s), nil
+		return noSuchPod(s, spec.PodChoice), nil
 	}
 	logs.Containers = make([]requests.Log, min(len(chosen), requests.MaxLogContainers))
 	logs.Omitted += len(chosen) - len(logs.Containers)
@@ -128,18 +140,13 @@ func answerLogs(ctx context.Context, s subject, spec api.LogRequestSpec) (api.Re
 		logs.Containers[i] = readLog(ctx, s, chosen[i], spec, requests.MaxLogBytes/len(logs.Containers))
 	})
 	sealed, err := logs.Seal(spec.PublicKey)
-	if err != nil {
-		return requests.Failed(workload.ReasonInvalid, "%v", err), nil
-	}
-	return api.RequestStatus{Phase: api.PhaseSucceeded, Sealed: sealed}, nil
+	return api.RequestStatus{Phase: api.PhaseSucceeded, Sealed: sealed}, err
 }
 
 func (m *maker) chooseLogs(pod *corev1.Pod, spec api.LogRequestSpec) (chosen []chosenLog) {
-	for _, log := range pods.ChooseLogs(pod, pods.Template{Containers: m.copy.Containers}, spec) {
-		if at := slices.IndexFunc(spec.After, func(c api.LogCursor) bool { return c.Pod == log.Pod && c.Container == log.Container }); at >= 0 {
-			log.LogCursor = spec.After[at]
-		}
-		chosen = append(chosen, chosenLog{log, m.redactorFor(pod.Spec.NodeName)})
+	template := pods.Template{Containers: m.copy.Containers}
+	for _, log := range pods.ChooseLogs(pod, template, spec) {
+		chosen = append(chosen, chosenLog{log, m.redactorFor(pod, template)})
 	}
 	return chosen
 }
@@ -153,6 +160,8 @@ func readLog(ctx context.Context, s subject, chosen chosenLog, spec api.LogReque
 	log, err := s.caches.cluster.client.ReadLog(ctx, s.origin(), chosen.Log, spec, limit)
 	if err != nil {
 		log.Problem = clusterFailure(ctx, chosen.redactor, err).Message
+	} else if log.Problem != "" {
+		log.Problem = chosen.redactor.Text(log.Problem)
 	}
 	return log
 }

@@ -186,10 +186,18 @@ func (s *scenes) wakeAll() {
 	}
 }
 
-// state is that of the watch which has been behind for longest, if one is. It is Listed only if all are.
+// state is that of all that a diagnosis reads.
 func (s *scenes) state() mirror.State {
+	return worstOf(s.pods, s.replicaSets, s.runs, s.warnings, s.claimEvents, s.inventory.volumeClaims)
+}
+
+// podsState is that of the pods, and of what leads from them to a copy.
+func (s *scenes) podsState() mirror.State { return worstOf(s.pods, s.replicaSets, s.runs) }
+
+// worstOf returns the state of the watch which has been behind for longest, if one is. It is Listed only if all are.
+func worstOf(watches ...mirror.Any) mirror.State {
 	worst, listed := mirror.State{Current: true}, true
-	for _, m := range []mirror.Any{s.pods, s.replicaSets, s.runs, s.warnings, s.claimEvents, s.inventory.volumeClaims} {
+	for _, m := range watches {
 		state := m.State()
 		if listed = listed && state.Listed; !state.Current && (worst.Current || state.Since.Before(worst.Since)) {
 			worst = state

@@ -179,13 +179,13 @@ func (w *settingsWatcher) adopt(ctx context.Context, next *settings) {
 		return newShard(name, w.topology.Client(name, c.export), c.target.UID, c.queue)
 	}) {
 		stopped.sources.Stop()
-		stopped.podMirrors.Stop()
+		stopped.storedMirrors.Stop()
 		stopped.requests.Stop()
 	}
 	for name, shard := range c.shards.All() {
 		ctx := shards.Scope(ctx, name)
 		shard.sources.Set(ctx, next.kinds, func(kind provider.Kind) *mirror.Mirror[decide.Source] { return shard.newSources(kind, c) })
-		shard.podMirrors.Set(ctx, next.mirrored, func(kind provider.Kind) *mirror.Mirror[pods.Stored] { return shard.newPodMirrors(kind, c.queue) })
+		shard.storedMirrors.Set(ctx, next.mirrored, func(kind provider.Kind) *mirror.Mirror[pods.Stored] { return shard.newStoredMirrors(kind, c.queue) })
 		shard.requests.Set(ctx, next.requestKinds, func(kind string) *mirror.Mirror[openRequest] { return shard.newRequests(kind, c.queue) })
 	}
 	c.cluster.watchForeignSecrets(ctx, next.listed)

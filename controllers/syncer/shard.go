@@ -43,8 +43,8 @@ type shard struct {
 	namespaceRecords *mirror.Mirror[records.Record]
 	sources          roster.Roster[provider.Kind, *mirror.Mirror[decide.Source]]
 	// No status depends on these, so their failure is no outage.
-	podMirrors roster.Roster[provider.Kind, *mirror.Mirror[pods.Stored]]
-	requests   roster.Roster[string, *mirror.Mirror[openRequest]]
+	storedMirrors roster.Roster[provider.Kind, *mirror.Mirror[pods.Stored]]
+	requests      roster.Roster[string, *mirror.Mirror[openRequest]]
 }
 
 func newShard(name string, c *kcp.Client, target types.UID, queue *queue) *shard {
@@ -115,7 +115,7 @@ func (s *shard) newSources(kind provider.Kind, c *caches) (sources *mirror.Mirro
 	})
 }
 
-func (s *shard) newPodMirrors(kind provider.Kind, queue *queue) *mirror.Mirror[pods.Stored] {
+func (s *shard) newStoredMirrors(kind provider.Kind, queue *queue) *mirror.Mirror[pods.Stored] {
 	return mirror.New(mirror.Config[pods.Stored]{
 		Name: kind.GroupResource().String() + " (mirrors)", Wildcard: true,
 		Source:   mirror.FromResource(s.client.Metadata.Resource(kind.GroupVersionResource())),

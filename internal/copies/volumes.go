@@ -1,6 +1,7 @@
 package copies
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 
@@ -30,8 +31,12 @@ func IsDiscarded(claim metav1.Object) bool {
 // statefulSetClaim is the name of a template, that of a StatefulSet, and an ordinal.
 var statefulSetClaim = regexp.MustCompile(`^.+-.+-\d+$`)
 
-// IsOfStatefulSet judges a claim by its name, since it has no owner, and outlives its StatefulSet.
-func IsOfStatefulSet(name string) bool { return statefulSetClaim.MatchString(name) }
+// IsOfStatefulSet judges a claim by its name and by who has made it, since it has no owner, and outlives its StatefulSet.
+func IsOfStatefulSet(claim metav1.Object) bool {
+	return statefulSetClaim.MatchString(claim.GetName()) && slices.ContainsFunc(claim.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == "kube-controller-manager" && entry.Subresource == "" && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:accessModes"`))
+	})
+}
 
 // MakesVolumes reports whether a new object of a kind can bring a new volume into being.
 func MakesVolumes(kind schema.GroupKind) bool {

@@ -18,7 +18,9 @@ type shape struct {
 var (
 	clusterNamespace = regexp.MustCompile(`(kcp-[a-z0-9]{12})(?:/[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?|[a-z0-9]*)`)
 	identityShape    = shape{"system", regexp.MustCompile(`system(?::|%3[Aa])(?:serviceaccounts?|node)(?:(?::|%3[Aa])[\w.-]*\w){1,2}`)}
-	ipv6Candidate    = regexp.MustCompile(`[\w.]*:[\w.]*:[\w.:]*`)
+	// A node's name has a digit or a separator, which the words that can also follow lack.
+	nodeShape     = shape{"node ", regexp.MustCompile(`\b(?:on|to|from) node "?([a-z]*[-.0-9][-.a-z0-9]*[a-z0-9]|[a-z]+[0-9])`)}
+	ipv6Candidate = regexp.MustCompile(`[\w.]*:[\w.]*:[\w.:]*`)
 
 	addressShapes = []shape{
 		{"://", regexp.MustCompile(`[a-zA-Z][a-zA-Z0-9+]*://[^\s"'<>\\]*[^\s"'<>\\.,:;)]`)},
@@ -61,7 +63,7 @@ func (f *nameFinder) findNames(text string) []edit {
 	for name, usersName := range f.Renames {
 		edits = appendOccurrences(edits, text, name, oneLine(usersName))
 	}
-	for _, e := range identityShape.find(text) {
+	for _, e := range append(identityShape.find(text), nodeShape.find(text)...) {
 		if !f.userWrote(text[e.start:e.end]) {
 			edits = append(edits, edit{e, hiddenMark})
 		}

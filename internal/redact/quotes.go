@@ -41,6 +41,14 @@ func KeepHidden[T any](s Scrubber, last *Quotes, shown T, scrub func(Scrubber) T
 	return safe, quotesOf(sets.List(found))
 }
 
+// Keeping returns a Scrubber that also hides another text's Quotes, which may be nil.
+func (s Scrubber) Keeping(quotes *Quotes) Scrubber {
+	if quotes != nil {
+		s.secrets.quoted = quotes.index
+	}
+	return s
+}
+
 func quotesOf(values []string) *Quotes {
 	if len(values) == 0 {
 		return noQuotes

@@ -66,7 +66,7 @@ func NewKey() (hpke.PrivateKey, error) { return kem.GenerateKey() }
 func (l Logs) Seal(publicKey []byte) ([]byte, error) {
 	key, err := kem.NewPublicKey(publicKey)
 	if err != nil {
-		return nil, fmt.Errorf("reading spec.publicKey: %w", err)
+		return nil, err
 	}
 	plain, _ := json.Marshal(l) //nolint:errchkjson // Strings, bytes and numbers always encode.
 	return hpke.Seal(key, kdf, aead, info, plain)

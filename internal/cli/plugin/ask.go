@@ -53,7 +53,7 @@ func (s session) ask(ctx context.Context, request api.Request) (api.RequestStatu
 	}
 	switch answer := *request.Answer(); {
 	case apierrors.IsForbidden(err):
-		return answer, withFix(err, "It takes create, get and delete on %s in the namespace: ask an admin of the workspace.", kind.Resource.GroupResource())
+		return answer, withFix(err, "It takes create, get and delete on %s in the namespace, from an admin of the workspace, and the operator's \"landfall grant\".", kind.Resource.GroupResource())
 	case errors.Is(err, context.DeadlineExceeded) && answer.Phase == api.PhaseAccepted:
 		return answer, fmt.Errorf("%w in %s: the syncer has accepted the request, and may yet carry it out", errNoAnswer, answerTimeout)
 	case errors.Is(err, context.DeadlineExceeded):

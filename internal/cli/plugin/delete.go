@@ -9,7 +9,6 @@ import (
 
 	api "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/render"
-	"github.com/landfall-project/landfall/internal/copies"
 )
 
 func newDelete(env *environment) *cobra.Command {
@@ -20,8 +19,8 @@ func newDelete(env *environment) *cobra.Command {
 		Long: `Delete a PersistentVolumeClaim that a StatefulSet has made on the cluster, which
 destroys its data. "kubectl placement status statefulset/NAME" lists them.
 
-As on any cluster, a claim stays until no running pod uses it, and a
-StatefulSet that still needs it then makes an empty one.
+It refuses while a pod that has a node uses the claim. If a pod still waits for
+it, "kubectl placement restart" on that pod makes an empty one.
 
 Exit codes: 0 on success; 2 if no answer comes; 1 for any other error.`,
 		Example: `  # The claim has a misspelt storage class
@@ -46,13 +45,12 @@ func runDelete(ctx context.Context, env *environment, subject string, spec api.C
 	case "pvc", "persistentvolumeclaim", "persistentvolumeclaims":
 		spec.Claim = name
 	}
-	if !copies.IsOfStatefulSet(spec.Claim) || strings.Contains(spec.Claim, "/") {
+	if spec.Claim == "" || strings.Contains(spec.Claim, "/") {
 		return withFix(fmt.Errorf("%q is no StatefulSet's claim, such as pvc/data-db-0", subject), `Use "kubectl placement restart" for a pod, and "kubectl delete" for your own objects.`)
 	}
 	if _, err := s.ask(ctx, &api.ClaimDeleteRequest{Spec: spec}); err != nil {
 		return err
 	}
 	fmt.Fprintf(env.Out, "persistentvolumeclaim/%s deleted\n", render.Clean(spec.Claim))
-	fmt.Fprintln(env.ErrOut, `A pod that has the claim goes on waiting for it, or using it, until you run "kubectl placement restart" on that pod.`)
 	return nil
 }

@@ -100,7 +100,7 @@ func (f logsFlags) run(ctx context.Context, env *environment, args []string, giv
 		return err
 	}
 	f.spec.OnePod = subject != ""
-	if given("previous") || f.follow || isPod(f.spec.PodChoice) {
+	if given("previous") || f.follow || f.spec.IsPod() {
 		f.spec.Previous = &f.previous
 	}
 	if !given("tail") && subject == "" {
@@ -111,7 +111,7 @@ func (f logsFlags) run(ctx context.Context, env *environment, args []string, giv
 	}
 	printer := &render.LogPrinter{
 		Out: env.Out, ErrOut: env.ErrOut, Timestamps: f.timestamps, Prefix: f.prefix || subject == "" || f.spec.AllContainers,
-		Announce: !isPod(f.spec.PodChoice) || f.spec.Container == "",
+		Announce: !f.spec.IsPod() || f.spec.Container == "",
 	}
 	return f.print(ctx, s, printer)
 }
@@ -166,10 +166,11 @@ func (f logsFlags) print(ctx context.Context, s session, printer *render.LogPrin
 
 // continuing returns the question for what follows an answer. It stays with the pod and the container that were chosen for one.
 func continuing(spec api.LogRequestSpec, logs requests.Logs) api.LogRequestSpec {
-	spec.TailLines, spec.After = nil, nil
+	const mostCursors = 100 // A container can drop out of a selector's answers, and come back.
 	for _, log := range logs.Containers {
-		spec.After = append(spec.After, log.LogCursor)
+		spec.After = append(slices.DeleteFunc(spec.After, log.IsOfSameContainer), log.LogCursor)
 	}
+	spec.TailLines, spec.After = nil, spec.After[max(len(spec.After)-mostCursors, 0):]
 	if chosen := logs.Containers[0]; spec.OnePod {
 		spec.PodChoice = api.PodChoice{Object: &api.Object{Kind: provider.Pods.Kind, Name: chosen.Pod}}
 		if !spec.AllContainers {

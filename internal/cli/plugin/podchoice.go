@@ -52,10 +52,6 @@ func (s session) podChoice(ctx context.Context, subject, selector string) (api.P
 	return api.PodChoice{Selector: labels.Set(pairs).String()}, nil
 }
 
-func isPod(choice api.PodChoice) bool {
-	return choice.Object != nil && choice.Object.Group == provider.Pods.Group && choice.Object.Kind == provider.Pods.Kind
-}
-
 // podNames offers pods and "KIND/", and after the slash that kind's objects.
 func podNames(ctx context.Context, s session, typed string) []string {
 	if strings.Contains(typed, "/") {

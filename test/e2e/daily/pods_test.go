@@ -67,13 +67,16 @@ func TestPodsAreWherePeopleLook(t *testing.T) {
 	kubectl(t, tenant.User, "get", "pods,replicasets,events", "--output", "yaml").exits(0).omits(hidden...)
 	tenant.AwaitPlacement(harness.Counts(3, 0, 0))
 
-	t.Log("A tenant cannot change a mirror, and its deletion touches no pod")
+	t.Log("A tenant cannot change a mirror, and its deletion touches no pod. The next one hides what was a Secret")
+	tenant.AwaitPlacement(harness.Condition("Healthy", "False", "", "[redacted]"))
+	tenant.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: battery-staple}}`)
+	tenant.AwaitRecord(east, harness.Named("v1", "Secret", "db"), harness.Synced)
 	kubectl(t, tenant.User, "delete", "pod", mirror.Name).exits(1, "forbidden")
 	admin, err := harness.Box.KCP.Account(sandbox.Admin, tenant.Workspace.Path)
 	harness.Check(t, err)
 	harness.Check(t, harness.As(t, admin).Client.Delete(t.Context(), &mirror))
-	if again := awaitPods(tenant.User, "web Running")[0]; again.UID == mirror.UID || node.Pod().UID != original.UID {
-		t.Error("want a new mirror of the same pod")
+	if again := awaitPods(tenant.User, "web Running")[0]; again.UID == mirror.UID || node.Pod().UID != original.UID || strings.Contains(again.String(), "correct-horse") {
+		t.Errorf("want a new mirror of the same pod, with no password: %v", again)
 	}
 	tenant.AwaitRest(harness.Named("v1", "Pod", mirror.Name), harness.Named("apps/v1", "ReplicaSet", mirror.OwnerReferences[0].Name))
 
@@ -114,6 +117,10 @@ func TestRolloutHistoryAndUndo(t *testing.T) {
 	harness.Eventually(t, "the first image", func(context.Context) error {
 		return harness.Says(awaitPods(tenant.User, "web Running")[0].Spec.Containers[0].Image, ":good")
 	})
+
+	t.Log("Mirrors do not hold up a delete that orphans")
+	kubectl(t, tenant.User, "delete", "deploy/web", "--cascade=orphan", "--timeout", harness.Patience.String()).exits(0)
+	awaitPods(tenant.User)
 }
 
 func TestOperatorControlsMirrorsAndRequests(t *testing.T) {

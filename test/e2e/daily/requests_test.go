@@ -87,7 +87,7 @@ func TestRequestsReachOnlyTheirOwnPods(t *testing.T) {
 	plugin(t, reader.Account, "logs", pod).exits(1, "forbidden", "logrequests.requests.workload.kcp.io").omits("starting")
 	key, err := requests.NewKey()
 	harness.Check(t, err)
-	request := &api.LogRequest{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "left"}, Status: api.RequestStatus{Phase: api.PhaseFailed}}
+	request := &api.LogRequest{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "left", Finalizers: []string{"example.com/hold"}}, Status: api.RequestStatus{Phase: api.PhaseFailed}}
 	request.Spec.Selector, request.Spec.PublicKey = "app=web", key.PublicKey().Bytes()
 	harness.Check(t, tenant.Client.Create(t.Context(), request))
 	harness.Eventually(t, "the answer", func(ctx context.Context) error {

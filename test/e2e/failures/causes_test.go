@@ -11,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -199,18 +198,16 @@ func TestStatefulSetSaysWhatIsInItsWay(t *testing.T) {
 	tenant.AwaitRecord(east, store, onCluster(workload.OnCluster{Claims: []workload.MadeClaim{{Name: "data-store-0", Bound: true}}}))
 	tenant.AwaitPlacement(h.Ready, h.Healthy)
 
-	t.Log("A claim that is in use goes with its pod")
-	dev.plugin("delete", "pvc", "data-store-0")
-	claim := tenant.Copy(east, claimNamed("data-store-0"))
-	old := h.On(t, east).Get(claim)
-	dev.plugin("restart", "store-0")
-	h.On(t, east).Await(claim, func(now *unstructured.Unstructured) error {
-		if now.GetUID() == old.GetUID() {
-			return errors.New("it is the old one")
-		}
-		return nil
+	t.Log("One that is in use stays, and so does the operator's")
+	h.On(t, east).Apply(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: operators-backup-1, namespace: %s},
+		spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, tenant.ClusterNamespace(east, "default"))
+	tenant.AwaitRecord(east, h.Namespace("default"), func(record *workload.RecordStatus) error {
+		return h.Says(fmt.Sprint(record.VolumeClaims), "operators-backup-1")
 	})
-	tenant.AwaitPlacement(h.Ready, h.Healthy)
+	for name, cause := range map[string]string{"data-store-0": "a pod still uses the claim", "operators-backup-1": "NotFound"} {
+		_, err := dev.Account.Run(t.Context(), binaries.Checkout, binaries.Plugin, "delete", "pvc", name)
+		h.Check(t, h.Says(fmt.Sprint(err), cause))
+	}
 	for _, update := range history.Updates() {
 		h.Check(t, h.NoErrors(update))
 	}

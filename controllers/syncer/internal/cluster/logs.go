@@ -15,16 +15,18 @@ import (
 	"github.com/landfall-project/landfall/internal/requests"
 )
 
-// mostLogRead is the most that one try reads from a node. A node can limit the last lines, but only the first bytes.
-const mostLogRead = 4 << 20
+// logOverread is how many times its limit one try reads at most. A node can give the last lines, but only the first bytes.
+const logOverread = 8
 
 // ReadLog completes a log with its last lines after its cursor, up to so many bytes, and moves the cursor on.
+// A Problem that it gives is in the node's words.
 func (c *Client) ReadLog(ctx context.Context, origin copies.Origin, log requests.Log, spec api.LogRequestSpec, limit int) (requests.Log, error) {
+	mostLogRead := int64(logOverread * limit)
 	asked := ptr.Deref(spec.TailLines, requests.MaxLogLines+1)
 	// A request for no lines still learns where the log ends.
 	options := corev1.PodLogOptions{
 		Container: log.Container, Previous: log.Previous, Timestamps: true, SinceSeconds: spec.SinceSeconds,
-		TailLines: new(min(max(asked, 1), requests.MaxLogLines)), LimitBytes: new(int64(mostLogRead)),
+		TailLines: new(min(max(asked, 1), requests.MaxLogLines)), LimitBytes: &mostLogRead,
 	}
 	if log.UnixNano != 0 {
 		options.SinceSeconds, options.SinceTime = nil, new(metav1.NewTime(time.Unix(0, log.UnixNano)))
@@ -41,6 +43,11 @@ func (c *Client) ReadLog(ctx context.Context, origin copies.Origin, log requests
 			return log, err
 		}
 		if read < mostLogRead || *options.TailLines == 1 {
+			// A kubelet answers 200 before it opens the log, and ends the body with any error.
+			last := bytes.LastIndexByte(end.text, '\n') + 1
+			if at, text := requests.SplitLine(end.text[last:]); at.IsZero() && (last > 0 || !end.dropped) {
+				log.Problem, end.text = string(text), end.text[:last]
+			}
 			log.Cut = end.cut() || *options.TailLines < asked && end.lines >= *options.TailLines
 			return after(log, end.text, asked > 0), nil
 		}

@@ -32,7 +32,7 @@ func TestReadLogGivesTheEnd(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	const limit = 1 << 20
+	const limit = requests.MaxLogBytes
 	for seed := range uint64(24) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		size := [][2]int{{20, 10}, {requests.MaxLogLines + 5, 1}, {600, 20_000}}[seed%3]
@@ -51,6 +51,14 @@ func TestReadLogGivesTheEnd(t *testing.T) {
 		asked, text := strings.Join(lines[first:], ""), string(got.Text)
 		if err != nil || !strings.HasSuffix("\n"+asked, "\n"+text) || len(text) > limit || got.Cut != (text != asked) || got.UnixNano != int64(len(lines)) || got.Cut && len(text) < limit/4 {
 			t.Errorf("seed %d: got %d of %d bytes up to line %d of %d, cut %t: %v", seed, len(text), len(asked), got.UnixNano, len(lines), got.Cut, err)
+		}
+	}
+
+	const failure = "unable to retrieve container logs for containerd://0123"
+	for _, lines = range [][]string{{failure}, {"2026-01-01T00:00:00Z text\n", failure}} {
+		got, err := client.ReadLog(t.Context(), copies.Origin{}, requests.Log{LogCursor: api.LogCursor{Pod: "web"}}, api.LogRequestSpec{}, limit)
+		if err != nil || got.Problem != failure || string(got.Text) != strings.Join(lines[:len(lines)-1], "") {
+			t.Errorf("got the text %q and the problem %q, want the kubelet's error as the problem: %v", got.Text, got.Problem, err)
 		}
 	}
 }

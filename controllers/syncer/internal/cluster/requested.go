@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/pager"
 
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	api "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
@@ -24,13 +28,36 @@ func (c *Client) DeletePod(ctx context.Context, origin copies.Origin, pod api.De
 	return c.deleteExactly(ctx, provider.Pods.GroupVersionResource(), origin, pod)
 }
 
+// ClaimIsInUse reports whether a pod that has a node mounts a claim, which is when the cluster protects that.
+func (c *Client) ClaimIsInUse(ctx context.Context, origin copies.Origin, claim string) (inUse bool, err error) {
+	list := pager.SimplePageFunc(func(options metav1.ListOptions) (runtime.Object, error) {
+		return c.Core.Pods(c.Owner.Namespace(origin)).List(ctx, options)
+	})
+	err = pager.New(list).EachListItem(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName!="}, func(pod runtime.Object) error {
+		for _, volume := range pod.(*corev1.Pod).Spec.Volumes {
+			inUse = inUse || volume.PersistentVolumeClaim != nil && volume.PersistentVolumeClaim.ClaimName == claim
+		}
+		return nil
+	})
+	return inUse, err
+}
+
 // DiscardClaim marks a claim for DeleteDiscardedClaim, if the cluster would let it be deleted.
 func (c *Client) DiscardClaim(ctx context.Context, origin copies.Origin, claim api.Deletion) error {
 	if err := c.deleteExactly(ctx, VolumeClaims, origin, claim, metav1.DryRunAll); err != nil {
 		return err
 	}
+	return c.markClaim(ctx, origin, claim, strconv.Quote(string(claim.UID)))
+}
+
+// KeepClaim undoes DiscardClaim.
+func (c *Client) KeepClaim(ctx context.Context, origin copies.Origin, claim api.Deletion) error {
+	return c.markClaim(ctx, origin, claim, "null")
+}
+
+func (c *Client) markClaim(ctx context.Context, origin copies.Origin, claim api.Deletion, valueJSON string) error {
 	// A UID cannot change, so the patch fails on any other claim.
-	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:%[1]q}}}`, claim.UID, copies.DiscardedAnnotation)
+	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:%s}}}`, claim.UID, copies.DiscardedAnnotation, valueJSON)
 	_, err := c.Metadata.Resource(VolumeClaims).Namespace(c.Owner.Namespace(origin)).Patch(ctx, claim.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 	return err
 }

@@ -26,9 +26,9 @@ type VolumeClaim struct {
 	IsCopy bool
 	// SourceUID is from a copy's stamp, and empty if that is damaged.
 	SourceUID types.UID
-	// Discarded is true once its tenant has asked to have it deleted.
-	Discarded bool
-	Health    health.Claim
+	// OfStatefulSet is true if one has made it, and Discarded once its tenant has asked to have it deleted.
+	OfStatefulSet, Discarded bool
+	Health                   health.Claim
 }
 
 // volumeLedger is what a namespace's record says of its volumes.

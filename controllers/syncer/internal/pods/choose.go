@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
+	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/requests"
 )
 
@@ -20,7 +21,7 @@ const defaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
 func SortForLogs(pods []Pod) {
 	var lastSuccess Pod
 	for _, pod := range pods {
-		if pod.Succeeded && pod.Created.After(lastSuccess.Created) {
+		if pod.Phase == corev1.PodSucceeded && pod.Created.After(lastSuccess.Created) {
 			lastSuccess = pod
 		}
 	}
@@ -30,8 +31,23 @@ func SortForLogs(pods []Pod) {
 	})
 }
 
-// NeedsRestart reports whether a request for a workload's pods means this one.
-func (p Pod) NeedsRestart() bool { return p.Condition != Ready && p.Condition != Gone }
+// ChooseRestarts returns which of a request's pods to delete, with a remark, or none and why. named is true if it has asked for that one pod.
+func ChooseRestarts(found []Pod, named bool) (_ []Pod, remark string) {
+	isOfJob := func(p Pod) bool { return p.Maker.Kind == copies.JobKind }
+	switch first := found[0]; {
+	case named && isOfJob(first) && (first.Phase == corev1.PodFailed || first.Phase == corev1.PodSucceeded):
+		return nil, "the pod has ended, and its Job would not replace it: to run a Job again, delete it and create it anew"
+	case named && isOfJob(first):
+		return found, "its Job counts that as a failure, and makes another pod only within its backoffLimit"
+	case named:
+		return found, ""
+	}
+	found = slices.DeleteFunc(slices.Clone(found), func(p Pod) bool { return p.Condition == Ready || p.Condition == Gone || isOfJob(p) })
+	if len(found) == 0 {
+		return nil, `those pods are ready, or a Job's: name one as pod/NAME, or use "kubectl rollout restart"`
+	}
+	return found, ""
+}
 
 // ChooseLogs returns the logs of a pod that a request means, with no text yet. One that cannot be read has its Problem.
 func ChooseLogs(pod *corev1.Pod, template Template, spec api.LogRequestSpec) (logs []requests.Log) {
@@ -56,10 +72,17 @@ func ChooseLogs(pod *corev1.Pod, template Template, spec api.LogRequestSpec) (lo
 			Problem: "there is no such container; those of the pod that its workload names are: " + cmp.Or(strings.Join(names, ", "), "none")}}
 	}
 	for _, c := range chosen {
-		log := requests.Log{LogCursor: api.LogCursor{Pod: pod.Name, Container: c.Name}}
+		log := requests.Log{LogCursor: api.LogCursor{Pod: pod.Name, Container: c.Name, Restarts: c.RestartCount}}
 		// A run that has only just ended is still the current one.
 		log.Previous = ptr.Deref(spec.Previous, hasCrashed(c) && c.State.Terminated == nil)
 		log.Ended = log.Previous || c.State.Running == nil && hasStarted(c)
+		if at := slices.IndexFunc(spec.After, log.IsOfSameContainer); at >= 0 {
+			log.UnixNano = spec.After[at].UnixNano
+			// It has restarted between two answers. The end of the run before is what tells why.
+			if c.RestartCount > spec.After[at].Restarts && c.LastTerminationState.Terminated != nil {
+				log.Previous, log.Ended = true, spec.OnePod
+			}
+		}
 		switch {
 		case !hasStarted(c):
 			log.Problem = fmt.Sprintf("it has not started (%s)", cmp.Or(cmp.Or(c.State.Waiting, &corev1.ContainerStateWaiting{}).Reason, string(pod.Status.Phase)))

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 
 	api "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
+	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/health"
 )
 
@@ -58,7 +60,7 @@ func TestConditionOfAPod(t *testing.T) {
 
 func TestSortForLogs(t *testing.T) {
 	pod := func(condition Condition, age time.Duration, succeeded bool) Pod {
-		return Pod{Condition: condition, Created: now.Add(-age), Succeeded: succeeded}
+		return Pod{Condition: condition, Created: now.Add(-age), Phase: map[bool]corev1.PodPhase{true: corev1.PodSucceeded}[succeeded]}
 	}
 	for reason, want := range map[string][]Pod{
 		"a crash, then what runs": {pod(Crashing, 5, false), pod(Crashing, 6, false), pod(Unready, 4, false), pod(Ready, 3, false), pod(Waiting, 2, false), pod(Gone, 1, false)},
@@ -79,11 +81,13 @@ func TestChooseLogs(t *testing.T) {
 		spec            api.LogRequestSpec
 		want            string
 	}{
-		"the pod's default":                  {`state: ` + finished, fine, fine, api.LogRequestSpec{}, "side"},
-		"the run that has crashed":           {`state: ` + finished, `state: ` + backOff + `, lastState: ` + crashed, fine, api.LogRequestSpec{}, "app previous ended"},
-		"also while the next one starts":     {``, `state: ` + running + `, lastState: ` + crashed, fine, api.LogRequestSpec{}, "app previous ended"},
-		"unless the user says otherwise":     {``, `state: ` + running + `, lastState: ` + crashed, fine, api.LogRequestSpec{Previous: new(false)}, "app"},
-		"a crash that is still the current":  {`state: ` + crashed + `, lastState: ` + crashed, ``, ``, api.LogRequestSpec{}, "init ended"},
+		"the pod's default":                 {`state: ` + finished, fine, fine, api.LogRequestSpec{}, "side"},
+		"the run that has crashed":          {`state: ` + finished, `state: ` + backOff + `, lastState: ` + crashed, fine, api.LogRequestSpec{}, "app previous ended"},
+		"also while the next one starts":    {``, `state: ` + running + `, lastState: ` + crashed, fine, api.LogRequestSpec{}, "app previous ended"},
+		"unless the user says otherwise":    {``, `state: ` + running + `, lastState: ` + crashed, fine, api.LogRequestSpec{Previous: new(false)}, "app"},
+		"a crash that is still the current": {`state: ` + crashed + `, lastState: ` + crashed, ``, ``, api.LogRequestSpec{}, "init ended"},
+		"the end of a run that is followed": {``, fine + `, restartCount: 1, lastState: ` + crashed, fine,
+			api.LogRequestSpec{OnePod: true, Container: "app", Previous: new(false), After: []api.LogCursor{{Container: "app"}}}, "app previous ended"},
 		"one that is not ready":              {``, `state: ` + running, fine, api.LogRequestSpec{}, "app"},
 		"all that have started":              {`state: ` + finished, fine, ``, api.LogRequestSpec{AllContainers: true}, "app; init ended"},
 		"one that has not started":           {``, ``, `state: {waiting: {reason: ErrImagePull}}`, api.LogRequestSpec{}, "side it has not started (ErrImagePull)"},
@@ -99,6 +103,26 @@ func TestChooseLogs(t *testing.T) {
 		}
 		if got := strings.Join(got, "; "); got != test.want {
 			t.Errorf("%s: got %q, want %q", reason, got, test.want)
+		}
+	}
+}
+
+func TestChooseRestarts(t *testing.T) {
+	ofJob := Link{Maker: health.Reference{Kind: copies.JobKind}}
+	ready, crashing, leaving := Pod{Condition: Ready}, Pod{Condition: Crashing}, Pod{Condition: Gone}
+	working, failed := Pod{Link: ofJob, Condition: Waiting}, Pod{Link: ofJob, Condition: Crashing, Phase: corev1.PodFailed}
+	for reason, test := range map[string]struct {
+		found, want    []Pod
+		named, remarks bool
+	}{
+		"any that is named":         {[]Pod{ready}, []Pod{ready}, true, false},
+		"a Job's with a warning":    {[]Pod{working}, []Pod{working}, true, true},
+		"but not once it has ended": {[]Pod{failed}, nil, true, true},
+		"of several, failing ones":  {[]Pod{ready, crashing, leaving, working, failed}, []Pod{crashing}, false, false},
+		"if there are any":          {[]Pod{ready, failed}, nil, false, true},
+	} {
+		if got, remark := ChooseRestarts(test.found, test.named); !cmp.Equal(test.want, got) || (remark != "") != test.remarks {
+			t.Errorf("%s: got %v and %q", reason, got, remark)
 		}
 	}
 }

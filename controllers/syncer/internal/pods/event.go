@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -54,7 +55,7 @@ func (e *Event) Name(pod types.UID) string {
 
 // EventsToMirror returns, warnings first, those of a pod's Events that tell something. That is none while all goes well.
 // Unless recheck is zero, time alone changes the result after so long.
-func EventsToMirror(pod Pod, events []*Event, now time.Time) (_ []*Event, recheck time.Duration) {
+func EventsToMirror(pod Pod, template Template, events []*Event, now time.Time) (_ []*Event, recheck time.Duration) {
 	if !slices.ContainsFunc(events, (*Event).IsWarning) && pod.Condition != Crashing {
 		if pod.Condition == Ready || pod.Condition == Gone {
 			return nil, 0
@@ -63,7 +64,11 @@ func EventsToMirror(pod Pod, events []*Event, now time.Time) (_ []*Event, rechec
 			return nil, left
 		}
 	}
-	events = slices.SortedFunc(slices.Values(events), func(a, b *Event) int {
+	events = slices.DeleteFunc(slices.Clone(events), func(e *Event) bool {
+		_, container, found := strings.Cut(strings.TrimSuffix(e.field, "}"), "{")
+		return found && !template.Owns(container) && !e.IsWarning()
+	})
+	slices.SortFunc(events, func(a, b *Event) int {
 		return cmp.Or(compareTrueFirst(a.IsWarning(), b.IsWarning()), b.last.Compare(a.last), cmp.Compare(a.uid, b.uid))
 	})
 	return events[:min(len(events), mostEvents)], 0

@@ -56,6 +56,10 @@ func TestMirrorPod(t *testing.T) {
 			template: `{}`, live: `{status: {message: "worker-7 has evicted kcp-0123456789ab/web for correct-horse"}}`,
 			want: `{status: {message: "[hidden] has evicted shop/web for [redacted]"}}`,
 		},
+		"of other nodes too": {
+			template: `{}`, live: `{status: {message: "Preempted by pod 1 on node gpu-worker-9, based on node affinity"}}`,
+			want: `{status: {message: "Preempted by pod 1 on node [hidden], based on node affinity"}}`,
+		},
 		"and stay so when the Secret has changed": {
 			template: `{spec: {containers: [{name: app}]}}`,
 			stored:   `{spec: {containers: [{name: app}]}, status: {containerStatuses: [{name: app, state: {terminated: {message: "bad password [redacted]"}}}]}}`,
@@ -117,5 +121,14 @@ func TestMirrorReplicaSetIsWhatAnUndoShouldRestore(t *testing.T) {
 		if diff := cmp.Diff(want, parse[map[string]any](t, string(encoded))); err != nil || diff != "" {
 			t.Errorf("(-want +got):\n%s%v", diff, err)
 		}
+	}
+}
+
+func TestPrivateOf(t *testing.T) {
+	template := Template{*parse[corev1.PodTemplateSpec](t, `{spec: {containers: [{name: a, image: "docker.io/shop/a:1"}, {name: b, image: "b:2"}]}}`), []string{"a", "b"}}
+	live := parsePod(t, `{spec: {nodeName: worker-7, containers: [{name: a, image: "cache.internal/hub/a:1"}, {name: b, image: "b:1"}, {name: proxy, image: internal/proxy}]}}`)
+	want := Private{[]string{"worker-7", "internal/proxy"}, map[string]string{"cache.internal/hub/a:1": "docker.io/shop/a:1"}}
+	if diff := cmp.Diff(want, template.PrivateOf(live)); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -63,11 +63,10 @@ const (
 type Pod struct {
 	Link
 	Condition Condition
-	Succeeded bool
+	Phase     corev1.PodPhase
 	// Stuck is true if it waits for a cause that its status gives.
 	Stuck   bool
 	Created time.Time
-	Node    string
 	Labels  map[string]string
 	// State changes with the status of its mirror, and HasText is true if that has a message.
 	State   string
@@ -79,15 +78,15 @@ func NewPod(pod *corev1.Pod) Pod {
 	status := stateOf(pod)
 	encoded, _ := json.Marshal(status) //nolint:errchkjson // It was decoded from JSON.
 	p := Pod{
-		Link: LinkOf(health.PodKind, pod), Condition: Waiting, Succeeded: status.Phase == corev1.PodSucceeded,
-		Created: pod.CreationTimestamp.Time, Node: pod.Spec.NodeName, Labels: pod.Labels,
+		Link: LinkOf(health.PodKind, pod), Condition: Waiting, Phase: status.Phase,
+		Created: pod.CreationTimestamp.Time, Labels: pod.Labels,
 		State: digest.Of(13, string(encoded)), HasText: len(messagesOf(&status)) > 0,
 	}
 	containers := slices.Concat(status.InitContainerStatuses, status.ContainerStatuses)
 	switch {
 	case pod.DeletionTimestamp != nil, status.Phase == corev1.PodFailed && p.Maker.Kind == health.ReplicaSetKind:
 		p.Condition = Gone
-	case p.Succeeded, slices.ContainsFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }):
+	case p.Phase == corev1.PodSucceeded, slices.ContainsFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }):
 		p.Condition = Ready
 	case status.Phase == corev1.PodFailed, slices.ContainsFunc(containers, hasCrashed):
 		p.Condition = Crashing

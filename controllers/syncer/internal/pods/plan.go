@@ -115,7 +115,30 @@ func Plan(wanted map[Key]Wanted, stored map[Key]*Stored) (writes []Write) {
 		return cmp.Or(compareTrueFirst(a.Urgent, b.Urgent), compareTrueFirst(a.Kind == provider.ReplicaSets, b.Kind == provider.ReplicaSets),
 			cmp.Compare(slices.Index(order, a.Verb), slices.Index(order, b.Verb)), compareKeys(a.Key, b.Key))
 	})
-	return writes
+	return withinRoom(writes, stored)
+}
+
+// withinRoom holds back each create for which there is no room yet. An urgent one gives its turn to a delete.
+func withinRoom(writes []Write, stored map[Key]*Stored) (allowed []Write) {
+	counts := map[provider.Kind]int{}
+	for key := range stored {
+		counts[key.Kind]++
+	}
+	for i := 0; i < len(writes); i++ {
+		switch w := writes[i]; {
+		case w.Verb != Create:
+			allowed = append(allowed, w)
+		case counts[w.Kind] < MostMirrors:
+			counts[w.Kind]++
+			allowed = append(allowed, w)
+		case w.Urgent:
+			if at := slices.IndexFunc(writes[i:], func(other Write) bool { return other.Kind == w.Kind && other.Verb == Delete }); at >= 0 {
+				allowed = append(allowed, Write{writes[i+at].Key, Delete, true})
+				writes = slices.Delete(writes, i+at, i+at+1)
+			}
+		}
+	}
+	return allowed
 }
 
 // withinLimit keeps failing pods, and then what is mirrored already.

@@ -46,10 +46,13 @@ func TestPlanComesToRestWithinItsLimit(t *testing.T) {
 			writes := Plan(wanted, stored)
 			if len(writes) == 0 {
 				break
-			} else if round == 2 {
-				t.Fatalf("seed %d: a third round has %d writes", seed, len(writes))
+			} else if round == 3 {
+				t.Fatalf("seed %d: a fourth round has %d writes", seed, len(writes))
 			}
 			for _, w := range writes {
+				if w.Verb == Create && len(stored) >= MostMirrors {
+					t.Fatalf("seed %d: %s is created beside %d others", seed, w, len(stored))
+				}
 				if stored[w.Key] = (&Stored{Marks: wanted[w.Key].Marks}); w.Verb == Delete {
 					delete(stored, w.Key)
 				}
@@ -77,13 +80,14 @@ func TestEventsToMirror(t *testing.T) {
 		events, want []*Event
 		recheck      time.Duration
 	}{
-		"all is well":         {Pod{Condition: Ready}, []*Event{normal}, nil, 0},
-		"it may be soon":      {Pod{Condition: Waiting, Created: now.Add(-time.Second)}, []*Event{normal}, nil, slowStart - time.Second},
-		"it is slow to start": {Pod{Condition: Waiting}, []*Event{normal}, []*Event{normal}, 0},
-		"it crashes":          {Pod{Condition: Crashing, Created: now}, []*Event{normal}, []*Event{normal}, 0},
-		"warnings go first":   {Pod{Condition: Ready}, many, append([]*Event{warning}, many[:mostEvents-1]...), 0},
+		"all is well":           {Pod{Condition: Ready}, []*Event{normal}, nil, 0},
+		"it may be soon":        {Pod{Condition: Waiting, Created: now.Add(-time.Second)}, []*Event{normal}, nil, slowStart - time.Second},
+		"it is slow to start":   {Pod{Condition: Waiting}, []*Event{normal}, []*Event{normal}, 0},
+		"it crashes":            {Pod{Condition: Crashing, Created: now}, []*Event{normal}, []*Event{normal}, 0},
+		"of an added container": {Pod{Condition: Crashing}, []*Event{{field: "spec.containers{app}"}, {field: "spec.initContainers{proxy}"}}, []*Event{{field: "spec.containers{app}"}}, 0},
+		"warnings go first":     {Pod{Condition: Ready}, many, append([]*Event{warning}, many[:mostEvents-1]...), 0},
 	} {
-		got, recheck := EventsToMirror(test.pod, test.events, now)
+		got, recheck := EventsToMirror(test.pod, Template{Containers: []string{"app"}}, test.events, now)
 		if diff := cmp.Diff(test.want, got, cmp.AllowUnexported(Event{})); diff != "" || recheck != test.recheck {
 			t.Errorf("%s: the recheck is %s, want %s (-want +got):\n%s", reason, recheck, test.recheck, diff)
 		}

@@ -1,10 +1,11 @@
 package pods
 
 import (
-	"encoding/json"
 	"maps"
+	"path"
 	"reflect"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -15,7 +16,7 @@ import (
 	"github.com/landfall-project/landfall/internal/redact"
 )
 
-// mostTemplateBytes is the most of a template that the mirror of each pod repeats.
+// mostTemplateBytes is the most of a template, as protobuf, that the mirror of each pod repeats.
 const mostTemplateBytes = 16 << 10
 
 // Template is what a tenant has written for some pods.
@@ -42,6 +43,27 @@ func (t Template) LabelsOf(live map[string]string) map[string]string {
 		return !written && !slices.Contains(byControllers, key)
 	})
 	return shown
+}
+
+// Private is what the cluster's words about a pod must not show.
+type Private struct {
+	Hidden []string
+	// Renames gives the tenant's name for each image that the cluster takes from another registry.
+	Renames map[string]string
+}
+
+// PrivateOf returns a pod's node, and the images that the cluster has chosen.
+func (t Template) PrivateOf(pod *corev1.Pod) Private {
+	private, written := Private{[]string{pod.Spec.NodeName}, map[string]string{}}, slices.Concat(t.Spec.InitContainers, t.Spec.Containers)
+	for _, live := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		switch at := slices.IndexFunc(written, func(c corev1.Container) bool { return c.Name == live.Name }); {
+		case at >= 0 && live.Image != written[at].Image && strings.HasSuffix(live.Image, "/"+path.Base(written[at].Image)):
+			private.Renames[live.Image] = written[at].Image
+		case !t.Owns(live.Name) && !slices.ContainsFunc(written, func(c corev1.Container) bool { return c.Image == live.Image }):
+			private.Hidden = append(private.Hidden, live.Image)
+		}
+	}
+	return private
 }
 
 // MirrorPod returns what a tenant may see of a pod. stored is its mirror so far, or nil. The pod may be of an
@@ -96,23 +118,23 @@ func redactAgain(scrubber redact.Scrubber, text string, shown []*string) string 
 	return fresh
 }
 
-// agreed returns the fields that two templates have in common. Of a large one, it keeps the names and images.
+// agreed returns the fields that two templates have in common. Of a large one, it takes only names and images.
 func agreed(written, live corev1.PodTemplateSpec) (both corev1.PodTemplateSpec) {
+	if written.Size() > mostTemplateBytes {
+		written = corev1.PodTemplateSpec{Spec: corev1.PodSpec{InitContainers: brief(written.Spec.InitContainers), Containers: brief(written.Spec.Containers)}}
+	}
 	// These types always convert.
 	a, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&written)
 	b, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&live)
-	encoded, _ := json.Marshal(commonFields(a, b)) //nolint:errchkjson // They hold only JSON values.
-	_ = json.Unmarshal(encoded, &both)
-	if len(encoded) <= mostTemplateBytes {
-		return both
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(commonFields(a, b), &both)
+	return both
+}
+
+func brief(containers []corev1.Container) (names []corev1.Container) {
+	for _, c := range containers {
+		names = append(names, corev1.Container{Name: c.Name, Image: c.Image, RestartPolicy: c.RestartPolicy})
 	}
-	brief := func(containers []corev1.Container) []corev1.Container {
-		for i, c := range containers {
-			containers[i] = corev1.Container{Name: c.Name, Image: c.Image, RestartPolicy: c.RestartPolicy}
-		}
-		return containers
-	}
-	return corev1.PodTemplateSpec{Spec: corev1.PodSpec{InitContainers: brief(both.Spec.InitContainers), Containers: brief(both.Spec.Containers)}}
+	return names
 }
 
 func commonFields(written, live map[string]any) map[string]any {

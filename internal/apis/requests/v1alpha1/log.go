@@ -56,7 +56,7 @@ type LogRequestSpec struct {
 	// after says where earlier answers have ended.
 	// +optional
 	// +listType=atomic
-	// +kubebuilder:validation:MaxItems=20
+	// +kubebuilder:validation:MaxItems=100
 	After []LogCursor `json:"after,omitempty"`
 }
 
@@ -68,6 +68,9 @@ type LogCursor struct {
 	// container is the container's name.
 	// +kubebuilder:validation:MaxLength=63
 	Container string `json:"container"`
+	// restarts is the container's count.
+	// +optional
+	Restarts int32 `json:"restarts,omitempty"`
 	// unixNano is the time of the last line, by the node's clock, or zero if there was none.
 	UnixNano int64 `json:"unixNano"`
 }
@@ -79,4 +82,9 @@ type LogRequestList struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata,omitempty"`
 	Items           []LogRequest `json:"items"`
+}
+
+// IsOfSameContainer reports whether two cursors are.
+func (c LogCursor) IsOfSameContainer(other LogCursor) bool {
+	return c.Pod == other.Pod && c.Container == other.Container
 }

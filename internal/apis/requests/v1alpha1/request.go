@@ -22,6 +22,11 @@ type PodChoice struct {
 	Selector string `json:"selector,omitempty"`
 }
 
+// IsPod reports whether it names one pod.
+func (c PodChoice) IsPod() bool {
+	return c.Object != nil && c.Object.Group == "" && c.Object.Kind == "Pod"
+}
+
 // Object names an object of the request's namespace.
 type Object struct {
 	// group is the API group; the core group is empty.
@@ -80,6 +85,9 @@ type RequestStatus struct {
 	// +optional
 	// +listType=atomic
 	Deletes []Deletion `json:"deletes,omitempty"`
+	// acceptedBy names the target on which they are.
+	// +optional
+	AcceptedBy string `json:"acceptedBy,omitempty"`
 	// sealed is the logs, encrypted for spec.publicKey.
 	// +optional
 	Sealed []byte `json:"sealed,omitempty"`

@@ -52,7 +52,7 @@ func details(item assess.Item) (lines []node) {
 	case onCluster.OutdatedPod != "":
 		return run("To replace the pod", "restart pod/"+onCluster.OutdatedPod)
 	case item.Health.Reason == workload.HealthReasonClaimUnbound && unbound >= 0:
-		return run("To delete the claim, once its template is corrected", "delete pvc/"+onCluster.Claims[unbound].Name)
+		return run("To change its class, delete the StatefulSet, and before you apply it again", "delete pvc/"+onCluster.Claims[unbound].Name)
 	}
 	return lines
 }
