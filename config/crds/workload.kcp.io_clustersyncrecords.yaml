@@ -315,6 +315,11 @@ spec:
                     maxLength: 253
                     type: string
                 type: object
+              originalNameUID:
+                description: |-
+                  originalNameUID is, for a Namespace that has its own name on the cluster, the UID
+                  of its copy there. It is absent if the name is hashed.
+                type: string
               placements:
                 description: placements names, for a Namespace, the Placements that
                   last put it on the target.
@@ -372,7 +377,8 @@ spec:
                 type: boolean
               warnings:
                 description: warnings are the cluster's and the syncer's warnings
-                  about the last apply, and about how the copy runs.
+                  about the last apply, about names that will not resolve, and about
+                  how the copy runs.
                 items:
                   maxLength: 1024
                   type: string

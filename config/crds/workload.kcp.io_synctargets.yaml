@@ -128,15 +128,15 @@ spec:
                 - kind
                 x-kubernetes-list-type: map
               namespaces:
-                description: namespaces holds the guardrails of every namespace that
-                  the syncer creates.
+                description: namespaces holds the naming and the guardrails of every
+                  namespace that the syncer creates.
                 properties:
                   labels:
                     additionalProperties:
                       type: string
                     description: |-
                       labels are set on each namespace, for example its PodSecurity level. A
-                      tenant's own namespace labels never reach the cluster.
+                      tenant's own namespace labels reach the cluster only under other keys.
                     type: object
                   maxPerWorkspace:
                     description: |-
@@ -145,6 +145,14 @@ spec:
                     format: int32
                     minimum: 0
                     type: integer
+                  naming:
+                    description: |-
+                      naming is Hashed, the default, or Original. It says what a new namespace is
+                      called on the cluster. One that has a copy keeps that copy's name.
+                    enum:
+                    - Hashed
+                    - Original
+                    type: string
                   objects:
                     description: |-
                       objects are ResourceQuotas, LimitRanges and NetworkPolicies that each
@@ -201,6 +209,17 @@ spec:
                         rule: 'self.apiVersion == (self.kind == ''NetworkPolicy''
                           ? ''networking.k8s.io/v1'' : ''v1'')'
                     maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  reserved:
+                    description: |-
+                      reserved lists further names that no workspace can take under Original, and
+                      that are hashed. A * stands for any characters.
+                    items:
+                      maxLength: 63
+                      pattern: ^[-a-z0-9*]+$
+                      type: string
+                    maxItems: 256
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object

@@ -1,9 +1,11 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,8 +31,20 @@ type JoinOptions struct {
 	Resources       ResourceChanges
 	Labels          LabelChanges
 	NamespaceLabels LabelChanges
+	// NamespaceNaming is empty to leave it as it is.
+	NamespaceNaming workload.NamespaceNaming
 	// Server is kcp's URL as the cluster sees it, if that differs.
 	Server string
+}
+
+// ParseNaming reads a naming in any case. An empty text gives none.
+func ParseNaming(text string) (workload.NamespaceNaming, error) {
+	for _, naming := range []workload.NamespaceNaming{"", workload.NamingHashed, workload.NamingOriginal} {
+		if strings.EqualFold(text, string(naming)) {
+			return naming, nil
+		}
+	}
+	return "", fmt.Errorf("%q is neither %s nor %s", text, workload.NamingHashed, workload.NamingOriginal)
 }
 
 // Syncer is what a cluster needs to run a target's syncer.
@@ -152,6 +166,7 @@ func (w *Workspace) ensureTarget(ctx context.Context, options JoinOptions, resou
 		}
 		target.Labels = options.Labels.applyTo(target.Labels)
 		target.Spec.Namespaces.Labels = options.NamespaceLabels.applyTo(target.Spec.Namespaces.Labels)
+		target.Spec.Namespaces.Naming = cmp.Or(options.NamespaceNaming, target.Spec.Namespaces.Naming)
 		target.Spec.Resources = nil
 		for _, resource := range resources {
 			target.Spec.Resources = append(target.Spec.Resources, workload.GroupResource(resource))

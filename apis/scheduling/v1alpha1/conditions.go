@@ -21,6 +21,8 @@ const (
 	// ConditionVolumesRetained is present, and True, while a namespace that is no
 	// longer selected stays on a target for its volumes.
 	ConditionVolumesRetained = "VolumesRetained"
+	// ConditionWarning is present, and True, while some record has a warning. It never changes Ready.
+	ConditionWarning = "Warning"
 	// ConditionReachable is True on a target that sends heartbeats and has access to the workspace.
 	ConditionReachable = "Reachable"
 )
@@ -73,6 +75,9 @@ const (
 	ReasonPending = "Pending"
 	// ReasonProgressing means that a copy is not running yet, for no known cause.
 	ReasonProgressing = "Progressing"
+
+	// ReasonObjectWarning means that an object's record has a warning.
+	ReasonObjectWarning = "ObjectWarning"
 
 	// ReasonQueued means that a move waits for its turn.
 	ReasonQueued = "Queued"

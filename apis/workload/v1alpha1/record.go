@@ -153,7 +153,7 @@ type RecordStatus struct {
 	// +optional
 	Error *SyncError `json:"error,omitempty"`
 
-	// warnings are the cluster's and the syncer's warnings about the last apply, and about how the copy runs.
+	// warnings are the cluster's and the syncer's warnings about the last apply, about names that will not resolve, and about how the copy runs.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=8
@@ -182,6 +182,11 @@ type RecordStatus struct {
 	// the volume was last applied for. That may be an earlier claim of the same name.
 	// +optional
 	ClaimCreated *metav1.Time `json:"claimCreated,omitempty"`
+
+	// originalNameUID is, for a Namespace that has its own name on the cluster, the UID
+	// of its copy there. It is absent if the name is hashed.
+	// +optional
+	OriginalNameUID types.UID `json:"originalNameUID,omitempty"`
 
 	// volumes is, for a Namespace, how many PersistentVolumeClaims it holds on
 	// the cluster, those of StatefulSets and lost ones included.

@@ -66,7 +66,7 @@ type SyncTargetSpec struct {
 	// +kubebuilder:validation:MaxItems=256
 	Resources []GroupResource `json:"resources,omitempty"`
 
-	// namespaces holds the guardrails of every namespace that the syncer creates.
+	// namespaces holds the naming and the guardrails of every namespace that the syncer creates.
 	// +optional
 	Namespaces NamespacePolicy `json:"namespaces,omitzero"`
 
@@ -157,8 +157,22 @@ type APIExportReference struct {
 
 // NamespacePolicy is what the operator imposes on tenants' namespaces on the cluster.
 type NamespacePolicy struct {
+	// naming is Hashed, the default, or Original. It says what a new namespace is
+	// called on the cluster. One that has a copy keeps that copy's name.
+	// +optional
+	Naming NamespaceNaming `json:"naming,omitempty"`
+
+	// reserved lists further names that no workspace can take under Original, and
+	// that are hashed. A * stands for any characters.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=63
+	// +kubebuilder:validation:items:Pattern=`^[-a-z0-9*]+$`
+	Reserved []string `json:"reserved,omitempty"`
+
 	// labels are set on each namespace, for example its PodSecurity level. A
-	// tenant's own namespace labels never reach the cluster.
+	// tenant's own namespace labels reach the cluster only under other keys.
 	// +optional
 	Labels map[string]string `json:"labels,omitempty"`
 
@@ -175,6 +189,19 @@ type NamespacePolicy struct {
 	// +kubebuilder:validation:Minimum=0
 	MaxPerWorkspace int32 `json:"maxPerWorkspace,omitempty"`
 }
+
+// NamespaceNaming says what namespaces are called on a cluster.
+//
+// +kubebuilder:validation:Enum=Hashed;Original
+type NamespaceNaming string
+
+// The values of NamespaceNaming.
+const (
+	// NamingHashed gives each namespace a name that no other workspace can want.
+	NamingHashed NamespaceNaming = "Hashed"
+	// NamingOriginal runs a namespace under its own name or not at all, unless that name is reserved.
+	NamingOriginal NamespaceNaming = "Original"
+)
 
 // GuardrailObject is the manifest of an object that each namespace gets.
 //

@@ -18,6 +18,7 @@ type join struct {
 	resources         []string
 	labels            []string
 	namespaceLabels   []string
+	namespaceNaming   string
 	image             string
 	server            string
 	replaceCluster    bool
@@ -62,6 +63,7 @@ A new target enforces the baseline PodSecurity level, and syncs:
 	flags.StringSliceVar(&j.resources, "resources", nil, "all the `kinds` to sync, named as for kubectl; or +kind to add one and -kind to remove one (default: unchanged)")
 	flags.StringSliceVar(&j.labels, "labels", nil, "`key=value` to set on the SyncTarget, or key- to remove")
 	flags.StringSliceVar(&j.namespaceLabels, "namespace-labels", nil, "`key=value` to set on tenants' namespaces on the cluster, or key- to remove")
+	flags.StringVar(&j.namespaceNaming, "namespace-naming", "", "`Hashed` or Original: what tenants' new namespaces are called on the cluster (default: unchanged, and Hashed for a new target)")
 	// A tag cannot hold the "+" of a version with build metadata.
 	flags.StringVar(&j.image, "image", "landfall:"+strings.ReplaceAll(version.String(), "+", "-"), "the syncer's container `image`")
 	flags.StringVar(&j.server, "server", "", "`URL` of kcp as the cluster sees it, without a proxy (default: as in --kubeconfig, with its proxy-url)")
@@ -122,6 +124,9 @@ func (j *join) options(name string) (options setup.JoinOptions, err error) {
 	}
 	if options.NamespaceLabels, err = setup.ParseLabelChanges(j.namespaceLabels); err != nil {
 		return options, fmt.Errorf("--namespace-labels: %w", err)
+	}
+	if options.NamespaceNaming, err = setup.ParseNaming(j.namespaceNaming); err != nil {
+		return options, fmt.Errorf("--namespace-naming: %w", err)
 	}
 	options.Cluster, err = loadCluster(j.clusterKubeconfig)
 	return options, err
