@@ -142,7 +142,7 @@ type subject struct {
 
 func (c *caches) subject(k key) subject {
 	settings := c.settings.Load()
-	return subject{key: k, caches: c, settings: settings, home: c.workspace(k.workspace, settings), clusterNamespace: c.cluster.client.Owner.Namespace(k.origin())}
+	return subject{key: k, caches: c, settings: settings, home: c.workspace(k.workspace, settings), clusterNamespace: c.clusterNamespace(k.origin())}
 }
 
 // sources returns the cache of a kind in the subject's workspace, or nil if the workspace does not show it.

@@ -31,7 +31,7 @@ func applyGuardrails(ctx context.Context, s subject, inventory *inventory) (fiel
 			if slices.ContainsFunc(wanted, func(w workload.GuardrailObject) bool { return w.Kind == kind && w.Metadata.Name == name }) {
 				continue
 			}
-			if err := inventory.client.DeleteGuardrail(ctx, s.origin(), kind, name, g.uid); err != nil {
+			if err := inventory.client.DeleteGuardrail(ctx, s.clusterNamespace, kind, name, g.uid); err != nil {
 				return nil, fmt.Errorf("the operator's former %s %s: %w", kind, name, err)
 			}
 		}
@@ -44,12 +44,12 @@ func applyGuardrail(ctx context.Context, s subject, inventory *inventory, manife
 	kind, name := schema.GroupKind{Group: cluster.GuardrailResources[manifest.Kind].Group, Kind: manifest.Kind}, manifest.Metadata.Name
 	if cache := s.copies(kind); cache != nil {
 		if tenants := cache.Get(mirror.Key{Namespace: s.clusterNamespace, Name: name}); tenants != nil {
-			if err := inventory.client.DeleteGuardrail(ctx, s.origin(), manifest.Kind, name, tenants.UID); err != nil {
+			if err := inventory.client.DeleteGuardrail(ctx, s.clusterNamespace, manifest.Kind, name, tenants.UID); err != nil {
 				return nil, err
 			}
 		}
 	}
-	applied, err := inventory.client.ApplyGuardrail(ctx, s.origin(), manifest)
+	applied, err := inventory.client.ApplyGuardrail(ctx, s.clusterNamespace, manifest)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -48,6 +48,9 @@ type inventory struct {
 	// foreign has a member while the target syncs Secrets.
 	foreign roster.Roster[provider.Kind, *foreignSecrets]
 
+	// originalNames has those of the namespaces that have their own, also while one has lost its marks.
+	originalNames sync.Map
+
 	// reachableSince is nil while the last probe has failed.
 	reachableSince atomic.Pointer[time.Time]
 	// identity holds the names of the syncer's account.
@@ -59,9 +62,6 @@ type guardrail struct {
 	uid    types.UID
 	fields string
 }
-
-// mayBeOurs reports whether an object is in a namespace of some target's.
-func mayBeOurs(object metav1.Object) bool { return strings.HasPrefix(object.GetNamespace(), "kcp-") }
 
 func newInventory(c *cluster.Client, queue *queue, relistEvery time.Duration) *inventory {
 	i := &inventory{client: c, queue: queue, relistEvery: relistEvery, guardrails: map[string]*mirror.Mirror[guardrail]{}}
@@ -119,14 +119,22 @@ func (i *inventory) newCopies(kind provider.Kind) *mirror.Mirror[decide.Copy] {
 		Name: kind.GroupResource().String() + " (copies)", RelistEvery: i.relistEvery,
 		Source: mirror.FromResource(i.client.Dynamic.Resource(kind.GroupVersionResource())).Labelled(copies.OwnerLabel, string(i.client.Owner)),
 		Convert: func(object client.Object) *decide.Copy {
-			if stamp, ours := i.client.Owner.StampOf(object); ours {
-				return decide.NewCopy(object.(*unstructured.Unstructured), stamp)
+			stamp, ours := i.client.Owner.StampOf(object)
+			if !ours {
+				return nil
 			}
-			return nil
+			copied := decide.NewCopy(object.(*unstructured.Unstructured), stamp)
+			if copied.OriginalName {
+				i.originalNames.Store(object.GetName(), struct{}{})
+			}
+			return copied
 		},
 		OnState: func() { i.queue.enqueueAll(); i.queue.askForHeartbeat() },
 		OnChange: func(k mirror.Key, before, after *decide.Copy) {
 			origin := cmp.Or(after, before).Stamp.Origin
+			if after == nil && before.OriginalName && before.Deletion != nil {
+				i.originalNames.Delete(k.Name)
+			}
 			if kind != cluster.NamespaceKind {
 				i.queue.enqueue(objectKey(origin, kind.GroupKind(), k.Name))
 			}
@@ -142,7 +150,7 @@ func (i *inventory) newCopies(kind provider.Kind) *mirror.Mirror[decide.Copy] {
 
 // enqueueIn enqueues an object of one of the cluster's namespaces or, for nil, that namespace.
 func (i *inventory) enqueueIn(clusterNamespace string, object *decide.Scaled) {
-	switch namespace := i.namespaces.Get(mirror.Key{Name: clusterNamespace}); {
+	switch namespace := i.namespace(clusterNamespace); {
 	case namespace == nil:
 	case object == nil || object.Kind == copies.NamespaceKind:
 		i.queue.enqueue(namespaceKey(namespace.Stamp.Origin))

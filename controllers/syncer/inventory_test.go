@@ -29,7 +29,7 @@ func TestCopiesOutlastTheirWatch(t *testing.T) {
 		owner := copies.OwnerOf("provider", "east")
 		source := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "apps/v1", "kind": "Deployment"}}
 		source.SetName("web")
-		copied, _ := owner.Copy(source, copies.StampFor(shop, source))
+		copied, _ := owner.Copy(source, copies.Place{Origin: shop, Name: owner.Namespace(shop)})
 		client := fake.NewSimpleDynamicClient(runtime.NewScheme(), copied)
 		client.PrependReactor("list", "*", func(clienttesting.Action) (bool, runtime.Object, error) {
 			list := &unstructured.UnstructuredList{Items: []unstructured.Unstructured{*copied}}

@@ -39,8 +39,12 @@ type namespaceReconciler struct {
 	capped sync.Map
 }
 
-func (r *namespaceReconciler) Reconcile(ctx context.Context, k key) (_ time.Duration, err error) {
-	epoch, s, retry := r.caches.queue.epoch.Load(), r.caches.subject(k), r.retries.get(k)
+func (r *namespaceReconciler) Reconcile(ctx context.Context, k key) (time.Duration, error) {
+	epoch, retry := r.caches.queue.epoch.Load(), r.retries.get(k)
+	s, unmarked, err := findUnmarked(ctx, r.caches.subject(k))
+	if err != nil {
+		return 0, err
+	}
 	in := r.observe(s)
 	d := decide.Namespace(in, retry, time.Now())
 	switch d.Action {
@@ -54,8 +58,9 @@ func (r *namespaceReconciler) Reconcile(ctx context.Context, k key) (_ time.Dura
 	default:
 	}
 	if err == nil {
-		d, err = r.act(ctx, s, in, d)
+		d, err = r.act(ctx, s.named(d), in, d)
 	}
+	s = s.named(d)
 	if d.Phase == decide.Unplaced && s.home != nil && !in.HasCopies {
 		dropMirrorsNow(ctx, s)
 	}
@@ -70,7 +75,10 @@ func (r *namespaceReconciler) Reconcile(ctx context.Context, k key) (_ time.Dura
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		state.Ready = state.Ready && in.Last.Ready // The record that the cache lacks may know of a loss.
 	}
-	r.publish(s, namespaceState{NamespaceState: state, epoch: epoch, foreignChanges: s.foreignChanges()}, d.Copy != nil)
+	r.publish(s, namespaceState{
+		NamespaceState: state, epoch: epoch, foreignChanges: s.foreignChanges(),
+		clusterNamespace: s.clusterNamespace, unmarked: unmarked && r.caches.cluster.namespace(s.namespace) == nil,
+	}, d.Copy != nil)
 	return d.RequeueAfter, r.records.noteResult(k, d, err)
 }
 
@@ -88,6 +96,7 @@ func (r *namespaceReconciler) observe(s subject) decide.NamespaceInput {
 			}
 			return &decide.NamespaceSource{
 				Stamp:           copies.StampFor(s.origin(), namespace),
+				Labels:          namespace.Labels,
 				Assignment:      s.home.routes().Assign(r.caches.target.UID, namespace.Labels),
 				VolumesReleased: placement.IsTrue(namespace.Annotations[workload.ReleaseVolumesAnnotation]),
 				AcceptedLoss:    strings.TrimSpace(namespace.Annotations[workload.AcceptLostVolumesAnnotation]),
@@ -147,17 +156,20 @@ func (r *namespaceReconciler) act(ctx context.Context, s subject, in decide.Name
 	return attempt(ctx, s, d, func(ctx context.Context) (decide.Outcome, error) {
 		switch source, _ := in.Source.Get(); d.Action {
 		case decide.Apply:
-			return r.apply(ctx, s, d, source.Stamp)
+			return r.apply(ctx, s, d, source)
 		case decide.Find:
-			return r.caches.cluster.client.Namespace(s.origin()).Find(ctx)
+			return r.caches.cluster.client.Namespace(s.place(), s.proof()).Find(ctx)
 		default:
-			return r.caches.cluster.client.Namespace(s.origin()).Delete(ctx, d)
+			return r.caches.cluster.client.Namespace(s.place(), s.proof()).Delete(ctx, d)
 		}
 	}), nil
 }
 
-func (r *namespaceReconciler) apply(ctx context.Context, s subject, d decide.Decision, stamp copies.Stamp) (decide.Outcome, error) {
-	inventory := r.caches.cluster
+func (r *namespaceReconciler) apply(ctx context.Context, s subject, d decide.Decision, source *decide.NamespaceSource) (decide.Outcome, error) {
+	inventory, proof := r.caches.cluster, s.proof()
+	if d.Copy == nil && s.place().IsOriginal() && d.Previous().OriginalNameUID == "" && inventory.isWanted(s.origin()) {
+		return decide.Outcome{}, cluster.ErrNameTaken
+	}
 	if limit := int(s.settings.policy.MaxPerWorkspace); d.Copy == nil && limit > 0 {
 		if _, busy := r.capped.LoadOrStore(s.workspace, struct{}{}); busy {
 			return decide.Outcome{Postponed: cappedWait}, nil
@@ -167,8 +179,8 @@ func (r *namespaceReconciler) apply(ctx context.Context, s subject, d decide.Dec
 			return decide.Outcome{}, cluster.Refusal{Reason: workload.ReasonQuotaExceeded, Message: fmt.Sprintf("the target takes at most %d namespaces of a workspace", limit)}
 		}
 	}
-	namespace := inventory.client.Namespace(s.origin()).Holding(inventory.showsCopies(s.clusterNamespace))
-	outcome, err := namespace.ApplyNamespace(ctx, d, stamp, s.settings.policy.Labels, inventory.namespaces)
+	proof.HoldsCopies = inventory.showsCopies(s.clusterNamespace)
+	outcome, err := inventory.client.Namespace(s.place(), proof).ApplyNamespace(ctx, d, source, s.settings.policy.Labels, inventory.namespaces)
 	if outcome.Copy == nil {
 		return outcome, err
 	}
@@ -188,6 +200,10 @@ func (r *namespaceReconciler) publish(s subject, next namespaceState, hasCopy bo
 		return
 	}
 	r.caches.queue.wakeMirrors(s.workspace, mirrorDelay)
+	if wasPlaced := last.Phase == decide.Placed; wasPlaced != (next.Phase == decide.Placed) ||
+		wasPlaced && (next.clusterNamespace != last.clusterNamespace || next.Reason != last.Reason) {
+		r.caches.queue.enqueueMentions(s.origin())
+	}
 	if next.Phase != decide.Unknown && last.Phase == decide.Unknown && r.outages.workspaces.Failing(s.workspace.String()) {
 		r.caches.queue.askForHeartbeat()
 	}

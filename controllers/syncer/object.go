@@ -80,7 +80,10 @@ func (r *objectReconciler) Reconcile(ctx context.Context, k key) (time.Duration,
 }
 
 func (r *objectReconciler) observe(s subject) decide.ObjectInput {
-	in := decide.ObjectInput{Namespace: r.caches.namespaces.get(namespaceKey(s.origin())).NamespaceState, Source: s.source(s.kind, s.name)}
+	in := decide.ObjectInput{Source: s.source(s.kind, s.name)}
+	if namespace := r.caches.namespaces.get(namespaceKey(s.origin())); namespace.clusterNamespace == s.clusterNamespace {
+		in.Namespace = namespace.NamespaceState
+	}
 	in.Target, in.Record = r.caches.readTarget(s)
 	in.Kind, _ = s.settings.kind(s.kind)
 	if cache := s.copies(s.kind); cache != nil {
@@ -142,7 +145,7 @@ func (r *objectReconciler) act(ctx context.Context, s subject, in decide.ObjectI
 	if err != nil || d.Action == "" {
 		return d, err
 	}
-	object, later := r.caches.cluster.client.Object(in.Kind, s.origin(), s.name), decide.Outcome{Postponed: askKCPAgain}
+	object, later := r.caches.cluster.client.Object(in.Kind, s.place(), s.name), decide.Outcome{Postponed: askKCPAgain}
 	if d.Action == decide.Apply {
 		sent, err := s.withContent(ctx, in.Kind, d.Source)
 		if sent == nil {
@@ -178,6 +181,9 @@ func wholeSource(ctx context.Context, s subject, kind provider.Kind, source *dec
 
 // report writes the record of an object that belongs on the cluster, and copies its status back.
 func (r *objectReconciler) report(ctx context.Context, s subject, in decide.ObjectInput, d decide.Decision, state objectState) (_ decide.Decision, _ objectState, err error) {
+	if d, err = checkHostnames(ctx, s, in, d); d.Record == "" {
+		return d, state, err
+	}
 	if _, known := in.Copy.Get(); known {
 		if d, state.quotes, err = assessHealth(ctx, s, in, d, state.quotes); d.Record == "" {
 			return d, state, err

@@ -132,7 +132,7 @@ func (a *quota) count(s subject, epoch int64) {
 			if !s.home.shard.places(routes, s.caches.target.UID, origin) {
 				continue
 			}
-			clusterNamespace := s.caches.cluster.client.Owner.Namespace(origin)
+			clusterNamespace := s.caches.clusterNamespace(origin)
 			for name, source := range sources.List(s.workspace, namespace) {
 				if source.Skipped || copied.Get(mirror.Key{Namespace: clusterNamespace, Name: name}) == nil {
 					continue

@@ -40,6 +40,7 @@ func (s subject) requestRedactor(d decide.Decision) redactor {
 	source, copied := d.Source, d.Copy
 	return sync.OnceValue(func() redact.Scrubber {
 		scope := redact.Scope{Renames: map[string]string{s.clusterNamespace: s.namespace}, Hidden: append([]string{s.caches.cluster.client.Host}, s.pod.Hidden...)}
+		scope.IsAnothers = func(namespace string) bool { return s.caches.cluster.isAnothers(s.workspace, namespace) }
 		maps.Copy(scope.Renames, s.pod.Renames)
 		if identity := s.caches.cluster.identity.Load(); identity != nil {
 			scope.Hidden = append(scope.Hidden, *identity...)

@@ -26,7 +26,7 @@ func acceptClaimDelete(ctx context.Context, s subject, name string) api.RequestS
 		return requests.Failed(api.ReasonNotFound, "no StatefulSet has made a claim of that name in the namespace %s on %s", s.namespace, s.caches.target.Name)
 	}
 	// The cluster would keep the claim for as long as that pod runs, and then destroy the data with no warning.
-	switch inUse, err := s.caches.cluster.client.ClaimIsInUse(ctx, s.origin(), name); {
+	switch inUse, err := s.caches.cluster.client.ClaimIsInUse(ctx, s.clusterNamespace, name); {
 	case err != nil:
 		return clusterFailure(ctx, s.redactor(), err)
 	case inUse:
@@ -55,7 +55,7 @@ func discardClaim(ctx context.Context, s subject, object api.Deletion) (done boo
 	case claim.Discarded:
 		return false, nil
 	default:
-		return false, s.caches.cluster.client.DiscardClaim(ctx, s.origin(), object)
+		return false, s.caches.cluster.client.DiscardClaim(ctx, s.clusterNamespace, object)
 	}
 }
 
@@ -64,12 +64,12 @@ func discardClaim(ctx context.Context, s subject, object api.Deletion) (done boo
 func deleteDiscarded(ctx context.Context, s subject, claims map[string]*decide.VolumeClaim) (done bool) {
 	done = true
 	for name, claim := range claims {
-		err := s.caches.cluster.client.DeleteDiscardedClaim(ctx, s.origin(), name, claim)
+		err := s.caches.cluster.client.DeleteDiscardedClaim(ctx, s.clusterNamespace, name, claim)
 		if err != nil {
 			log.FromContext(ctx).Info("Cannot delete a claim at its tenant's request", "claim", name, "error", s.redactor().forOperator(err))
 		}
 		if isRefusal(err) {
-			err = s.caches.cluster.client.KeepClaim(ctx, s.origin(), api.Deletion{Name: name, UID: claim.UID})
+			err = s.caches.cluster.client.KeepClaim(ctx, s.clusterNamespace, api.Deletion{Name: name, UID: claim.UID})
 		}
 		done = done && err == nil
 	}

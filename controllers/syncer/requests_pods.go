@@ -90,7 +90,7 @@ func acceptRestart(ctx context.Context, s subject, choice api.PodChoice) (api.Re
 }
 
 func deletePod(ctx context.Context, s subject, pod api.Deletion) (done bool, err error) {
-	err = s.caches.cluster.client.DeletePod(ctx, s.origin(), pod)
+	err = s.caches.cluster.client.DeletePod(ctx, s.clusterNamespace, pod)
 	return err == nil, err
 }
 
@@ -157,7 +157,7 @@ func readLog(ctx context.Context, s subject, chosen chosenLog, spec api.LogReque
 	}
 	ctx, cancel := context.WithTimeout(ctx, logTimeout)
 	defer cancel()
-	log, err := s.caches.cluster.client.ReadLog(ctx, s.origin(), chosen.Log, spec, limit)
+	log, err := s.caches.cluster.client.ReadLog(ctx, s.clusterNamespace, chosen.Log, spec, limit)
 	if err != nil {
 		log.Problem = clusterFailure(ctx, chosen.redactor, err).Message
 	} else if log.Problem != "" {

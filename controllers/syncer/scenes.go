@@ -84,9 +84,9 @@ func newScenes(i *inventory) *scenes {
 
 func newSceneMirror[O client.Object, T any](s *scenes, name string, source mirror.Source, keep func(O) *T, changed func(namespace string, before, after *T)) *mirror.Mirror[T] {
 	return mirror.New(mirror.Config[T]{
-		Name: name, Source: source, RelistEvery: s.inventory.relistEvery, OnState: s.wakeAll,
+		Name: name, Source: source.After(func() bool { return s.inventory.namespaces.State().Listed }), RelistEvery: s.inventory.relistEvery, OnState: s.wakeAll,
 		Convert: func(object client.Object) *T {
-			if !mayBeOurs(object) {
+			if !s.inventory.seemsOurs(object) {
 				return nil
 			}
 			return keep(object.(O))
@@ -114,7 +114,7 @@ func (s *scenes) Run(ctx context.Context) {
 }
 
 func (s *scenes) wakeMirrors(namespace string, delay time.Duration) {
-	if copied := s.inventory.namespaces.Get(mirror.Key{Name: namespace}); copied != nil {
+	if copied := s.inventory.namespace(namespace); copied != nil {
 		s.inventory.queue.wakeMirrors(copied.Stamp.Workspace, delay)
 	}
 }

@@ -81,8 +81,11 @@ func newShard(name string, c *kcp.Client, target types.UID, queue *queue) *shard
 		namespaces: mirror.New(mirror.Config[metav1.PartialObjectMetadata]{
 			Name: "namespaces", Wildcard: true, Workspaces: tenants, Convert: identityOf, OnState: queue.enqueueAll,
 			Source: mirror.FromResource(c.Metadata.Resource(provider.Namespaces.WithVersion("v1"))),
-			OnChange: func(k mirror.Key, _, _ *metav1.PartialObjectMetadata) {
-				queue.enqueue(namespaceKey(copies.Origin{Workspace: k.Cluster, Namespace: k.Name}))
+			OnChange: func(k mirror.Key, before, after *metav1.PartialObjectMetadata) {
+				origin := copies.Origin{Workspace: k.Cluster, Namespace: k.Name}
+				if queue.enqueue(namespaceKey(origin)); before == nil || after == nil {
+					queue.enqueueMentions(origin)
+				}
 			},
 		}),
 		records:          newRecords("syncrecords", &workload.SyncRecordList{}),
@@ -103,8 +106,11 @@ func (s *shard) newSources(kind provider.Kind, c *caches) (sources *mirror.Mirro
 			k := key{logicalcluster.From(object), object.GetNamespace(), kind.GroupKind(), object.GetName()}
 			return contents.filter(k, decide.NewSource(kind, object.(*unstructured.Unstructured), time.Now()), !sources.State().Current)
 		},
-		OnChange: func(k mirror.Key, _, after *decide.Source) {
+		OnChange: func(k mirror.Key, before, after *decide.Source) {
 			changed := key{k.Cluster, k.Namespace, kind.GroupKind(), k.Name}
+			if changed.kind == copies.ServiceKind && (before == nil || after == nil) {
+				c.queue.enqueueMentions(changed.origin())
+			}
 			if after == nil {
 				c.contents.release(changed)
 			} else if after.Orphans {

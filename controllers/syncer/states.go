@@ -58,8 +58,11 @@ func (s *states[V]) keys(workspace logicalcluster.Name) []key {
 // records. Its objects are enqueued whenever any of it changes.
 type namespaceState struct {
 	decide.NamespaceState
-	binding *kcp.Binding
-	epoch   int64
+	// clusterNamespace is the name of which all this holds. unmarked is true if only a live read has shown that to be its own.
+	clusterNamespace string
+	unmarked         bool
+	binding          *kcp.Binding
+	epoch            int64
 	// foreignChanges counts those of the Secrets that others have made in the namespace.
 	foreignChanges int64
 }

@@ -120,6 +120,9 @@ func run(ctx context.Context, providerClient *kcp.Client, clusterConfig *rest.Co
 		case k.kind == copies.NamespaceKind:
 			defer caches.dropUnplacedContent(k)
 			return namespaces.Reconcile(ctx, k)
+		case k.kind == mentionsKind:
+			caches.wakeMentions(k.origin())
+			return 0, nil
 		case k.namespace == "":
 			return workspaces.Reconcile(ctx, k.workspace)
 		default:

@@ -16,6 +16,7 @@ import (
 var (
 	owner  = copies.OwnerOf("provider", "east")
 	origin = copies.Origin{Workspace: "tenant", Namespace: "shop"}
+	hashed = copies.Place{Origin: origin, Name: owner.Namespace(origin)}
 )
 
 func parse(t *testing.T, manifest string) *unstructured.Unstructured {
@@ -58,7 +59,7 @@ metadata:
     workload.kcp.io/source-generation: "0"
 data: {a: b}`)
 	stamp := copies.StampFor(origin, source)
-	got, _ := owner.Copy(source, stamp)
+	got, _ := owner.Copy(source, hashed)
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -98,11 +99,20 @@ func TestWhatIsNotOurs(t *testing.T) {
 		"another target's namespace": func(u *unstructured.Unstructured) {
 			u.SetNamespace(copies.OwnerOf("provider", "west").Namespace(origin))
 		},
+		"another original name": func(u *unstructured.Unstructured) { u.SetNamespace("blog") },
+		"another target's, under its original name": func(u *unstructured.Unstructured) {
+			u.SetNamespace(origin.Namespace)
+			u.SetLabels(map[string]string{copies.OwnerLabel: string(copies.OwnerOf("provider", "west"))})
+		},
+		"a name that no copy has": func(u *unstructured.Unstructured) {
+			u.SetNamespace("kube-system")
+			u.SetAnnotations(map[string]string{"kcp.io/namespace-locator": `{"cluster":"tenant","namespace":"kube-system"}`})
+		},
 		"made by a controller": func(u *unstructured.Unstructured) {
 			u.SetOwnerReferences(parse(t, `metadata: {ownerReferences: [{kind: CronJob, name: a}]}`).GetOwnerReferences())
 		},
 	} {
-		object, _ := owner.Copy(source, copies.StampFor(origin, source))
+		object, _ := owner.Copy(source, hashed)
 		edit(object)
 		if _, ours := owner.StampOf(object); ours {
 			t.Errorf("%s: it passes for a copy", name)
@@ -111,7 +121,6 @@ func TestWhatIsNotOurs(t *testing.T) {
 }
 
 func TestRulesOfKinds(t *testing.T) {
-	const dns = " names a service as <service>.shop.svc, which will not resolve: the namespace has another name on the cluster. Use the service's name alone"
 	for name, c := range map[string]struct {
 		apiVersion, kind, body, want string
 		warnings                     []string
@@ -133,13 +142,10 @@ func TestRulesOfKinds(t *testing.T) {
 			"apps/v1", "StatefulSet", `spec: {updateStrategy: {type: OnDelete, rollingUpdate: {partition: 0}}}`, `spec: {updateStrategy: {type: OnDelete}}`, nil,
 		},
 		"the tenant's partition": {"apps/v1", "StatefulSet", `spec: {updateStrategy: {type: OnDelete, rollingUpdate: {partition: 2}}}`, "", nil},
-		"own service":            {"v1", "Pod", `spec: {args: [x, "http://db.shop.svc.cluster.local:80"]}`, "", []string{"spec.args[1]" + dns}},
-		"own service, encoded":   {"v1", "Secret", `data: {url: ZGIuc2hvcC5zdmM=}`, "", []string{"data.url" + dns}},
-		"other names":            {"v1", "ConfigMap", `data: {a: db.other.svc, b: db.shop.svcs.example, c: db.myshop.svc}`, "", nil},
 	} {
 		source := parse(t, "{apiVersion: "+c.apiVersion+", kind: "+c.kind+", metadata: {name: a, namespace: shop}, "+c.body+"}")
 		before := source.DeepCopy()
-		got, warnings := owner.Copy(source, copies.StampFor(origin, source))
+		got, warnings := owner.Copy(source, hashed)
 		for _, key := range []string{"apiVersion", "kind", "metadata"} {
 			delete(got.Object, key)
 		}

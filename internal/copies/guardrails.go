@@ -11,13 +11,13 @@ import (
 )
 
 // Guardrail returns what to apply for one of the operator's objects in a namespace.
-func (o Owner) Guardrail(manifest workload.GuardrailObject, origin Origin) (*unstructured.Unstructured, error) {
+func (o Owner) Guardrail(manifest workload.GuardrailObject, namespace string) (*unstructured.Unstructured, error) {
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&manifest)
 	if err != nil {
 		return nil, fmt.Errorf("reading the %s %s of the SyncTarget: %w", manifest.Kind, manifest.Metadata.Name, err)
 	}
 	object := &unstructured.Unstructured{Object: content}
-	object.SetNamespace(o.Namespace(origin))
+	object.SetNamespace(namespace)
 	object.SetLabels(labels.Merge(manifest.Metadata.Labels, labels.Set{GuardrailLabel: string(o)}))
 	return object, nil
 }

@@ -15,6 +15,7 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/digest"
+	"github.com/landfall-project/landfall/internal/naming"
 	"github.com/landfall-project/landfall/internal/revision"
 	"github.com/landfall-project/landfall/placement"
 )
@@ -53,10 +54,19 @@ type Origin struct {
 	Namespace string              `json:"namespace"`
 }
 
-// Namespace returns the name that a workspace's namespace has on the cluster.
+// Namespace returns the hashed name of a workspace's namespace.
 func (o Owner) Namespace(origin Origin) string {
-	return "kcp-" + digest.Of(12, string(o), origin.Workspace.String(), origin.Namespace)
+	return naming.HashedPrefix + digest.Of(12, string(o), origin.Workspace.String(), origin.Namespace)
 }
+
+// Place is a namespace of a workspace, and the name that it has on the cluster.
+type Place struct {
+	Origin
+	Name string
+}
+
+// IsOriginal reports whether the namespace has its own name there.
+func (p Place) IsOriginal() bool { return p.Name == p.Namespace }
 
 // Stamp says what a copy was made from. A damaged one has only its Origin.
 type Stamp struct {
@@ -99,9 +109,10 @@ func (o Owner) StampOf(object metav1.Object) (Stamp, bool) {
 		return Stamp{}, false
 	}
 	// A stamp holds only in the namespace that it names, so a forged one cannot
-	// reach beyond the forger's own.
+	// reach beyond the forger's own. An original name does not say which target has made it.
 	home := cmp.Or(object.GetNamespace(), object.GetName())
-	if home != o.Namespace(stamp.Origin) {
+	isOriginal := home == stamp.Namespace && !naming.IsSystem(home) && object.GetLabels()[OwnerLabel] == string(o)
+	if !isOriginal && home != o.Namespace(stamp.Origin) {
 		return Stamp{}, false
 	}
 	// Controllers pass labels and annotations on to what they create.

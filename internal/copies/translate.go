@@ -24,13 +24,15 @@ var (
 	DeploymentKind     = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 	CronJobKind        = schema.GroupKind{Group: "batch", Kind: "CronJob"}
 	ServiceAccountKind = schema.GroupKind{Kind: "ServiceAccount"}
+	ServiceKind        = schema.GroupKind{Kind: "Service"}
+	NetworkPolicyKind  = schema.GroupKind{Group: "networking.k8s.io", Kind: "NetworkPolicy"}
 	StatefulSetKind    = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
 )
 
 // Copy returns what to apply for an object of a workspace, and warnings about
 // what will differ there. Of its metadata only the name and the user's own labels
 // and annotations cross: no owner reference, finalizer or key of kcp or Landfall.
-func (o Owner) Copy(source *unstructured.Unstructured, stamp Stamp) (*unstructured.Unstructured, []string) {
+func (o Owner) Copy(source *unstructured.Unstructured, place Place) (*unstructured.Unstructured, []string) {
 	content := maps.Clone(source.Object)
 	delete(content, "metadata")
 	delete(content, "status")
@@ -54,22 +56,21 @@ func (o Owner) Copy(source *unstructured.Unstructured, stamp Stamp) (*unstructur
 		warnings = retainClaims(copied)
 	}
 	dropReservedKeys(copied.Object, "spec", "template", "metadata")
-	warnings = append(warnings, unresolvableNames(source)...)
 
 	copied.SetName(source.GetName())
-	copied.SetNamespace(o.Namespace(stamp.Origin))
-	o.mark(copied, stamp, usersKeys(source.GetLabels()), usersKeys(source.GetAnnotations()))
+	copied.SetNamespace(place.Name)
+	o.mark(copied, StampFor(place.Origin, source), UsersKeys(source.GetLabels()), UsersKeys(source.GetAnnotations()))
 	return copied, warnings
 }
 
-// CopyNamespace returns what to apply for a namespace. It has the operator's labels
-// and none of the tenant's: namespace labels choose the PodSecurity level, and
-// which webhooks and network policies apply.
-func (o Owner) CopyNamespace(stamp Stamp, operatorLabels map[string]string) *unstructured.Unstructured {
+// CopyNamespace returns what to apply for a namespace. It has the operator's labels,
+// and the tenant's only under private keys: namespace labels choose the PodSecurity
+// level, and which webhooks and network policies apply.
+func (o Owner) CopyNamespace(name string, stamp Stamp, tenantLabels, operatorLabels map[string]string) *unstructured.Unstructured {
 	namespace := &unstructured.Unstructured{}
 	namespace.SetGroupVersionKind(NamespaceKind.WithVersion("v1"))
-	namespace.SetName(o.Namespace(stamp.Origin))
-	o.mark(namespace, stamp, operatorLabels, nil)
+	namespace.SetName(name)
+	o.mark(namespace, stamp, labels.Merge(operatorLabels, privateLabels(stamp.Origin, tenantLabels)), nil)
 	return namespace
 }
 
@@ -85,7 +86,8 @@ func isReserved(key string) bool {
 	return placement.IsBookkeeping(key) || strings.HasPrefix(key, "workload.kcp.io/") || key == RolloutAnnotation
 }
 
-func usersKeys(pairs map[string]string) map[string]string {
+// UsersKeys returns the labels or annotations that a copy gets.
+func UsersKeys(pairs map[string]string) map[string]string {
 	kept := maps.Clone(pairs)
 	maps.DeleteFunc(kept, func(key, _ string) bool { return isReserved(key) })
 	return kept

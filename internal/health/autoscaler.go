@@ -3,6 +3,7 @@ package health
 import (
 	"regexp"
 	"strings"
+	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,21 @@ import (
 
 // somePod is another one each time that the controller looks.
 var somePod = regexp.MustCompile(` of Pod \S+`)
+
+// metricsGrace is for new pods, which have no metrics for a minute or so in every rollout.
+const metricsGrace = 5 * time.Minute
+
+// withoutMetrics is an autoscaler that cannot read them.
+type withoutMetrics struct {
+	since   time.Time
+	message string
+}
+
+func (s withoutMetrics) diagnose(d *diagnosis) {
+	if d.hasPassed(metricsGrace, s.since) {
+		d.Warning = "it does not scale: " + s.message
+	}
+}
 
 func assessAutoscaler(autoscaler *autoscalingv2.HorizontalPodAutoscaler, a *Assessment) {
 	if a.Health.Status != workload.HealthCurrent || len(autoscaler.Status.Conditions) == 0 {
@@ -24,8 +40,7 @@ func assessAutoscaler(autoscaler *autoscalingv2.HorizontalPodAutoscaler, a *Asse
 		case condition.Reason == "ScalingDisabled":
 			a.Health = workload.Health{Status: workload.HealthCurrent, Reason: workload.HealthReasonSuspended, Message: "its target is scaled to zero"}
 		case ofMetrics && strings.HasPrefix(condition.Reason, "FailedGet"):
-			// New pods have no metrics for a minute or so, in every rollout.
-			a.Warning = "it does not scale: " + somePod.ReplaceAllString(condition.Message, "")
+			a.subject = withoutMetrics{condition.LastTransitionTime.Time, somePod.ReplaceAllString(condition.Message, "")}
 		default:
 			a.blame(cause{workload.HealthReasonCannotScale, "it cannot scale: " + condition.Message})
 			return

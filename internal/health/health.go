@@ -45,7 +45,7 @@ var assessors = map[schema.GroupVersionKind]func(*unstructured.Unstructured, *As
 	copies.JobKind.WithVersion("v1"):                                       typed(assessJob),
 	copies.CronJobKind.WithVersion("v1"):                                   typed(assessCronJob),
 	copies.ClaimKind.WithVersion("v1"):                                     typed(assessClaim),
-	serviceKind.WithVersion("v1"):                                          typed(assessService),
+	copies.ServiceKind.WithVersion("v1"):                                   typed(assessService),
 	ingressKind.WithVersion("v1"):                                          typed(assessIngress),
 	{Group: "autoscaling", Version: "v2", Kind: "HorizontalPodAutoscaler"}: typed(assessAutoscaler),
 }

@@ -91,7 +91,6 @@ func TestWhatACopyTellsByItself(t *testing.T) {
 		"autoscaler at work":               {able + `{type: ScalingActive, status: "True"}, {type: ScalingLimited, status: "False"}]}}`, "Current"},
 		"autoscaler without its target":    {autoscaler + `{type: AbleToScale, status: "False", reason: FailedGetScale, message: gone}]}}`, "InProgress/CannotScale: it cannot scale: gone"},
 		"autoscaler beside another":        {able + `{type: ScalingActive, status: "False", reason: AmbiguousSelector, message: two}]}}`, "InProgress/CannotScale: it cannot scale: two"},
-		"autoscaler without metrics":       {able + `{type: ScalingActive, status: "False", reason: FailedGetResourceMetric, message: none of Pod web-x}]}}`, "Current; warning: it does not scale: none"},
 		"autoscaler at zero":               {able + `{type: ScalingActive, status: "False", reason: ScalingDisabled}]}}`, "Current/Suspended: its target is scaled to zero"},
 		"Ready of this generation":         {widget + `observedGeneration: 2}]}}`, "Current"},
 		"Ready of no generation":           {widget + `}]}}`, "Current"},

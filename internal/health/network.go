@@ -12,10 +12,7 @@ import (
 // mostNodePorts is the limit of a record's list.
 const mostNodePorts = 100
 
-var (
-	serviceKind = schema.GroupKind{Kind: "Service"}
-	ingressKind = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
-)
+var ingressKind = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
 
 // loadBalancer is a Service that has no address yet.
 type loadBalancer struct{ uid types.UID }

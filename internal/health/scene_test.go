@@ -308,3 +308,14 @@ func TestCronJob(t *testing.T) {
 		"no right to see": once("Unknown: the syncer cannot watch its runs: ask the operator", plain, `{kind: Forbidden}`),
 	})
 }
+
+func TestAutoscalerWithoutMetrics(t *testing.T) {
+	since := func(seconds int) string {
+		return `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, status: {conditions: [
+			{type: ScalingActive, status: "False", reason: FailedGetResourceMetric, message: none of Pod web-x, lastTransitionTime: ` + ago(seconds) + `}]}}`
+	}
+	tell(t, map[string]story{
+		"in a rollout": once("Current; again in 4m0s", since(60)),
+		"for long":     once("Current; warning: it does not scale: none", since(300)),
+	})
+}

@@ -5,6 +5,7 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/builtin"
+	"github.com/landfall-project/landfall/internal/copies"
 )
 
 // StageOf says how far controllers have taken a custom object, a load balancer or an
@@ -14,7 +15,7 @@ func StageOf(object *unstructured.Unstructured) workload.Stage {
 	serviceType, _, _ := unstructured.NestedString(object.Object, "spec", "type")
 	status, _ := object.Object["status"].(map[string]any)
 	switch {
-	case kind == serviceKind && serviceType == "LoadBalancer", kind == ingressKind:
+	case kind == copies.ServiceKind && serviceType == "LoadBalancer", kind == ingressKind:
 		if addresses, _, _ := unstructured.NestedSlice(status, "loadBalancer", "ingress"); len(addresses) > 0 {
 			return workload.StageReady
 		}

@@ -21,9 +21,13 @@ func variables() []admissionv1.Variable {
 		{Name: "sendsDifferences", Expression: `variables.manager in ['kubectl-client-side-apply', 'kubectl-edit', 'kubectl-set', 'helm', 'argocd-controller']`},
 		{Name: "entries", Expression: entriesOf("object")},
 		{Name: "oldEntries", Expression: entriesOf("oldObject")},
+		// kubectl rollout undo replaces the whole template. It names no manager, so its entry gets the program's name.
+		{Name: "undoes", Expression: `variables.manager == '' && object.metadata.?managedFields.orValue([]).exists(e,
+  e.?manager.orValue('') == 'kubectl' && e.operation == 'Update' && !has(e.subresource) &&
+  !oldObject.metadata.?managedFields.orValue([]).exists(o, o.?manager == e.?manager && o.operation == 'Update' && o.?time == e.?time))`},
 		// A server-side apply stamps its entry with the time. That has whole seconds, so
 		// a manager that only ever applies is also believed if no update has left a trace.
-		{Name: "writesWholeLists", Expression: `variables.manager in ['kubectl-replace', 'kubectl-rollout'] ||
+		{Name: "writesWholeLists", Expression: `variables.manager in ['kubectl-replace', 'kubectl-rollout'] || variables.undoes ||
   variables.entries.exists(e, e.operation == 'Apply' && (
     !variables.oldEntries.exists(o, o.operation == 'Apply' && o.?time == e.?time) ||
     !variables.sendsDifferences && variables.entries.all(u, u.operation == 'Apply' || u in variables.oldEntries)))`},

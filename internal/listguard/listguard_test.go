@@ -122,6 +122,8 @@ func TestWrites(t *testing.T) {
 		"someone else's apply proves nothing":  {clientSide, deployment(two), deployment(newImage, applied("kubectl", "1")), "--server-side"},
 		"Helm deletes, client-side after all":  {"helm", deployment(two, applied("helm", "1")), deployment(zombie, applied("helm", "1")), "--server-side=true"},
 		"an update by a manager that applies":  {"flux", deployment(two, applied("flux", "1")), deployment(newImage, applied("flux", "1"), entry("flux", "Update", "2")), "Use server-side"},
+		"rollout undo":                         {"", deployment(two, entry("kubectl", "Update", "1")), deployment(newImage, entry("kubectl", "Update", "2")), ""},
+		"a program's patch after an undo":      {"", deployment(two, entry("kubectl", "Update", "1")), deployment(newImage, entry("kubectl", "Update", "1")), "Use server-side"},
 		"a finalizer takes the others with it": {"", parse(`{metadata: {finalizers: [a]}}`), parse(`{metadata: {finalizers: [b]}}`), "metadata.finalizers"},
 		"a finalizer is removed":               {"kubectl-patch", parse(`{metadata: {finalizers: [a, b]}}`), parse(`{metadata: {finalizers: [b]}}`), ""},
 		"the last finalizer is removed":        {"", parse(`{metadata: {finalizers: [a]}}`), parse(`{metadata: {finalizers: []}}`), ""},

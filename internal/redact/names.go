@@ -17,7 +17,10 @@ type shape struct {
 
 var (
 	clusterNamespace = regexp.MustCompile(`(kcp-[a-z0-9]{12})(?:/[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?|[a-z0-9]*)`)
-	identityShape    = shape{"system", regexp.MustCompile(`system(?::|%3[Aa])(?:serviceaccounts?|node)(?:(?::|%3[Aa])[\w.-]*\w){1,2}`)}
+	// An original name is often a common word, so it counts only where a namespace stands.
+	pathShape      = shape{"/", regexp.MustCompile(`[\w-]+(?:/[\w.-]*\w)+`)}
+	namespaceShape = shape{"amespace", regexp.MustCompile(`[Nn]amespaces?["'\\:= ]+([a-z0-9][-a-z0-9]*)`)}
+	identityShape  = shape{"system", regexp.MustCompile(`system(?::|%3[Aa])(?:serviceaccounts?|node)(?:(?::|%3[Aa])[\w.-]*\w){1,2}`)}
 	// A node's name has a digit or a separator, which the words that can also follow lack.
 	nodeShape     = shape{"node ", regexp.MustCompile(`\b(?:on|to|from) node "?([a-z]*[-.0-9][-.a-z0-9]*[a-z0-9]|[a-z]+[0-9])`)}
 	ipv6Candidate = regexp.MustCompile(`[\w.]*:[\w.]*:[\w.:]*`)
@@ -61,8 +64,11 @@ func (f *nameFinder) findNames(text string) []edit {
 		edits = appendOccurrences(edits, text, name, hiddenMark)
 	}
 	for name, usersName := range f.Renames {
-		edits = appendOccurrences(edits, text, name, oneLine(usersName))
+		if name != usersName {
+			edits = appendOccurrences(edits, text, name, oneLine(usersName))
+		}
 	}
+	edits = append(edits, f.findOriginalNames(text)...)
 	for _, e := range append(identityShape.find(text), nodeShape.find(text)...) {
 		if !f.userWrote(text[e.start:e.end]) {
 			edits = append(edits, edit{e, hiddenMark})
@@ -76,6 +82,24 @@ func (f *nameFinder) findNames(text string) []edit {
 		namespace := text[m[2]:m[3]]
 		if _, ours := f.Renames[namespace]; !ours && !splitsWord(text, m[3]) && !f.userWrote(namespace) {
 			edits = append(edits, edit{extent{m[0], m[1]}, hiddenMark})
+		}
+	}
+	return edits
+}
+
+func (f *nameFinder) findOriginalNames(text string) (edits []edit) {
+	if f.IsAnothers == nil {
+		return nil
+	}
+	// What follows such a name in a path is theirs too.
+	for _, e := range append(pathShape.find(text), namespaceShape.find(text)...) {
+		whole := text[e.start:e.end]
+		for part := range strings.SplitSeq(whole, "/") {
+			if f.IsAnothers(part) && !f.userWrote(whole) {
+				edits = append(edits, edit{e, hiddenMark})
+				break
+			}
+			e.start += len(part) + len("/")
 		}
 	}
 	return edits

@@ -44,6 +44,8 @@ type Scope struct {
 	Renames map[string]string
 	// Hidden are further strings that the tenant must not see.
 	Hidden []string
+	// IsAnothers reports whether a namespace whose name is not hashed is another tenant's. It may be nil.
+	IsAnothers func(namespace string) bool
 }
 
 // Scrubber redacts the texts of one Scope. It is not safe for concurrent use.

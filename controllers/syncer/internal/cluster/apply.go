@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,8 +23,13 @@ func (o Object) ApplyObject(ctx context.Context, d decide.Decision, source *unst
 	if err := copies.CheckDepth(source); err != nil {
 		return decide.Outcome{}, Refusal{workload.ReasonInvalid, err.Error()}
 	}
-	desired, warnings := o.client.Owner.Copy(source, copies.StampFor(o.origin, source))
+	desired, warnings := o.client.Owner.Copy(source, o.place)
 	warn(ctx, warnings...)
+	if d.Variant.SelectsNamespaces {
+		if err := o.translateSelectors(ctx, d.Copy, source.GetGeneration(), desired); err != nil {
+			return decide.Outcome{}, err
+		}
+	}
 	if d.Variant.HoldTTL {
 		unstructured.RemoveNestedField(desired.Object, "spec", "ttlSecondsAfterFinished")
 	}
@@ -50,8 +56,11 @@ func (o Object) ApplyObject(ctx context.Context, d decide.Decision, source *unst
 }
 
 // ApplyNamespace makes the copy of a namespace, and puts the result in the cache.
-func (o Object) ApplyNamespace(ctx context.Context, d decide.Decision, stamp copies.Stamp, labels map[string]string, cache *mirror.Mirror[decide.Copy]) (decide.Outcome, error) {
-	_, outcome, err := o.apply(ctx, d, o.client.Owner.CopyNamespace(stamp, labels), cache)
+func (o Object) ApplyNamespace(ctx context.Context, d decide.Decision, source *decide.NamespaceSource, operatorLabels map[string]string, cache *mirror.Mirror[decide.Copy]) (decide.Outcome, error) {
+	if len(source.Labels) > copies.MaxNamespaceLabels {
+		return decide.Outcome{}, Refusal{workload.ReasonTooLarge, fmt.Sprintf("a namespace can have at most %d labels", copies.MaxNamespaceLabels)}
+	}
+	_, outcome, err := o.apply(ctx, d, o.client.Owner.CopyNamespace(o.name, source.Stamp, source.Labels, operatorLabels), cache)
 	return outcome, err
 }
 

@@ -76,32 +76,35 @@ type Refusal struct {
 
 func (r Refusal) Error() string { return r.Message }
 
+// ErrNameTaken is for a namespace. It does not say who has the name.
+var ErrNameTaken = Refusal{workload.ReasonConflict, "the target keeps namespaces' names, and this one is taken there: use another name, or another target"}
+
 // Object is the place of one copy on the cluster.
 type Object struct {
 	client   *Client
 	resource dynamic.ResourceInterface
 	kind     provider.Kind
 	name     string
-	origin   copies.Origin
-	// holdsCopies is true for a namespace in which the syncer is known to have made some.
-	holdsCopies bool
+	place    copies.Place
+	proof    Proof
 }
 
 // Object returns the place of an object's copy.
-func (c *Client) Object(kind provider.Kind, origin copies.Origin, name string) Object {
-	return Object{client: c, resource: c.Dynamic.Resource(kind.GroupVersionResource()).Namespace(c.Owner.Namespace(origin)), kind: kind, name: name, origin: origin}
+func (c *Client) Object(kind provider.Kind, place copies.Place, name string) Object {
+	return Object{client: c, resource: c.Dynamic.Resource(kind.GroupVersionResource()).Namespace(place.Name), kind: kind, name: name, place: place}
 }
 
 // Namespace returns the place of a namespace's copy.
-func (c *Client) Namespace(origin copies.Origin) Object {
-	return Object{client: c, resource: c.Dynamic.Resource(NamespaceKind.GroupVersionResource()), kind: NamespaceKind, name: c.Owner.Namespace(origin), origin: origin}
+func (c *Client) Namespace(place copies.Place, proof Proof) Object {
+	return Object{client: c, resource: c.Dynamic.Resource(NamespaceKind.GroupVersionResource()), kind: NamespaceKind, name: place.Name, place: place, proof: proof}
 }
 
-// Holding says whether a namespace has copies in it. A namespace is nothing but labels and
-// annotations, so once it has lost them all, only those copies show that the syncer has made it.
-func (o Object) Holding(holdsCopies bool) Object {
-	o.holdsCopies = holdsCopies
-	return o
+// Proof shows that the syncer has made a namespace which has lost its labels and annotations, and so all that it was.
+type Proof struct {
+	// HoldsCopies counts for a hashed name, which nobody else wants.
+	HoldsCopies bool
+	// UID counts for an original name, which another workspace or target may have taken since.
+	UID types.UID
 }
 
 // isDefaultAccount reports whether this is the ServiceAccount that the cluster itself
@@ -126,8 +129,12 @@ func (o Object) Find(ctx context.Context) (decide.Outcome, error) {
 // copyOf returns nil if the object is not this target's copy. What the syncer has applied is one, whatever has become of its stamp.
 func (o Object) copyOf(live *unstructured.Unstructured) *decide.Copy {
 	stamp, ours := o.client.Owner.StampOf(live)
-	if !ours {
-		stamp, ours = copies.Stamp{Origin: o.origin}, copies.AppliedFields(live, copies.FieldManager) != nil || o.holdsCopies
+	switch {
+	case ours && stamp.Origin == o.place.Origin:
+	case o.kind == NamespaceKind && o.place.IsOriginal():
+		stamp, ours = copies.Stamp{Origin: o.place.Origin}, live.GetUID() == o.proof.UID
+	default:
+		stamp, ours = copies.Stamp{Origin: o.place.Origin}, copies.AppliedFields(live, copies.FieldManager) != nil || o.proof.HoldsCopies
 	}
 	if !ours || live.GetLabels()[copies.GuardrailLabel] != "" {
 		return nil
@@ -155,6 +162,8 @@ func (o Object) explain(ctx context.Context, d decide.Decision, err error) (deci
 	switch copied := o.copyOf(live); {
 	case copied != nil, d.Copy != nil:
 		return found(copied)
+	case o.kind == NamespaceKind && o.place.IsOriginal():
+		return decide.Outcome{}, ErrNameTaken
 	case o.kind == NamespaceKind:
 		return decide.Outcome{}, Refusal{workload.ReasonNamespaceUnavailable, "its name on the cluster belongs to a namespace that Landfall did not create"}
 	default:

@@ -16,7 +16,7 @@ import (
 )
 
 func TestOnlyEvidenceDestroysAVolume(t *testing.T) {
-	origin := copies.Origin{Workspace: "tenant", Namespace: "shop"}
+	place := copies.Place{Origin: copies.Origin{Workspace: "tenant", Namespace: "shop"}, Name: "shop"}
 	claimKind := provider.Kind{Version: "v1", Resource: VolumeClaims.Resource, Kind: copies.ClaimKind.Kind}
 	for action, destroys := range map[decide.Action]string{
 		decide.DeleteIfGone: claimKind.Kind, decide.DeleteWithVolumes: NamespaceKind.Kind,
@@ -28,7 +28,7 @@ func TestOnlyEvidenceDestroysAVolume(t *testing.T) {
 			return true, &metav1.List{Items: []runtime.RawExtension{{Object: &metav1.PartialObjectMetadata{}}}}, nil
 		})
 		client := &Client{Dynamic: dynamic, Metadata: metadata}
-		for _, object := range []Object{client.Object(claimKind, origin, "data"), client.Namespace(origin)} {
+		for _, object := range []Object{client.Object(claimKind, place, "data"), client.Namespace(place, Proof{})} {
 			for _, confirmed := range []bool{false, true} {
 				dynamic.ClearActions()
 				_, err := object.Delete(t.Context(), decide.Decision{Action: action, Copy: &decide.Copy{}, Stored: &records.Record{ClaimDeleted: confirmed}})

@@ -21,17 +21,17 @@ var GuardrailResources = map[string]schema.GroupVersionResource{
 }
 
 // ApplyGuardrail puts one of the operator's objects in a namespace's copy.
-func (c *Client) ApplyGuardrail(ctx context.Context, origin copies.Origin, manifest workload.GuardrailObject) (*unstructured.Unstructured, error) {
-	desired, err := c.Owner.Guardrail(manifest, origin)
+func (c *Client) ApplyGuardrail(ctx context.Context, namespace string, manifest workload.GuardrailObject) (*unstructured.Unstructured, error) {
+	desired, err := c.Owner.Guardrail(manifest, namespace)
 	if err != nil {
 		return nil, err
 	}
-	return forceApply(ctx, c.Dynamic.Resource(GuardrailResources[manifest.Kind]).Namespace(c.Owner.Namespace(origin)), desired, copies.GuardrailManager)
+	return forceApply(ctx, c.Dynamic.Resource(GuardrailResources[manifest.Kind]).Namespace(namespace), desired, copies.GuardrailManager)
 }
 
 // DeleteGuardrail deletes an object of a guardrail's kind, if it still has that UID.
-func (c *Client) DeleteGuardrail(ctx context.Context, origin copies.Origin, kind, name string, uid types.UID) error {
-	err := c.Dynamic.Resource(GuardrailResources[kind]).Namespace(c.Owner.Namespace(origin)).Delete(ctx, name, *metav1.NewPreconditionDeleteOptions(string(uid)))
+func (c *Client) DeleteGuardrail(ctx context.Context, namespace, kind, name string, uid types.UID) error {
+	err := c.Dynamic.Resource(GuardrailResources[kind]).Namespace(namespace).Delete(ctx, name, *metav1.NewPreconditionDeleteOptions(string(uid)))
 	if kcp.IsMissing(err, name) {
 		return nil
 	}

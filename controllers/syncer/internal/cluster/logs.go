@@ -11,7 +11,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	api "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
-	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/requests"
 )
 
@@ -20,7 +19,7 @@ const logOverread = 8
 
 // ReadLog completes a log with its last lines after its cursor, up to so many bytes, and moves the cursor on.
 // A Problem that it gives is in the node's words.
-func (c *Client) ReadLog(ctx context.Context, origin copies.Origin, log requests.Log, spec api.LogRequestSpec, limit int) (requests.Log, error) {
+func (c *Client) ReadLog(ctx context.Context, namespace string, log requests.Log, spec api.LogRequestSpec, limit int) (requests.Log, error) {
 	mostLogRead := int64(logOverread * limit)
 	asked := ptr.Deref(spec.TailLines, requests.MaxLogLines+1)
 	// A request for no lines still learns where the log ends.
@@ -32,7 +31,7 @@ func (c *Client) ReadLog(ctx context.Context, origin copies.Origin, log requests
 		options.SinceSeconds, options.SinceTime = nil, new(metav1.NewTime(time.Unix(0, log.UnixNano)))
 	}
 	for {
-		stream, err := c.Core.Pods(c.Owner.Namespace(origin)).GetLogs(log.Pod, &options).Stream(ctx)
+		stream, err := c.Core.Pods(namespace).GetLogs(log.Pod, &options).Stream(ctx)
 		if err != nil {
 			return log, err
 		}

@@ -13,7 +13,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	api "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
-	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/requests"
 )
 
@@ -47,7 +46,7 @@ func TestReadLogGivesTheEnd(t *testing.T) {
 		case 2:
 			log.UnixNano, first = int64(len(lines)-some), len(lines)-some
 		}
-		got, err := client.ReadLog(t.Context(), copies.Origin{}, log, spec, limit)
+		got, err := client.ReadLog(t.Context(), "shop", log, spec, limit)
 		asked, text := strings.Join(lines[first:], ""), string(got.Text)
 		if err != nil || !strings.HasSuffix("\n"+asked, "\n"+text) || len(text) > limit || got.Cut != (text != asked) || got.UnixNano != int64(len(lines)) || got.Cut && len(text) < limit/4 {
 			t.Errorf("seed %d: got %d of %d bytes up to line %d of %d, cut %t: %v", seed, len(text), len(asked), got.UnixNano, len(lines), got.Cut, err)
@@ -56,7 +55,7 @@ func TestReadLogGivesTheEnd(t *testing.T) {
 
 	const failure = "unable to retrieve container logs for containerd://0123"
 	for _, lines = range [][]string{{failure}, {"2026-01-01T00:00:00Z text\n", failure}} {
-		got, err := client.ReadLog(t.Context(), copies.Origin{}, requests.Log{LogCursor: api.LogCursor{Pod: "web"}}, api.LogRequestSpec{}, limit)
+		got, err := client.ReadLog(t.Context(), "shop", requests.Log{LogCursor: api.LogCursor{Pod: "web"}}, api.LogRequestSpec{}, limit)
 		if err != nil || got.Problem != failure || string(got.Text) != strings.Join(lines[:len(lines)-1], "") {
 			t.Errorf("got the text %q and the problem %q, want the kubelet's error as the problem: %v", got.Text, got.Problem, err)
 		}

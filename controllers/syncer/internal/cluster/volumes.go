@@ -13,7 +13,7 @@ import (
 
 // protectVolumes makes sure, without any cache, that no volume would go with the copy. It is false if one would.
 func (o Object) protectVolumes(ctx context.Context) (safe bool, err error) {
-	claims, err := o.client.Metadata.Resource(VolumeClaims).Namespace(o.client.Owner.Namespace(o.origin)).List(ctx, metav1.ListOptions{})
+	claims, err := o.client.Metadata.Resource(VolumeClaims).Namespace(o.place.Name).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return false, fmt.Errorf("checking for volumes: %w", err)
 	}

@@ -91,6 +91,8 @@ type Decision struct {
 	volumes    volumeLedger
 	// report is nil unless the copy has been assessed.
 	report *health.Report
+	// nameWarnings is nil unless the source has been searched.
+	nameWarnings *[]string
 	// claimCreated is what the record says unless Source has a copy.
 	claimCreated *metav1.Time
 }
@@ -140,6 +142,11 @@ func (d Decision) Status(now time.Time) (next workload.RecordStatus, changed boo
 	next.AppliedDigest, next.Placements, next.ClaimCreated, next.Stage = d.Digest, d.Placements, d.claimCreated, previous.Stage
 	d.volumes.store(&next)
 	d.storeReport(&next)
+	if d.Copy == nil {
+		next.OriginalNameUID = previous.OriginalNameUID
+	} else if d.Copy.OriginalName {
+		next.OriginalNameUID = d.Copy.UID
+	}
 	if d.Source != nil && d.HasCopy() {
 		next.ClaimCreated = d.Source.ClaimCreated
 		if d.Copy.Stage == "" || progress.Trails(next.Stage, d.Copy.Stage) {

@@ -19,6 +19,7 @@ import (
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/digest"
 	"github.com/landfall-project/landfall/internal/health"
+	"github.com/landfall-project/landfall/internal/hostnames"
 	"github.com/landfall-project/landfall/internal/leftover"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/placement"
@@ -69,6 +70,9 @@ type Source struct {
 	Content copies.Packed
 	// ShowsImmutable is true if its status tells of an edit that was refused so.
 	ShowsImmutable bool
+	// SelectsNamespaces is true if it has a selector or a list of them, and Mentions has those that its text may name.
+	SelectsNamespaces bool
+	Mentions          hostnames.Mentions
 }
 
 // With returns the same source with, or without, its content.
@@ -104,6 +108,7 @@ func NewSource(kind provider.Kind, u *unstructured.Unstructured, now time.Time) 
 	if kind.GroupKind() == AutoscalerKind && !s.Skipped {
 		s.Scales = ScaledBy(u)
 	}
+	s.SelectsNamespaces, s.Mentions = copies.SelectsNamespaces(u), hostnames.MentionsIn(u)
 	u.SetManagedFields(nil)
 	if !kind.HasStatus {
 		// A status write sends the metadata back whole; nothing else needs this.
@@ -143,6 +148,8 @@ type Copy struct {
 	AsApplied bool
 	// Standby is true for a CronJob that is suspended while another target runs it.
 	Standby bool
+	// OriginalName is true for a namespace that has its own name.
+	OriginalName bool
 	// Suspended is its spec.suspend.
 	Suspended bool
 	// Containers names those of its pod template, if it has one.
@@ -190,6 +197,7 @@ func NewCopy(u *unstructured.Unstructured, stamp copies.Stamp) *Copy {
 		Stage:      health.StageOf(u),
 		Status:     copies.Pack(copies.StatusOf(u)),
 	}
+	c.OriginalName = u.GetNamespace() == "" && u.GetName() == stamp.Namespace
 	c.Suspended, _, _ = unstructured.NestedBool(u.Object, "spec", "suspend")
 	if deleted := u.GetDeletionTimestamp(); deleted != nil {
 		c.Deletion = &Deletion{deleted.Time, u.GetFinalizers()}

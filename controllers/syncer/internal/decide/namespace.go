@@ -9,6 +9,7 @@ import (
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/digest"
 	"github.com/landfall-project/landfall/internal/evidence"
+	"github.com/landfall-project/landfall/internal/naming"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/records"
 	"github.com/landfall-project/landfall/placement"
@@ -50,6 +51,7 @@ type NamespaceState struct {
 // NamespaceSource is a namespace of a workspace that is not terminating.
 type NamespaceSource struct {
 	Stamp      copies.Stamp
+	Labels     map[string]string
 	Assignment placement.Assignment
 	// VolumesReleased and AcceptedLoss are from its annotations.
 	VolumesReleased bool
@@ -191,6 +193,18 @@ func keepNamespace(in NamespaceInput, source *NamespaceSource, d Decision, now t
 	return d.write(workload.StateSynced).try(Apply, d.applyOperation(), now)
 }
 
+// TakesOriginalName reports whether the copy of a namespace that has none is to get that namespace's own name.
+// One that has started on the target goes by its record, since a copy that has lost its marks is in no cache.
+func TakesOriginalName(policy workload.NamespacePolicy, name string, previous *workload.RecordStatus) bool {
+	switch {
+	case previous.OriginalNameUID != "":
+		return !naming.IsReserved(policy, name)
+	case previous.AppliedDigest != "", previous.AppliedRevision != "":
+		return false
+	}
+	return naming.IsKept(policy, name)
+}
+
 // aboutUnplaced carries over what the record of a namespace that is not placed must go on saying.
 func aboutUnplaced(in NamespaceInput, d Decision) Decision {
 	d = d.aboutRemoval()
@@ -256,7 +270,8 @@ func StateOf(in NamespaceInput, d Decision) NamespaceState {
 }
 
 // NamespaceDigest changes with the operator's policy, and with any change on the
-// cluster to what that policy put there. Its inputs are stored.
+// cluster to what that policy put there. Its inputs are stored. The last
+// one has a namespace from release 230b740 applied once more, to get the labels that selectors need.
 func NamespaceDigest(namespace *Copy, guardrails []string, policyDigest string) string {
-	return digest.Of(13, append(slices.Sorted(slices.Values(guardrails)), namespace.Fields, policyDigest)...)
+	return digest.Of(13, append(slices.Sorted(slices.Values(guardrails)), namespace.Fields, policyDigest, "selectors")...)
 }

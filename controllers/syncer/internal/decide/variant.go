@@ -20,16 +20,22 @@ type Variant struct {
 	HoldTTL bool
 	// Standby suspends a CronJob that another target still runs. The copy itself says so, and Digest need not.
 	Standby bool
+	// SelectsNamespaces has its selectors translated. Release 230b740 applied them as they were.
+	SelectsNamespaces bool
 }
 
 // Digest is a record's appliedDigest. Its inputs are stored: with others, an upgrade would apply every object again.
 func (v Variant) Digest(c *Copy) string {
-	return digest.Of(13, c.Fields, strconv.FormatBool(v.Autoscaled), strconv.FormatBool(v.HoldTTL), strconv.FormatBool(v.Revised))
+	parts := []string{c.Fields, strconv.FormatBool(v.Autoscaled), strconv.FormatBool(v.HoldTTL), strconv.FormatBool(v.Revised)}
+	if v.SelectsNamespaces {
+		parts = append(parts, "selectors")
+	}
+	return digest.Of(13, parts...)
 }
 
 // variantOf is not known for a copy with replicas while the cluster's autoscalers are not.
 func variantOf(in ObjectInput, d Decision) (v Variant, known bool) {
-	v.Revised, v.Standby = in.Kind.Revised, d.Copy != nil && d.Copy.Standby
+	v.Revised, v.Standby, v.SelectsNamespaces = in.Kind.Revised, d.Copy != nil && d.Copy.Standby, d.Source.SelectsNamespaces
 	if in.Kind.GroupKind() == copies.JobKind {
 		v.HoldTTL = !isFinished(d.Previous().Health) || (in.Namespace.WritesStatus || !in.Namespace.Active) && d.Source.Finished == nil
 	}

@@ -1,0 +1,54 @@
+package decide
+
+import (
+	"slices"
+	"strings"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/refusal"
+)
+
+// These start the warnings that can change with no apply. The others last as long as their apply does.
+const (
+	healthWarning = "Health: "
+	nameWarning   = "DNS: "
+)
+
+// isStanding also knows the words in which release 230b740 warned of names.
+func isStanding(warning string) bool {
+	return strings.HasPrefix(warning, healthWarning) || strings.HasPrefix(warning, nameWarning) || strings.Contains(warning, " names a service as <service>")
+}
+
+// warningsOf returns those of one kind, without their prefix.
+func warningsOf(record *workload.RecordStatus, prefix string) (found []string) {
+	for _, warning := range record.Warnings {
+		if text, is := strings.CutPrefix(warning, prefix); is {
+			found = append(found, text)
+		}
+	}
+	return found
+}
+
+// WithNameWarnings returns the decision with all that there is to say of names that will not resolve.
+func (d Decision) WithNameWarnings(warnings []string) Decision {
+	d.nameWarnings = &warnings
+	return d
+}
+
+// allWarnings returns a record's next. If there are too many, those of the apply give way.
+func (d Decision) allWarnings(ofApply []string, ofHealth string) []string {
+	var names, standing []string
+	if d.nameWarnings != nil {
+		names = *d.nameWarnings
+	} else if d.Source != nil {
+		names = warningsOf(d.Previous(), nameWarning)
+	}
+	for _, text := range names {
+		standing = append(standing, nameWarning+text)
+	}
+	if warning := healthWarning + ofHealth; ofHealth != "" {
+		standing = append(standing, strings.ToValidUTF8(warning[:min(len(warning), workload.MaxMessageBytes)], ""))
+	}
+	ofApply = slices.DeleteFunc(slices.Clone(ofApply), isStanding)
+	return append(ofApply[:min(len(ofApply), refusal.MaxWarnings-len(standing))], standing...)
+}
