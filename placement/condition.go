@@ -10,8 +10,8 @@ import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 )
 
-// condition is a metav1.Condition without its type and time. Its message holds no count,
-// so a change of counts alone changes no condition.
+// condition is a metav1.Condition without its type and time. Only Warning's message holds
+// a count, so a change of counts alone changes no other condition.
 type condition struct {
 	status          metav1.ConditionStatus
 	reason, message string

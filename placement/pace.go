@@ -70,6 +70,7 @@ func (p *Pacer) Admit(stored, next *scheduling.PlacementStatus, now time.Time) (
 func withoutCounts(status *scheduling.PlacementStatus) scheduling.PlacementStatus {
 	stripped := *status
 	stripped.Counts, stripped.Display.Synced = nil, ""
+	stripped.Conditions = withoutWarningCount(status.Conditions)
 	stripped.Targets = slices.Clone(status.Targets)
 	for i := range stripped.Targets {
 		stripped.Targets[i].Counts, stripped.Targets[i].ErrorSummary = workload.Counts{}, nil

@@ -17,6 +17,7 @@ import (
 func (pl *planner) report() {
 	var (
 		active, removing *targetReport
+		warned           *targetReport
 		retained         *condition
 		names            []string
 	)
@@ -30,6 +31,9 @@ func (pl *planner) report() {
 			removing = cmp.Or(removing, r)
 		}
 		retained = cmp.Or(retained, r.volumesRetained())
+		if r.warnings.count > 0 && (warned == nil || r.warnings.level > warned.warnings.level) {
+			warned = r
+		}
 	}
 	if removing != nil && !pl.deleting() {
 		pl.migrating = cmp.Or(pl.migrating, new(conditionFalse(scheduling.ReasonRemoving, removing.synced.message)))
@@ -51,7 +55,13 @@ func (pl *planner) report() {
 	}
 
 	conditions := conditionList{stored: pl.stored.Status.Conditions, generation: pl.stored.Generation, now: pl.now}
-	conditions.add(scheduling.ConditionReady, pl.ready(active, removing, retained))
+	ready := pl.ready(active, removing, retained)
+	// "kubectl get" shows the message of the first condition.
+	warningLeads := warned != nil && !pl.isPressing(ready, active)
+	if warningLeads {
+		conditions.add(scheduling.ConditionWarning, warned.warning())
+	}
+	conditions.add(scheduling.ConditionReady, ready)
 	conditions.add(scheduling.ConditionScheduled, pl.scheduled)
 	conditions.add(scheduling.ConditionSynced, active.synced)
 	conditions.add(scheduling.ConditionHealthy, active.healthy)
@@ -64,11 +74,20 @@ func (pl *planner) report() {
 	if retained != nil {
 		conditions.add(scheduling.ConditionVolumesRetained, retained.as(metav1.ConditionTrue))
 	}
+	if warned != nil && !warningLeads {
+		conditions.add(scheduling.ConditionWarning, warned.warning())
+	}
 	pl.status.Conditions = conditions.built
 	trimErrors(pl.status)
 }
 
-// ready is what "kubectl get" shows, so its message is the most pressing one.
+// isPressing reports whether Ready has more to say than a warning: a fault, or a move.
+func (pl *planner) isPressing(ready condition, active *targetReport) bool {
+	inOrder := ready.isTrue() || ready.reason == scheduling.ReasonPending
+	return !inOrder || active.healthy.status == metav1.ConditionFalse || pl.migrating != nil
+}
+
+// ready is what "kubectl get" shows unless there is a warning, so its message is the most pressing one.
 func (pl *planner) ready(active, removing *targetReport, retained *condition) condition {
 	ready := active.synced
 	status, stage := progress.Ready(pl.scheduled.status, active.synced.status, pl.status.Phase != scheduling.PlacementUnbound)

@@ -18,6 +18,7 @@ type summary struct {
 	// namespaces counts the namespaces that are wanted on the target.
 	namespaces int
 	errors     errorSet
+	warnings   warningSet
 
 	applied               int32
 	degraded, progressing *rankedRecord // the first of each
@@ -64,6 +65,9 @@ func (s *summary) add(b *namespaceLedger, t *tally, assignment Assignment) {
 		}
 		if result.State == workload.StateFailed || result.Stale {
 			s.errors.add(b, t, class, result.Stale)
+		}
+		if target.Placed && class.Warning != progress.NoWarning {
+			s.warnings.add(b, t, class)
 		}
 		if result.State == workload.StateRetained && target.Placed {
 			s.retainedClaims = append(s.retainedClaims, b.name)

@@ -22,13 +22,17 @@ func pick[T any](random *rand.Rand, values ...T) T { return values[random.IntN(l
 
 func randomRecord(random *rand.Rand) *workload.RecordStatus {
 	n := 1 + random.IntN(2)
-	return pick(random, nil, synced(n), synced(n), failed(n, workload.Reason(fmt.Sprint("Reason", random.IntN(6))), func(r *workload.RecordStatus) {
+	record := pick(random, nil, synced(n), synced(n), failed(n, workload.Reason(fmt.Sprint("Reason", random.IntN(6))), func(r *workload.RecordStatus) {
 		r.State = pick(random, workload.StateFailed, workload.StateFailed, workload.StateFailed, workload.StatePending, workload.StateUnknown)
 		r.Error.Operation = pick(random, workload.OperationCreate, workload.OperationUpdate, workload.OperationDelete)
 		r.Error.Actor = pick(random, workload.ActorUser, workload.ActorNone)
 		r.Error.Since = metav1.NewTime(start.Add(time.Duration(random.IntN(3)) * time.Second))
 		r.Health = pick(random, nil, &workload.Health{Status: workload.HealthInProgress}, &workload.Health{Status: workload.HealthFailed})
 	}))
+	if record != nil {
+		record.Warnings = pick(random, nil, nil, []string{"old field"}, []string{"old field", "DNS: no such name"})
+	}
+	return record
 }
 
 // The expected totals are counted one record at a time, which is what the ledger exists to avoid.
@@ -39,6 +43,7 @@ func TestSummaryIsExactAndIndependentOfOrder(t *testing.T) {
 			detours, changes []func(*world)
 			counts           = workload.Counts{Total: 3, Synced: 3}
 			byReason         = map[workload.Reason]int32{}
+			warned           int
 		)
 		for i := range random.IntN(80) {
 			o := object(pick(random, "ConfigMap", "Deployment"), pick(random, "a", "b", "c"), fmt.Sprint("o", i))
@@ -50,6 +55,9 @@ func TestSummaryIsExactAndIndependentOfOrder(t *testing.T) {
 				continue
 			}
 			counts.Total++
+			if current != "" && record != nil && len(record.Warnings) > 0 {
+				warned++
+			}
 			switch outcome := placement.Judge(placement.Attempt{Revision: current}, record); outcome {
 			case placement.OutcomeSynced:
 				counts.Synced++
@@ -86,6 +94,9 @@ func TestSummaryIsExactAndIndependentOfOrder(t *testing.T) {
 		}
 		if diff := cmp.Diff(&counts, status.Counts); diff != "" {
 			t.Fatalf("seed %d: %s", seed, diff)
+		}
+		if got := warningOf(status); (got != "") != (warned > 0) || warned > 1 && !strings.Contains(got, fmt.Sprintf("(%d other", warned-1)) {
+			t.Fatalf("seed %d: %d objects have warnings, and the status says %q", seed, warned, got)
 		}
 		checkErrors(t, seed, status.Targets[0], byReason)
 	}
@@ -161,6 +172,7 @@ func TestStatusIsBounded(t *testing.T) {
 				w.ledger.SetObject(o, revision(1))
 				w.ledger.SetRecord(o, types.UID(name), failed(1, workload.Reason(fmt.Sprint(strings.Repeat("R", 62), i)), func(r *workload.RecordStatus) {
 					r.Error.Message, r.Health = long(1024), &workload.Health{Status: workload.HealthFailed, Message: long(1024)}
+					r.Warnings = []string{long(1024)}
 				}))
 			}
 		}

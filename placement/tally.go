@@ -66,7 +66,7 @@ func (t *tally) count(m objectKey, revision workload.Revision, delta int32) {
 		delete(t.classes, c)
 		return
 	}
-	if c.Reason == "" && c.Health < progress.Progressing {
+	if c.Reason == "" && c.Health < progress.Progressing && c.Warning == progress.NoWarning {
 		return
 	}
 	r := ranked{objectKey: m}

@@ -37,7 +37,7 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
-    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+    - jsonPath: .status.conditions[0].message
       name: Message
       type: string
     name: v1alpha1
@@ -214,7 +214,8 @@ spec:
               conditions:
                 description: |-
                   conditions are Ready, Scheduled, Synced, Healthy, Stalled and Reconciling,
-                  for the Active target, and, while they apply, Migrating and VolumesRetained.
+                  for the Active target, and, while they apply, Migrating, VolumesRetained and
+                  Warning. The first, which is Ready or Warning, has the most pressing message.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

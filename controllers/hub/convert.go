@@ -9,6 +9,7 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/progress"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/records"
 	"github.com/landfall-project/landfall/placement"
@@ -49,7 +50,10 @@ func recordFrom(object client.Object) *records.Record {
 	if status.Volumes == 0 { // The volume index needs these.
 		record.Object.UID, record.Target.Name = "", ""
 	}
-	status.AppliedDigest, status.Warnings, status.OnCluster = "", nil, nil
+	status.AppliedDigest, status.OnCluster = "", nil
+	if text, warning := progress.ChiefWarning(status.Warnings); warning != progress.NoWarning {
+		status.Warnings = []string{shared(text)}
+	}
 	record.Target.UID, record.Object.Kind, status.State = shared(record.Target.UID), shared(record.Object.Kind), shared(status.State)
 	if status.Error != nil {
 		status.Error.Causes = nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -248,6 +249,10 @@ func markPlacementUnknown(ctx context.Context, s *shard, key mirror.Key, live *s
 func setPlacementUnknown(status *scheduling.PlacementStatus, now time.Time) bool {
 	types := []string{scheduling.ConditionReady, scheduling.ConditionSynced, scheduling.ConditionHealthy}
 	changed := setUnknown(status.Conditions, viewIncomplete.Message, now, types...)
+	if changed && status.Conditions[0].Type == scheduling.ConditionWarning {
+		// "kubectl get" shows the message of the first condition, and this is more pressing.
+		status.Conditions = slices.Concat(status.Conditions[1:], status.Conditions[:1])
+	}
 	for _, entry := range status.Targets {
 		changed = setUnknown(entry.Conditions, viewIncomplete.Message, now, types...) || changed
 	}

@@ -32,3 +32,12 @@ func TestSetPlacementUnknownTakesBackOnlyWhatIsGreen(t *testing.T) {
 		t.Errorf("changed: %t, then %t; status (-want +got):\n%s", first, second, diff)
 	}
 }
+
+func TestSetPlacementUnknownPutsReadyBeforeAWarning(t *testing.T) {
+	warning := metav1.Condition{Type: scheduling.ConditionWarning, Status: metav1.ConditionTrue}
+	status := &scheduling.PlacementStatus{Conditions: []metav1.Condition{warning, {Type: scheduling.ConditionReady, Status: metav1.ConditionTrue}}}
+	setPlacementUnknown(status, time.Unix(1e9, 0))
+	if diff := cmp.Diff([]any{viewIncomplete.Message, warning}, []any{status.Conditions[0].Message, status.Conditions[1]}); diff != "" {
+		t.Error(diff)
+	}
+}

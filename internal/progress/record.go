@@ -16,6 +16,8 @@ type Record struct {
 	// Reason is empty unless an attempt has failed.
 	Reason     workload.Reason
 	NeedsActor bool
+	// Warning is NoWarning if the object is gone or skipped, or its copy is only retained.
+	Warning Warning
 
 	state        workload.State
 	current      bool // the record is about the object's current revision
@@ -34,6 +36,9 @@ func Of(revision workload.Revision, status *workload.RecordStatus) Record {
 	r.state, r.Health = status.State, HealthOf(status.State, status.Health)
 	r.current = r.HasObject && status.ObservedRevision == revision
 	r.applied = r.current && status.AppliedRevision == revision
+	if r.HasObject && status.State != workload.StateRetained {
+		_, r.Warning = ChiefWarning(status.Warnings)
+	}
 	if e := status.Error; e != nil && (status.State == workload.StateFailed || status.State == workload.StateUnknown) {
 		r.Reason, r.NeedsActor = e.Reason, e.Actor != workload.ActorNone
 		r.deleteFailed, r.retryToken = e.Operation == workload.OperationDelete, status.RetryToken

@@ -24,7 +24,7 @@ const RetryAnnotation = "scheduling.kcp.io/retry"
 // +kubebuilder:printcolumn:name="Failed",type=integer,JSONPath=`.status.counts.failed`
 // +kubebuilder:printcolumn:name="Location",type=string,JSONPath=`.status.selectedLocation.locationName`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
-// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[0].message`
 type Placement struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -104,7 +104,8 @@ type PlacementStatus struct {
 	Counts *workload.Counts `json:"counts,omitempty"`
 
 	// conditions are Ready, Scheduled, Synced, Healthy, Stalled and Reconciling,
-	// for the Active target, and, while they apply, Migrating and VolumesRetained.
+	// for the Active target, and, while they apply, Migrating, VolumesRetained and
+	// Warning. The first, which is Ready or Warning, has the most pressing message.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
