@@ -86,7 +86,7 @@ func (pl *planner) choose(catalog Catalog) (*Target, condition) {
 
 	switch {
 	case len(candidates) > 0:
-		return slices.MinFunc(candidates, pl.compareTargets), condition{}
+		return slices.MinFunc(pl.preferFreeNames(candidates), pl.compareTargets), condition{}
 	case clearing:
 		return nil, conditionUnknown(scheduling.ReasonQueued, "Waiting for a matching target to remove this workspace's earlier copies")
 	case unserved != nil:

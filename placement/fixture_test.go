@@ -28,16 +28,23 @@ type world struct {
 	access     map[types.UID]placement.Access
 	load       map[types.UID]int
 	unserved   map[types.UID]string // a kind
+	policies   map[types.UID]workload.NamespacePolicy
+	othersHave []nameOn
 	obstacle   *placement.Obstacle
 	deleted    bool
 	noSlot     bool
 	now        time.Time
 }
 
+type nameOn struct {
+	target types.UID
+	name   string
+}
+
 func newWorld(targets ...string) *world {
 	w := &world{
 		targets: map[types.UID]*placement.Target{}, access: map[types.UID]placement.Access{},
-		load: map[types.UID]int{}, unserved: map[types.UID]string{}, now: start,
+		load: map[types.UID]int{}, unserved: map[types.UID]string{}, policies: map[types.UID]workload.NamespacePolicy{}, now: start,
 	}
 	for _, name := range targets {
 		w.targets[types.UID(name)] = &placement.Target{Name: name, UID: types.UID(name), Reachable: true, LastContact: metav1.NewTime(start)}
@@ -56,7 +63,9 @@ func (w *world) Serves(target *placement.Target, kind schema.GroupKind) bool {
 func (w *world) workspace() placement.Workspace {
 	return placement.Workspace{
 		Placements: w.placements, Ledger: &w.ledger, Obstacle: w.obstacle, Deleted: w.deleted,
-		Successor: func(gone types.UID) *placement.Target { return w.successors[gone] },
+		Successor:       func(gone types.UID) *placement.Target { return w.successors[gone] },
+		NamespacePolicy: func(uid types.UID) workload.NamespacePolicy { return w.policies[uid] },
+		OthersHaveName:  func(uid types.UID, name string) bool { return slices.Contains(w.othersHave, nameOn{uid, name}) },
 		Access: func(uid types.UID) placement.Access {
 			if access, found := w.access[uid]; found {
 				return access

@@ -77,7 +77,7 @@ func newSimulation(seed uint64) *simulation {
 // disturb is the tenant, the operator, or bad luck.
 func (s *simulation) disturb() {
 	o, uid := pick(s.random, simulatedObjects[1:]...), pick(s.random, simulatedTargets...)
-	switch s.random.IntN(8) {
+	switch s.random.IntN(9) {
 	case 0, 1, 2:
 		s.last++
 		s.truth[o] = pick(s.random, s.last, s.last, s.last, 0)
@@ -88,6 +88,9 @@ func (s *simulation) disturb() {
 		s.targets[uid].Reachable = s.random.IntN(4) > 0
 	case 5:
 		s.targets[uid].LeaveAt = pick(s.random, s.now, time.Time{}, time.Time{}, time.Time{})
+	case 6:
+		s.policies[uid] = workload.NamespacePolicy{Naming: pick(s.random, workload.NamingOriginal, workload.NamingHashed)}
+		s.othersHave = []nameOn{{pick(s.random, simulatedTargets...), "a"}}
 	default:
 		selectRegions(s.p, pick(s.random, []string{string(uid)}, []string{string(uid)}, []string{"nowhere"}, nil)...)
 	}

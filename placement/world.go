@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 )
 
 // Workspace is what the hub knows of one workspace.
@@ -27,6 +28,10 @@ type Workspace struct {
 	// Successor, if set, returns the target that has joined under the name of one that
 	// is gone with volumes on it, or nil. It has the same names on its cluster.
 	Successor func(gone types.UID) *Target
+	// NamespacePolicy returns a target's naming, and OthersHaveName reports whether another workspace
+	// has a namespace of that name there. If both are set, targets where the names are free are preferred.
+	NamespacePolicy func(target types.UID) workload.NamespacePolicy
+	OthersHaveName  func(target types.UID, name string) bool
 	// MaxSelectorBytes is the size of the largest selector. Zero means DefaultMaxSelectorBytes.
 	MaxSelectorBytes int
 	// AtMoveLimit is true if it is the workspace's own moves that keep the Fleet from starting another.

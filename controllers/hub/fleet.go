@@ -25,6 +25,8 @@ type target struct {
 	placement.Target
 	labels map[string]string
 	served []workload.GroupResource
+	// naming is its policy without the guardrails.
+	naming workload.NamespacePolicy
 	// requestKinds are those that its syncer says it answers.
 	requestKinds []string
 	// unreachableShards are those that its syncer says it cannot watch.
@@ -46,6 +48,7 @@ func newTarget(stored *workload.SyncTarget, heartbeats *heartbeats) *target {
 	t := &target{
 		Target:            provider.ForScheduling(stored),
 		labels:            stored.Labels,
+		naming:            workload.NamespacePolicy{Naming: stored.Spec.Namespaces.Naming, Reserved: stored.Spec.Namespaces.Reserved},
 		access:            provider.TargetName(stored.Name, stored.UID),
 		requestKinds:      stored.Status.RequestKinds,
 		unreachableShards: stored.Status.UnreachableShards,
@@ -122,6 +125,8 @@ func (f *fleet) Target(uid types.UID) *placement.Target {
 func (f *fleet) Serves(t *placement.Target, kind schema.GroupKind) bool {
 	return slices.Contains(f.targets[t.UID].served, f.resources[kind])
 }
+
+func (f *fleet) namingOf(uid types.UID) workload.NamespacePolicy { return f.targets[uid].naming }
 
 // mayLackLocations reports whether a shard that is not in the snapshot may have
 // Locations, and if so, how much of the grace period is left to wait for it.

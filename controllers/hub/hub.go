@@ -91,6 +91,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 type hub struct {
 	caches   *caches
 	usage    *usageTracker
+	names    *nameIndex
 	watchdog *watchdog
 
 	workspaceQueue *fairqueue.Queue[logicalcluster.Name]
@@ -106,7 +107,7 @@ type hub struct {
 }
 
 func newHub(options Options, home *providerWorkspace) *hub {
-	h := &hub{usage: newUsageTracker()}
+	h := &hub{usage: newUsageTracker(), names: newNameIndex()}
 	h.caches = h.newCaches(home, options)
 	h.watchdog = &watchdog{caches: h.caches, grace: options.GracePeriod}
 	h.workspaceQueue = fairqueue.New(options.Workers, func(workspace logicalcluster.Name) fairqueue.Flow {
@@ -135,11 +136,11 @@ func newHub(options Options, home *providerWorkspace) *hub {
 
 func (h *hub) newWorkspaceReconciler(options Options) *workspaceReconciler {
 	return &workspaceReconciler{
-		caches: h.caches, grace: options.GracePeriod, failures: &h.watchdog.placementWrites, recordUsage: h.recordUsage,
+		caches: h.caches, grace: options.GracePeriod, failures: &h.watchdog.placementWrites, recordUsage: h.recordUsage, names: h.names,
 		startDryRun: func(run dryRun) { h.dryRuns.Add(run) },
 		placements: &placementReconciler{
 			moveLimits: moveLimits{options.MaxMigrations, options.MaxMigrationsPerWorkspace}, maxSelectorBytes: options.MaxSelectorBytes,
-			usage: h.usage, countsLimiter: rate.NewLimiter(countsPerSecond, countsBurst),
+			usage: h.usage, names: h.names, countsLimiter: rate.NewLimiter(countsPerSecond, countsBurst),
 			recordUsage: h.recordUsage, enqueue: h.workspaceQueue.AddUrgent,
 		},
 	}
@@ -198,6 +199,9 @@ func (h *hub) setShards(ctx context.Context, topology shards.Topology, imported 
 		return h.newShard(name, func(export string) *kcp.Client { return topology.Client(name, export) })
 	}) {
 		stopped.objects.Stop()
+		for key, record := range stopped.namespaceRecords.All() {
+			h.names.setRecord(key.Cluster, record.RecordSpec, false)
+		}
 		stopped.enqueueAll()
 	}
 	for _, s := range h.caches.shards.All() {

@@ -40,13 +40,14 @@ const (
 // placementReconciler keeps a Placement's finalizer and status.
 type placementReconciler struct {
 	usage            *usageTracker
+	names            *nameIndex
 	moveLimits       moveLimits
 	maxSelectorBytes int
 	countsLimiter    *rate.Limiter
 	recordUsage      func(logicalcluster.Name, []*scheduling.Placement, map[types.UID]placement.Totals)
 	enqueue          func(logicalcluster.Name)
 
-	// choosing is held from reading the load on targets until the choice of one is reserved.
+	// choosing is held from reading the load and the names on targets until the choice of one is reserved.
 	choosing sync.Mutex
 }
 
@@ -111,22 +112,28 @@ func planInput(view workspaceView, p *scheduling.Placement) (workspace placement
 	return workspace, 0, true
 }
 
-// plan returns a Placement's next status. A newly chosen target is reserved until release is called.
+// plan returns a Placement's next status. A newly chosen target is reserved until release is called,
+// and the Placement's names on it until the workspace's reconcile enters what was stored.
 func (r *placementReconciler) plan(stored *scheduling.Placement, workspace placement.Workspace, f *fleet) (status scheduling.PlacementStatus, release func()) {
 	now, was, release := time.Now(), activeOf(&stored.Status), func() {}
 	workspace.MaxSelectorBytes = r.maxSelectorBytes
-	// Load only decides which target is chosen, and when. Most plans choose none.
+	// Load and names only decide which target is chosen, and when. Most plans choose none.
 	status = placement.Plan(stored, workspace, loadedFleet{fleet: f, mayStartMove: true}, now)
 	if chosen := activeOf(&status); chosen == "" || chosen == was {
 		return status, release
 	}
 	r.choosing.Lock()
 	defer r.choosing.Unlock()
-	active, moves := r.usage.load(logicalcluster.From(stored), now)
+	name := logicalcluster.From(stored)
+	active, moves := r.usage.load(name, now)
+	workspace.NamespacePolicy, workspace.OthersHaveName = f.namingOf, r.names.othersThan(name)
 	workspace.AtMoveLimit = moves.own >= r.moveLimits.perWorkspace
 	status = placement.Plan(stored, workspace, loadedFleet{f, active, r.moveLimits.allow(moves)}, now)
 	if chosen := activeOf(&status); chosen != was {
 		release = r.usage.reserve(stored.UID, reservation{target: chosen, move: was != ""})
+		next := *stored
+		next.Status = status
+		r.names.expect(name, append(slices.Clip(workspace.Placements), &next), workspace.Ledger)
 	}
 	return status, release
 }

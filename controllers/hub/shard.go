@@ -34,6 +34,8 @@ type shard struct {
 	enqueueClaim func(mirror.Key)
 	// enqueueAll queues each of the shard's workspaces.
 	enqueueAll func()
+	// names is shared by all shards.
+	names *nameIndex
 
 	locations        *mirror.Mirror[scheduling.Location]
 	bindings         *mirror.Mirror[kcp.Binding]
@@ -59,7 +61,7 @@ type kindAt struct {
 func (h *hub) newShard(name string, clientOf func(export string) *kcp.Client) *shard {
 	c := clientOf(provider.PlacementExport)
 	s := &shard{
-		name: name, home: h.caches.home.name, enqueueClaim: h.volumeClaims.Add,
+		name: name, home: h.caches.home.name, enqueueClaim: h.volumeClaims.Add, names: h.names,
 		client: c, workloads: clientOf(provider.WorkloadExport), operator: clientOf(provider.OperatorExport),
 		workspaces: &workspaceStates{enqueue: h.workspaceQueue.AddUrgent, byName: map[logicalcluster.Name]*workspaceState{}},
 	}
@@ -126,6 +128,7 @@ func (s *shard) recordChanged(key mirror.Key, before, after *records.Record) {
 		status = &after.Status
 	}
 	spec := cmp.Or(after, before).RecordSpec
+	s.names.setRecord(key.Cluster, spec, after != nil)
 	s.workspaces.changed(key.Cluster, func(ledger *placement.Ledger) { ledger.SetRecord(spec.Object, spec.Target.UID, status) })
 	if after != nil && awaitsConfirmation(after) {
 		s.enqueueClaim(mirror.Key{Cluster: key.Cluster, Namespace: spec.Object.Namespace, Name: spec.Object.Name})

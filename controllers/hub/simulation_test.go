@@ -128,6 +128,7 @@ func (s *simulated) lookAt(name logicalcluster.Name, index int) *scheduling.Plac
 	s.placements.pacerOf(view.state, p.UID).Admit(&p.Status, &status, view.now)
 	p.Status = status
 	s.hub.recordUsage(name, view.placements, view.totals())
+	s.hub.names.expect(name, view.placements, &view.state.ledger)
 	return p
 }
 

@@ -90,7 +90,8 @@ func restoreRecords(ctx context.Context, view workspaceView, entries []provider.
 		if err != nil {
 			return fmt.Errorf("restoring a record of volumes: %w", err)
 		}
-		// The watch will not tell the ledger of a version that the mirror has observed.
+		// The watch will not tell the ledger or the index of a version that the mirror has observed.
+		view.shard.names.setRecord(view.name, entry.RecordSpec, true)
 		view.shard.namespaceRecords.Observe(record)
 		view.shard.workspaces.changed(view.name, func(ledger *placement.Ledger) {
 			if latest := view.shard.namespaceRecords.Get(mirror.Key{Cluster: view.name, Name: record.GetName()}); latest != nil {

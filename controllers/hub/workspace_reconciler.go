@@ -29,6 +29,7 @@ const hiddenRecheck = 2 * time.Second
 // bindings. They share a worker, since a target's binding follows the roles as stored.
 type workspaceReconciler struct {
 	caches      *caches
+	names       *nameIndex
 	grace       time.Duration
 	placements  *placementReconciler
 	bindings    bindingReconciler
@@ -42,6 +43,7 @@ func (r *workspaceReconciler) Reconcile(ctx context.Context, name logicalcluster
 	if state == nil {
 		r.failures.Note(name, nil)
 		r.recordUsage(name, nil, nil)
+		r.names.expect(name, nil, nil)
 		return 0, nil
 	}
 	f := r.caches.fleet()
@@ -73,6 +75,7 @@ func (r *workspaceReconciler) Reconcile(ctx context.Context, name logicalcluster
 	r.failures.Note(name, err)
 	err = errors.Join(err, r.bindings.Reconcile(ctx, view))
 	r.recordUsage(name, view.placements, view.totals())
+	r.names.expect(name, view.placements, &state.ledger)
 	return workers.Sooner(requeueAfter, view.nextDeadline()), err
 }
 
