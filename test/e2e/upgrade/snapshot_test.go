@@ -2,12 +2,14 @@ package upgrade_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -55,6 +57,7 @@ func (s *site) snapshot(shop *h.Tenant) snapshot {
 		Records:   map[string]workload.RecordStatus{},
 		Placement: shop.AwaitPlacement().Status,
 	}
+	meta.RemoveStatusCondition(&taken.Placement.Conditions, scheduling.ConditionWarning) // The release had none.
 	for _, object := range list(shop.User, "default", syncedKinds) {
 		taken.Sources[keyOf(&object)] = source{string(object.GetUID()), object.GetGeneration(), object.Object["status"]}
 	}
@@ -80,6 +83,9 @@ func withoutRemarks(record workload.RecordStatus) workload.RecordStatus {
 func (s *site) onCluster(shop *h.Tenant) map[string]map[string]any {
 	s.t.Helper()
 	namespace := s.cluster.Get(shop.Copy(east, h.Namespace("default")))
+	labels := namespace.GetLabels()
+	maps.DeleteFunc(labels, func(key, _ string) bool { return isForSelectors(key) })
+	namespace.SetLabels(labels)
 	objects := map[string]map[string]any{}
 	for _, object := range append(list(s.cluster.User, namespace.GetName(), slices.Concat(syncedKinds, derivedKinds)), *namespace) {
 		object.SetResourceVersion("")
@@ -87,6 +93,11 @@ func (s *site) onCluster(shop *h.Tenant) map[string]map[string]any {
 		objects[keyOf(&object)] = object.Object
 	}
 	return objects
+}
+
+// isForSelectors reports whether a namespace's label is one that the release did not set.
+func isForSelectors(key string) bool {
+	return key == "workload.kcp.io/workspace" || strings.HasPrefix(key, "labels.workload.kcp.io/")
 }
 
 // list leaves out the objects that every namespace is given.

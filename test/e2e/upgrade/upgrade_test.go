@@ -3,6 +3,7 @@
 package upgrade_test
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -46,6 +47,9 @@ func upgradeFrom(t *testing.T, release binaries.Release) {
 	s.replaceSyncer(target)
 	s.expectUnchanged(shop, before)
 	s.expectPodsAndLogs(shop)
+	if labels := s.cluster.Get(shop.Copy(east, h.Namespace("default"))).GetLabels(); !slices.ContainsFunc(slices.Collect(maps.Keys(labels)), isForSelectors) {
+		t.Errorf("the namespace has not got the labels for selectors: %v", labels)
+	}
 
 	t.Log("Both plugins, and the release's example syncer, work with the new hub.")
 	s.expectPluginWorks(shop, release)

@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/progress"
 	"github.com/landfall-project/landfall/internal/refusal"
 )
 
 // These start the warnings that can change with no apply. The others last as long as their apply does.
 const (
 	healthWarning = "Health: "
-	nameWarning   = "DNS: "
+	nameWarning   = progress.DNSWarningPrefix
 )
 
 // isStanding also knows the words in which release 230b740 warned of names.
