@@ -42,7 +42,7 @@ spec:
 		return tenant.Account.Apply(ctx, `{"apiVersion": "example.com/v1", "kind": "Note", "metadata": {"name": "todo"}}`)
 	})
 	var lines []string
-	want := map[string]string{"default": "Synced", "fine": "Synced", "local": "Annotated", "scratch": "NotSelected", "todo": "KindNotSynced"}
+	want := map[string]string{"default": "Synced", "fine": "Synced", "local": "Annotated", "scratch": "NotSelected", "todo": "KindNotSynced", "notes.example.com": "KindNotSynced"}
 	for i := range broken {
 		name := fmt.Sprintf("app-%d", i)
 		tenant.Apply(deployment, name, "", 0, "Bad")

@@ -54,14 +54,21 @@ func (v *view) isKCPsOwn(namespace string, refs []snapshot.Ref) bool {
 	})
 }
 
+// isExpected reports whether an object serves the workspace itself, so that nobody looks for it on a cluster.
+// A ClusterRoleBinding that names no ServiceAccount is how people get access to a workspace.
+func (v *view) isExpected(ref snapshot.Ref) bool {
+	kind, _ := v.Kinds.ByKind(ref.GroupKind)
+	return kind.Sync == catalog.Internal || ref.IsPlumbing() ||
+		ref.GroupKind == snapshot.ClusterRoleBindingKind && !slices.ContainsFunc(v.Bindings, func(b *snapshot.Binding) bool { return b.Ref == ref })
+}
+
 // omissions lists what is not copied. Unless it was asked about by name, it leaves
-// out what every namespace has, and the content of a namespace that is not selected.
+// out what every workspace or namespace has, and the content of a namespace that is not selected.
 func (v *view) omissions(refs []snapshot.Ref, named bool) []Omission {
 	var omitted []Omission
 	for _, ref := range refs {
 		_, exists := v.Objects[ref]
 		_, live := v.namespace(ref.Home())
-		kind, _ := v.Kinds.ByKind(ref.GroupKind)
 		cause, excluded := v.excluded(ref)
 		switch {
 		case !exists && !named:
@@ -71,7 +78,7 @@ func (v *view) omissions(refs []snapshot.Ref, named bool) []Omission {
 			if named || ref.GroupKind == snapshot.NamespaceKind && !v.isKCPsOwn(ref.Name, refs) {
 				omitted = append(omitted, Omission{ref, notSelected})
 			}
-		case excluded && kind.Sync != catalog.Internal && cause.Reason != string(placement.SkippedClusterDefault):
+		case excluded && !v.isExpected(ref) && cause.Reason != string(placement.SkippedClusterDefault):
 			omitted = append(omitted, Omission{ref, cause})
 		}
 	}

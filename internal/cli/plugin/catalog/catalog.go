@@ -6,8 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/landfall-project/landfall/internal/builtin"
 	"github.com/landfall-project/landfall/internal/provider"
 )
 
@@ -84,19 +87,24 @@ func (c Catalog) Resolve(typed string) (Kind, error) {
 	return Kind{}, fmt.Errorf("%q is ambiguous: write %s or %s", typed, matches[0].Resource.GroupResource(), matches[1].Resource.GroupResource())
 }
 
+// shippedGroups are those of kcp's own Kubernetes groups whose objects come with applications.
+var shippedGroups = []string{rbacv1.GroupName, admissionv1.GroupName, "apiextensions.k8s.io"}
+
 // classify says whether a kind is synced, given the workload binding's resources if they are known.
 func classify(k Kind, bound []schema.GroupResource, known bool) Sync {
 	resource := k.Resource.GroupResource()
 	native := slices.ContainsFunc(provider.NativeKinds(), func(n provider.Kind) bool { return n.GroupResource() == resource })
 	switch {
-	case !k.Namespaced, k.Placeholder:
+	case k.Placeholder:
 		return Internal
-	case native, slices.Contains(bound, resource):
+	case k.Namespaced && (native || slices.Contains(bound, resource)):
 		return Synced
+	case slices.Contains(shippedGroups, k.Group):
+		return Unsynced
 	case resource == provider.Events, strings.HasSuffix(k.Group, ".kcp.io"),
-		k.Group == "events.k8s.io", k.Group == "coordination.k8s.io", k.Group == "rbac.authorization.k8s.io":
+		k.Group == "events.k8s.io", k.Group == "coordination.k8s.io", !k.Namespaced && builtin.IsGroup(k.Group):
 		return Internal
-	case known, resource == schema.GroupResource{Resource: "resourcequotas"}: // kcp serves quotas itself.
+	case known, !k.Namespaced, resource == schema.GroupResource{Resource: "resourcequotas"}: // kcp serves quotas itself.
 		return Unsynced
 	}
 	return Presumed

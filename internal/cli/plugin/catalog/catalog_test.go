@@ -12,6 +12,12 @@ func kind(group, name, resource string, short ...string) Kind {
 	return Kind{GroupKind: version.WithKind(name).GroupKind(), Resource: version.WithResource(resource), ShortNames: short, Namespaced: true}
 }
 
+func global(group, name, resource string) Kind {
+	k := kind(group, name, resource)
+	k.Namespaced = false
+	return k
+}
+
 func TestResolve(t *testing.T) {
 	kinds := Catalog{
 		kind("apps", "Deployment", "deployments", "deploy"),
@@ -46,7 +52,14 @@ func TestClassify(t *testing.T) {
 		{kind("example.com", "Widget", "widgets"), Unsynced, Presumed},
 		{kind("", "ResourceQuota", "resourcequotas"), Unsynced, Unsynced},
 		{kind("", "Event", "events"), Internal, Internal},
-		{kind("rbac.authorization.k8s.io", "Role", "roles"), Internal, Internal},
+		{kind("rbac.authorization.k8s.io", "Role", "roles"), Unsynced, Unsynced},
+		{global("rbac.authorization.k8s.io", "ClusterRole", "clusterroles"), Unsynced, Unsynced},
+		{global("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions"), Unsynced, Unsynced},
+		{global("admissionregistration.k8s.io", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations"), Unsynced, Unsynced},
+		{global("example.com", "ClusterWidget", "clusterwidgets"), Unsynced, Unsynced},
+		{global("", "Namespace", "namespaces"), Internal, Internal},
+		{global("certificates.k8s.io", "CertificateSigningRequest", "certificatesigningrequests"), Internal, Internal},
+		{global("apis.kcp.io", "APIBinding", "apibindings"), Internal, Internal},
 		{kind("workload.kcp.io", "SyncRecord", "syncrecords"), Internal, Internal},
 	} {
 		if with, without := classify(c.kind, bound, true), classify(c.kind, nil, false); with != c.withBinding || without != c.withoutOne {

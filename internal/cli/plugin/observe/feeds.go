@@ -67,7 +67,8 @@ func (o *Observer) watchPlacements(ctx context.Context) {
 func (o *Observer) watchWorkloads(ctx context.Context) {
 	wanted := sets.New[snapshot.Ref]()
 	for _, kind := range o.kinds {
-		if o.scope.Everything && (kind.Sync.Copied() || o.scope.Unsynced && kind.Sync == catalog.Unsynced) {
+		unsynced := o.scope.Unsynced && kind.Sync == catalog.Unsynced && (kind.Namespaced || o.scope.Namespace == "")
+		if o.scope.Everything && (kind.Sync.Copied() || unsynced) {
 			wanted.Insert(snapshot.Ref{GroupKind: kind.GroupKind, Namespace: o.scope.Namespace})
 		}
 	}
@@ -83,9 +84,11 @@ func (o *Observer) watchWorkloads(ctx context.Context) {
 	for _, namespace := range sets.List(namespaces) {
 		o.watchRecords(ctx, namespace)
 	}
-	for _, part := range slices.SortedFunc(maps.Keys(wanted), snapshot.Ref.Compare) {
+	parts := slices.SortedFunc(maps.Keys(wanted), snapshot.Ref.Compare)
+	for _, part := range parts {
 		o.watchKind(ctx, part)
 	}
+	o.watchRights(ctx, parts)
 }
 
 func (o *Observer) watchRecords(ctx context.Context, namespace string) {

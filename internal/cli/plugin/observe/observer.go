@@ -33,6 +33,8 @@ type Observer struct {
 	scope   Scope
 	feeds   []feed
 	changed chan struct{}
+	// extend, if set, starts the further watches that a snapshot calls for, and reports whether there were any.
+	extend func(*snapshot.Snapshot) bool
 }
 
 // Start watches until ctx ends.

@@ -22,6 +22,8 @@ type feed struct {
 	fill func(*snapshot.Snapshot)
 	// forbidden notes that the user may not read the resource. It is nil if nothing can be told without it.
 	forbidden func(*snapshot.Snapshot) (answered bool)
+	// optional is true if it serves only the warning about roles. A user who may not read it loses just that.
+	optional bool
 	// watched is true once the watch has run. Rights that go after that do not
 	// lower what a wait requires.
 	watched bool
@@ -32,6 +34,7 @@ func (o *Observer) take() (*snapshot.Snapshot, error) {
 		Namespace: o.scope.Namespace,
 		Kinds:     o.kinds,
 		Objects:   map[snapshot.Ref]snapshot.Object{},
+		Accounts:  map[snapshot.Ref]snapshot.Account{},
 		Read:      map[snapshot.Ref]bool{},
 	}
 	for i := range o.feeds {
@@ -44,6 +47,8 @@ func (o *Observer) take() (*snapshot.Snapshot, error) {
 			f.fill(s)
 		case state.Err == nil:
 			return nil, errStarting
+		case apierrors.IsForbidden(state.Err) && f.optional:
+			s.Unchecked = append(s.Unchecked, f.resource)
 		case apierrors.IsUnauthorized(state.Err), apierrors.IsForbidden(state.Err) && f.forbidden == nil:
 			return nil, fmt.Errorf("watching %s: %w", f.resource, state.Err)
 		case apierrors.IsForbidden(state.Err) && !f.watched:
@@ -55,7 +60,14 @@ func (o *Observer) take() (*snapshot.Snapshot, error) {
 			s.Behind = cmp.Or(s.Behind, fmt.Sprintf("cannot watch %s: %v", f.resource, state.Err))
 		}
 	}
+	if o.extend != nil && o.extend(s) {
+		return nil, errStarting
+	}
+	if !hasWorkload(s) {
+		s.Unchecked = nil
+	}
 	slices.Sort(s.Forbidden)
-	s.Forbidden = slices.Compact(s.Forbidden)
+	slices.Sort(s.Unchecked)
+	s.Forbidden, s.Unchecked = slices.Compact(s.Forbidden), slices.Compact(s.Unchecked)
 	return s, nil
 }

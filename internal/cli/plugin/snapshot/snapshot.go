@@ -3,6 +3,7 @@ package snapshot
 
 import (
 	"cmp"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -53,6 +54,12 @@ func (r Ref) Compare(other Ref) int {
 		cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.Group, other.Group), cmp.Compare(r.Name, other.Name))
 }
 
+// IsPlumbing reports whether an object has a name that kcp or Landfall gives to what it puts into a workspace.
+func (r Ref) IsPlumbing() bool {
+	return r.Namespace == "" && (r.GroupKind == ClusterRoleBindingKind && r.Name == "workspace-admin" ||
+		strings.HasPrefix(r.Name, "system:kcp:") || strings.HasPrefix(r.Name, "landfall-") || strings.HasPrefix(r.Name, "landfall:"))
+}
+
 // Object is all that is kept of a workload or a Namespace. It has no
 // annotations, which can hold Secret data.
 type Object struct {
@@ -75,6 +82,13 @@ type Snapshot struct {
 	// Objects holds the Namespaces too.
 	Objects map[Ref]Object
 	Records []*records.Record
+
+	// Bindings are those of every namespace, and of none.
+	Bindings []*Binding
+	// Accounts says which one a workload's pods use. It may lack a workload that no Binding could name.
+	Accounts map[Ref]Account
+	// Unchecked names the resources, sorted, that the user may not read enough of for those two to be complete.
+	Unchecked []string
 
 	// Read holds what Objects is complete for: single objects, kinds in one
 	// namespace (no Name) and kinds in all (no Namespace either). Namespaces count
