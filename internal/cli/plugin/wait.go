@@ -23,6 +23,7 @@ type waitFlags struct {
 	manifests     resource.FilenameOptions
 	selector      string
 	goal          string
+	strict        bool
 	timeout       time.Duration
 }
 
@@ -39,12 +40,16 @@ It compares revisions itself, so straight after "kubectl apply" it never
 reports the result of the revision before.
 
 Exit codes: 0 on success; 1 as soon as an object has failed or cannot succeed,
-and for any other error; 2 on timeout.`,
+with --strict if one has a warning at the end, and for any other error; 2 on
+timeout.`,
 		Example: `  # In a pipeline: wait for what was applied, and for nobody else's objects
   kubectl apply -f manifests/ && kubectl placement wait -f manifests/
 
   # One object, until the cluster has accepted it
   kubectl placement wait deploy/my-app --for=synced --timeout=30s
+
+  # Fail on what the cluster takes, but may not work there
+  kubectl placement wait -f manifests/ --strict
 
   # A Helm release
   kubectl placement wait -n shop -l app.kubernetes.io/instance=my-release`,
@@ -66,6 +71,7 @@ and for any other error; 2 on timeout.`,
 	flags.BoolVarP(&f.manifests.Recursive, "recursive", "R", false, "Read the directories below those of -f too")
 	flags.StringVarP(&f.selector, "selector", "l", "", "Label selector of the objects")
 	flags.StringVar(&f.goal, "for", string(assess.GoalHealthy), "What to wait for: healthy, synced, or complete, for which Jobs must also have succeeded")
+	flags.BoolVar(&f.strict, "strict", false, "Fail if, when the wait is over, one of the objects has a warning")
 	flags.DurationVar(&f.timeout, "timeout", 5*time.Minute, "How long to wait; 0 looks once")
 	completeFlag(cmd, "for", cobra.FixedCompletions(goals, cobra.ShellCompDirectiveNoFileComp))
 	completeFlag(cmd, "filename", cobra.FixedCompletions([]string{"json", "yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt))

@@ -20,7 +20,7 @@ var goals = []string{string(assess.GoalHealthy), string(assess.GoalSynced), stri
 func (f waitFlags) query(ctx context.Context, args []string, stdin io.Reader) (assess.Query, []manifest.Object, error) {
 	var manifests []manifest.Object
 	files, kustomized := len(f.manifests.Filenames) > 0, f.manifests.Kustomize != ""
-	query := assess.Query{Goal: assess.Goal(strings.ToLower(f.goal)), Manifest: files || kustomized}
+	query := assess.Query{Goal: assess.Goal(strings.ToLower(f.goal)), Strict: f.strict, Manifest: files || kustomized}
 	err := checkAllNamespaces(f.allNamespaces, args)
 	switch named, labelled := len(args) > 0, f.selector != ""; {
 	case err != nil:

@@ -38,8 +38,11 @@ func (i Item) Running() bool {
 	return progress.HealthOf(i.State, i.Health) == progress.Running
 }
 
+// CanComplete reports whether the item is a Job. Nothing else ends.
+func (i Item) CanComplete() bool { return i.Object.GroupKind == copies.JobKind }
+
 func (i Item) isUnfinishedJob() bool {
-	return i.Object.GroupKind == copies.JobKind && (i.Health == nil || i.Health.Reason != workload.HealthReasonFinished)
+	return i.CanComplete() && (i.Health == nil || i.Health.Reason != workload.HealthReasonFinished)
 }
 
 // judge reads a record, which is nil if there is none. The revision is empty if the object is gone or skipped.
@@ -57,6 +60,8 @@ func judge(object snapshot.Ref, targetName string, revision workload.Revision, r
 		item.State, item.Stale, item.WasSynced = workload.StateUnknown, record.Error != nil, item.State == workload.StateSynced
 	case item.State == workload.StateSynced:
 		item.Error, item.Health, item.Warnings, item.OnCluster = nil, record.Health, record.Warnings, record.OnCluster
+	case item.State == workload.StateFailed && !item.Deleting:
+		item.Warnings = record.Warnings
 	case item.State == workload.StatePending && record.Error == nil && record.AppliedRevision == "" && record.ObservedRevision == revision:
 		item.Warnings = record.Warnings // They say what it waits for.
 	case item.State == workload.StatePending && record.Error != nil:

@@ -83,6 +83,14 @@ func unreachable(target scheduling.TargetStatus) *Cause {
 	return nil
 }
 
+// warning returns the message of the condition Warning, if that is True.
+func (p parsedPlacement) warning() string {
+	if c := meta.FindStatusCondition(p.Status.Conditions, scheduling.ConditionWarning); c != nil && c.Status == metav1.ConditionTrue && p.current() {
+		return c.Message
+	}
+	return ""
+}
+
 // notes returns what the hub says that records cannot: moves, kept volumes, a pause, an incomplete view.
 func (p parsedPlacement) notes() []Cause {
 	var notes []Cause

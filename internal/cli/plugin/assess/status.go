@@ -23,9 +23,10 @@ type Status struct {
 	// Recorded is the targets that are known from records alone.
 	Recorded []Target
 	Omitted  []Omission
-	// RecordsOnly, Forbidden and Behind are the snapshot's.
+	// RecordsOnly, Forbidden, Unchecked and Behind are the snapshot's.
 	RecordsOnly bool
 	Forbidden   []string
+	Unchecked   []string
 	Behind      string
 }
 
@@ -35,8 +36,10 @@ type Placement struct {
 	// Ready is judged from the records, so it does not trail an edit as the hub's condition does.
 	Ready metav1.ConditionStatus
 	// Cause says why Ready is not True, unless the items do.
-	Cause   *Cause
-	Notes   []Cause
+	Cause *Cause
+	Notes []Cause
+	// Warning is the message of the hub's condition. It can be about any object, so a narrowed Status has none.
+	Warning string
 	Targets []Target
 }
 
@@ -51,7 +54,7 @@ type Target struct {
 // StatusOf reports on a Placement, on one object, or, for the zero Ref, on everything.
 func StatusOf(s *snapshot.Snapshot, subject snapshot.Ref) (Status, error) {
 	v := newView(s)
-	status := Status{Namespace: s.Namespace, RecordsOnly: s.RecordsOnly, Forbidden: s.Forbidden, Behind: s.Behind}
+	status := Status{Namespace: s.Namespace, RecordsOnly: s.RecordsOnly, Forbidden: s.Forbidden, Unchecked: s.Unchecked, Behind: s.Behind}
 	refs, placements := slices.Clone(v.covered), v.placements
 	single := subject != snapshot.Ref{} && subject.GroupKind != snapshot.PlacementKind
 	switch {
@@ -74,7 +77,11 @@ func StatusOf(s *snapshot.Snapshot, subject snapshot.Ref) (Status, error) {
 	for _, p := range placements {
 		narrowed := single || s.Namespace != ""
 		if !narrowed || p.Name == subject.Name && !single || slices.ContainsFunc(refs, func(ref snapshot.Ref) bool { return v.concerns(p, ref) }) {
-			status.Placements = append(status.Placements, v.placementStatus(p, refs))
+			result := v.placementStatus(p, refs)
+			if !narrowed {
+				result.Warning = p.warning()
+			}
+			status.Placements = append(status.Placements, result)
 		}
 	}
 	status.Recorded = v.recordedTargets(refs)

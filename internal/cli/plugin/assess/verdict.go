@@ -24,6 +24,8 @@ const (
 // Query is one wait. With neither Objects nor Selector, it is for everything.
 type Query struct {
 	Goal Goal
+	// Strict fails a wait that has reached its Goal with a warning.
+	Strict bool
 	// Objects can be Placements and Namespaces too.
 	Objects []snapshot.Ref
 	// Manifest is true if Objects come from a file, where some may be meant to stay in the workspace.
@@ -51,20 +53,33 @@ func (r *Remarks) add(subject snapshot.Ref, message string) {
 
 // Verdict is how a wait stands.
 type Verdict struct {
-	Goal Goal
+	Goal   Goal
+	Strict bool
 	// Each item that is waited on is in one of Done, Outstanding and Failed.
 	Done, Outstanding, Failed []Item
 	// Impossible says why waiting is of no use, and Obstacles what else it waits for.
 	Impossible, Obstacles Remarks
 	// Ignored is the objects of a manifest that are not waited on.
 	Ignored Remarks
-	// RecordsOnly and Forbidden are the snapshot's.
+	// RecordsOnly, Forbidden and Unchecked are the snapshot's.
 	RecordsOnly bool
 	Forbidden   []string
+	Unchecked   []string
+}
+
+// Warned returns the items that are done, and have a warning.
+func (v Verdict) Warned() []Item {
+	return slices.DeleteFunc(slices.Clone(v.Done), func(item Item) bool { return len(item.Warnings) == 0 })
+}
+
+// FailsOnWarnings reports whether only Strict keeps the wait from succeeding. A
+// warning ends no wait early: it may pass, or a failure may follow that says more.
+func (v Verdict) FailsOnWarnings() bool {
+	return v.Strict && len(v.Failed)+len(v.Impossible)+len(v.Outstanding)+len(v.Obstacles) == 0 && len(v.Warned()) > 0
 }
 
 // HasFailed reports whether the wait has failed.
-func (v Verdict) HasFailed() bool { return len(v.Failed)+len(v.Impossible) > 0 }
+func (v Verdict) HasFailed() bool { return len(v.Failed)+len(v.Impossible) > 0 || v.FailsOnWarnings() }
 
 // Succeeded reports whether the wait has succeeded.
 func (v Verdict) Succeeded() bool { return !v.HasFailed() && len(v.Outstanding)+len(v.Obstacles) == 0 }

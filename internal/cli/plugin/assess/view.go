@@ -126,7 +126,7 @@ func (v *view) item(p parsedPlacement, target scheduling.TargetStatus, ref snaps
 	item := judge(ref, target.Name, revision, record,
 		progress.Target{Placed: assignment.Placed(), RetryToken: assignment.RetryToken, Trusted: unreachable(target) == nil})
 	item.Secondary = assignment.Placed() && !assignment.WritesStatus
-	return item, true
+	return v.withRights(item), true
 }
 
 // recorded returns an object's items as its records alone tell them.
@@ -137,10 +137,10 @@ func (v *view) recorded(ref snapshot.Ref) []Item {
 		target := progress.Target{Placed: status.State != workload.StateRetained, RetryToken: status.RetryToken, Trusted: status.State != workload.StateUnknown}
 		item := judge(ref, record.Target.Name, v.revision(ref, status), status, target)
 		item.Secondary = len(v.records[ref]) > 1 // Records do not say which is the first.
-		items = append(items, item)
+		items = append(items, v.withRights(item))
 	}
 	if len(items) == 0 && v.revision(ref, nil) != "" {
-		items = append(items, Item{Object: ref, State: workload.StatePending})
+		items = append(items, v.withRights(Item{Object: ref, State: workload.StatePending}))
 	}
 	return items
 }

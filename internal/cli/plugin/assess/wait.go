@@ -13,7 +13,7 @@ import (
 func Wait(s *snapshot.Snapshot, query Query) Verdict {
 	w := &waiter{
 		view:    newView(s),
-		verdict: Verdict{Goal: query.Goal, RecordsOnly: s.RecordsOnly, Forbidden: s.Forbidden},
+		verdict: Verdict{Goal: query.Goal, Strict: query.Strict, RecordsOnly: s.RecordsOnly, Forbidden: s.Forbidden, Unchecked: s.Unchecked},
 		counted: map[pair]bool{},
 	}
 	switch {

@@ -19,8 +19,12 @@ type Document struct {
 	// Objects has one entry for each object and target.
 	Objects   []Object   `json:"objects"`
 	NotSynced []Omission `json:"notSynced"`
+	// Warnings has one entry for each warning in Objects.
+	Warnings []Warning `json:"warnings"`
 	// Forbidden names the resources that the user may not watch.
 	Forbidden []string `json:"forbidden"`
+	// Unchecked names the resources that the user may not watch all of, so that a warning about a role may be missing.
+	Unchecked []string `json:"unchecked,omitempty"`
 	// OutOfDate is set, with --watch, while the connection is lost.
 	OutOfDate string `json:"outOfDate,omitempty"`
 }
@@ -29,9 +33,11 @@ type Document struct {
 type Placement struct {
 	Name string `json:"name"`
 	// Ready is True, False or Unknown.
-	Ready   string   `json:"ready"`
-	Reason  string   `json:"reason,omitempty"`
-	Message string   `json:"message,omitempty"`
+	Ready   string `json:"ready"`
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+	// Warning is the message of the Placement's condition Warning.
+	Warning string   `json:"warning,omitempty"`
 	Targets []Target `json:"targets"`
 }
 
@@ -91,6 +97,15 @@ type Health struct {
 	Status  string `json:"status"`
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
+}
+
+// Warning is one warning about one object on one target.
+type Warning struct {
+	Reference
+	Target  string `json:"target,omitempty"`
+	Message string `json:"message"`
+	// Advice says what to do.
+	Advice string `json:"advice"`
 }
 
 // Omission is an object that is copied to no cluster.

@@ -40,11 +40,18 @@ func documentOf(status assess.Status) Document {
 		Placements: []Placement{},
 		Objects:    objectsOf(status),
 		NotSynced:  []Omission{},
+		Warnings:   []Warning{},
 		Forbidden:  cleanAll(status.Forbidden),
+		Unchecked:  cleanAll(status.Unchecked),
 		OutOfDate:  Clean(status.Behind),
 	}
 	for _, p := range status.Placements {
 		d.Placements = append(d.Placements, placementOf(p))
+	}
+	for _, object := range d.Objects {
+		for _, warning := range object.Warnings {
+			d.Warnings = append(d.Warnings, Warning{object.Reference, object.Target, warning, warningAdvice(warning)})
+		}
 	}
 	for _, omission := range status.Omitted {
 		d.NotSynced = append(d.NotSynced, Omission{referenceOf(omission.Object), omission.Reason})
@@ -53,7 +60,7 @@ func documentOf(status assess.Status) Document {
 }
 
 func placementOf(p assess.Placement) Placement {
-	result := Placement{Name: Clean(p.Name), Ready: string(p.Ready), Targets: []Target{}}
+	result := Placement{Name: Clean(p.Name), Ready: string(p.Ready), Warning: Clean(p.Warning), Targets: []Target{}}
 	if p.Cause != nil {
 		result.Reason, result.Message = Clean(p.Cause.Reason), Clean(p.Cause.Message)
 	}

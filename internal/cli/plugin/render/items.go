@@ -20,7 +20,6 @@ const (
 	rankPending
 	rankStarting
 	rankRetained
-	rankWarned
 	rankFine
 )
 
@@ -39,22 +38,25 @@ type listing struct {
 	fine bool
 }
 
+func (l listing) name(item assess.Item) string {
+	if l.targets && item.Target != "" {
+		return item.Object.String() + " on " + item.Target
+	}
+	return item.Object.String()
+}
+
 func (l listing) nodes(items []assess.Item) []node {
 	lines := map[group][]node{}
 	for _, item := range items {
-		name := item.Object.String()
-		if l.targets && item.Target != "" {
-			name += " on " + item.Target
-		}
 		g, text := classify(item)
 		if g.rank != rankFine || l.fine {
-			lines[g] = append(lines[g], node{head: name, rest: text, children: details(item)})
-		}
-		for _, warning := range item.Warnings {
-			g := group{rankWarned, yellow, "Warnings", ""}
-			lines[g] = append(lines[g], node{head: name, rest: detail(warning)})
+			lines[g] = append(lines[g], node{head: l.name(item), rest: text, children: details(item)})
 		}
 	}
+	return append(grouped(lines), l.warnings(items)...)
+}
+
+func grouped(lines map[group][]node) []node {
 	groups := slices.SortedFunc(maps.Keys(lines), func(a, b group) int {
 		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.head, b.head), cmp.Compare(a.rest, b.rest))
 	})

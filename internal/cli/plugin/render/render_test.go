@@ -63,7 +63,7 @@ Placement default: not ready
 │  │  └─ Job shop/e: not found
 │  ├─ Pending
 │  │  └─ Job shop/d (earlier attempt: Invalid: also bad)
-│  └─ Warnings
+│  └─ Warnings: Change what the message names, or ask the operator whether it matters.
 │     └─ Job shop/fine: old field
 └─ west (Draining): 0/1 synced, 1 pending
    └─ TargetSilent: west is silent
@@ -115,20 +115,20 @@ func TestDocumentIsFrozen(t *testing.T) {
 			{"group": "batch", "kind": "Job", "namespace": "shop", "name": "e", "target": "east", "placements": ["default"], "state": "Synced",
 			 "health": {"status": "InProgress", "reason": "ImagePullFailed", "message": "not found"}}],
 		"notSynced": [{"group": "", "kind": "Namespace", "name": "lab", "reason": "NotSelected"}],
-		"forbidden": []}`), squeeze(got))
+		"warnings": [], "forbidden": []}`), squeeze(got))
 
 	got, err = YAML(assess.Status{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	expect(t, "apiVersion: cli.scheduling.kcp.io/v1\nforbidden: []\nkind: PlacementReport\nnotSynced: []\nobjects: []\nplacements: []\n", got)
+	expect(t, "apiVersion: cli.scheduling.kcp.io/v1\nforbidden: []\nkind: PlacementReport\nnotSynced: []\nobjects: []\nplacements: []\nwarnings: []\n", got)
 }
 
 func TestVerdict(t *testing.T) {
 	v := assess.Verdict{Goal: assess.GoalHealthy, Done: []assess.Item{fine}, Ignored: []assess.Remark{{Subject: job("local"), Message: "skipped"}}}
 	expect(t, "1 object healthy on east\n", Style{}.Succeeded(v))
 	expect(t, "\x1b[32m1 object healthy\x1b[0m on east\n", Style{Colour: true}.Succeeded(v))
-	expect(t, "Not waited on\n└─ Job shop/local: skipped\nWarning: Job shop/fine on east: old field\n", Style{}.Notes(v))
+	expect(t, "Not waited on\n└─ Job shop/local: skipped\nWarning: Job shop/fine has warnings. To see them: kubectl placement status -n shop\n", Style{}.Notes(v))
 
 	v.Outstanding = []assess.Item{retrying, noImage}
 	expect(t, "Waiting: 1/3 healthy; ImagePullFailed: Job shop/e: not found", Progress(v, 80))

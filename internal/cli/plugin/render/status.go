@@ -50,6 +50,9 @@ func (s Style) Status(status assess.Status) string {
 	if len(status.Forbidden) > 0 {
 		roots = append(roots, unseenNode(status.RecordsOnly, status.Forbidden))
 	}
+	if len(status.Unchecked) > 0 {
+		roots = append(roots, uncheckedNode(status.Unchecked))
+	}
 	return s.forest("\n", roots)
 }
 
@@ -69,6 +72,9 @@ func placementNode(p assess.Placement, scope string, list listing) node {
 		if p.Cause == nil || note.Message != p.Cause.Message {
 			n.children = append(n.children, causeNode(yellow, note))
 		}
+	}
+	if p.Warning != "" {
+		n.children = append(n.children, node{colour: yellow, head: "Warning", rest: detail(p.Warning)})
 	}
 	for _, target := range p.Targets {
 		n.children = append(n.children, targetNode(target, list))

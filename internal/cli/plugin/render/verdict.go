@@ -12,7 +12,7 @@ import (
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
 )
 
-// Notes returns what a wait did not cover, whatever its end, and the clusters' warnings.
+// Notes returns what a wait did not cover, whatever its end, and whether there are warnings.
 func (s Style) Notes(v assess.Verdict) string {
 	var roots []node
 	if len(v.Ignored) > 0 {
@@ -21,31 +21,60 @@ func (s Style) Notes(v assess.Verdict) string {
 	if len(v.Forbidden) > 0 {
 		roots = append(roots, unseenNode(v.RecordsOnly, v.Forbidden))
 	}
-	var warnings []node
-	for _, item := range v.Done {
-		for _, warning := range item.Warnings {
-			warnings = append(warnings, node{colour: yellow, head: "Warning", rest: ": " + item.Object.String() + " on " + item.Target + detail(warning)})
-		}
+	if v.Strict && len(v.Unchecked) > 0 {
+		roots = append(roots, uncheckedNode(v.Unchecked))
 	}
-	return s.forest("", append(roots, s.cut(warnings)...))
+	if warned := v.Warned(); len(warned) > 0 && !v.FailsOnWarnings() {
+		roots = append(roots, warningsHint(warned))
+	}
+	return s.forest("", roots)
 }
 
 // Succeeded returns the line that ends a successful wait.
 func (s Style) Succeeded(v assess.Verdict) string {
-	objects, targets := sets.New[snapshot.Ref](), sets.New[string]()
+	targets := sets.New[string]()
 	for _, item := range v.Done {
-		objects.Insert(item.Object)
 		targets.Insert(item.Target)
 	}
 	line := node{head: "Nothing to wait for"}
-	if len(objects) > 0 {
-		line = node{colour: green, head: plural(len(objects), "object") + " " + string(v.Goal), rest: " on " + strings.Join(sets.List(targets), ", ")}
+	if len(v.Done) > 0 {
+		line = node{colour: green, head: plural(len(objectsIn(v.Done)), "object") + " " + goalOf(v), rest: " on " + strings.Join(sets.List(targets), ", ")}
+		if goalOf(v) != string(v.Goal) {
+			line.rest += "; only Jobs complete"
+		}
 	}
 	return s.forest("", []node{line})
 }
 
+func objectsIn(items []assess.Item) sets.Set[snapshot.Ref] {
+	objects := sets.New[snapshot.Ref]()
+	for _, item := range items {
+		objects.Insert(item.Object)
+	}
+	return objects
+}
+
+// goalOf says what the goal means for the objects of a wait.
+func goalOf(v assess.Verdict) string {
+	if v.Goal != assess.GoalComplete {
+		return string(v.Goal)
+	}
+	items := slices.Concat(v.Done, v.Outstanding, v.Failed)
+	switch others := slices.DeleteFunc(slices.Clone(items), assess.Item.CanComplete); len(others) {
+	case 0:
+		return string(assess.GoalComplete)
+	case len(items):
+		return string(assess.GoalHealthy)
+	}
+	return "healthy or complete"
+}
+
 // Failed returns why a wait has failed.
 func (s Style) Failed(v assess.Verdict) string {
+	if v.FailsOnWarnings() {
+		rest := tally(v) + ", but --strict allows no warning"
+		return s.forest("", []node{{colour: red, head: "Failed", rest: rest, children: listing{targets: true}.warnings(v.Done)}})
+	}
 	children := append(s.cut(remarkNodes(v.Impossible)), listing{targets: true}.nodes(v.Failed)...)
 	return s.forest("", []node{{colour: red, head: "Failed", rest: tally(v), children: children}})
 }
@@ -81,7 +110,7 @@ func tally(v assess.Verdict) string {
 	if total == 0 {
 		return ""
 	}
-	return fmt.Sprintf(": %d/%d %s", len(v.Done), total, v.Goal)
+	return fmt.Sprintf(": %d/%d %s", len(v.Done), total, goalOf(v))
 }
 
 func remarkNodes(remarks []assess.Remark) []node {
