@@ -27,7 +27,7 @@ func TestTextWaitsForTheSecretsThatItMayQuote(t *testing.T) {
 	owner, origin := copies.OwnerOf("provider", "east"), copies.Origin{Workspace: "tenant", Namespace: "shop"}
 	source := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Secret", "data": map[string]any{"key": encoded}}}
 	source.SetName("db")
-	secret, _ := owner.Copy(source, copies.StampFor(origin, source))
+	secret, _ := owner.Copy(source, copies.Place{Origin: origin, Name: owner.Namespace(origin)})
 
 	featuretesting.SetFeatureDuringTest(t, features.WatchListClient, false) // The fake cannot stream a list.
 	answers := make(chan error, 1)

@@ -47,7 +47,7 @@ func besideSecrets(t testing.TB, secrets ...*unstructured.Unstructured) subject 
 	owner, origin := copies.OwnerOf("provider", "east"), copies.Origin{Workspace: "tenant", Namespace: "shop"}
 	var stored []runtime.Object
 	for _, source := range secrets {
-		copied, _ := owner.Copy(source, copies.StampFor(origin, source))
+		copied, _ := owner.Copy(source, copies.Place{Origin: origin, Name: owner.Namespace(origin)})
 		stored = append(stored, copied)
 	}
 	featuretesting.SetFeatureDuringTest(t, features.WatchListClient, false) // The fake cannot stream a list.
@@ -74,7 +74,7 @@ func TestSecretsAreIndexedOnceAndForgottenWhenGone(t *testing.T) {
 	}
 
 	source := secretHolding("api", []byte("a-newer-token"))
-	newer, _ := s.caches.cluster.client.Owner.Copy(source, copies.StampFor(s.origin(), source))
+	newer, _ := s.caches.cluster.client.Owner.Copy(source, s.place())
 	newer.SetResourceVersion("100")
 	s.copies(copies.SecretKind).Observe(newer)
 	if got, want := s.redactor().Text("a-long-password, a-newer-token"), "[redacted], [redacted]"; got != want {
@@ -94,7 +94,7 @@ func TestLargeIndexDisplacesNoOther(t *testing.T) {
 	_, _ = rand.Read(value)
 	large, small := besideSecrets(t, secretHolding("large", value)), secretHolding("db", []byte("a-long-password"))
 	other := copies.Origin{Workspace: "other", Namespace: "shop"}
-	copied, _ := large.caches.cluster.client.Owner.Copy(small, copies.StampFor(other, small))
+	copied, _ := large.caches.cluster.client.Owner.Copy(small, large.caches.subject(namespaceKey(other)).place())
 	copied.SetResourceVersion("100")
 	large.copies(copies.SecretKind).Observe(copied)
 	neighbour := large

@@ -61,6 +61,9 @@ func ContainersOf(object *unstructured.Unstructured) (names []string) {
 	return names
 }
 
+// HasPodTemplate reports whether a kind is one of Kubernetes' own that makes pods.
+func HasPodTemplate(kind schema.GroupKind) bool { return podSpecPaths[kind] != nil }
+
 // ServiceAccountOf returns the account that an object's pods use, or "" if it makes
 // none. A custom kind may make pods, and is taken to use the default account.
 func ServiceAccountOf(object *unstructured.Unstructured) string {
@@ -70,5 +73,6 @@ func ServiceAccountOf(object *unstructured.Unstructured) string {
 		return ""
 	}
 	named, _, _ := unstructured.NestedString(object.Object, append(slices.Clone(path), "serviceAccountName")...)
-	return cmp.Or(named, "default")
+	deprecated, _, _ := unstructured.NestedString(object.Object, append(slices.Clone(path), "serviceAccount")...)
+	return cmp.Or(named, deprecated, "default")
 }

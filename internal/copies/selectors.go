@@ -45,6 +45,9 @@ func privateLabels(origin Origin, tenantLabels map[string]string) labels.Set {
 	return private
 }
 
+// IsSelectable is false for a namespace as release 230b740 made it, which no translated selector matches.
+func IsSelectable(namespace metav1.Object) bool { return namespace.GetLabels()[workspaceLabel] != "" }
+
 func ofWorkspace(workspace logicalcluster.Name, selector *metav1.LabelSelector) *metav1.LabelSelector {
 	own := &metav1.LabelSelector{MatchLabels: map[string]string{workspaceLabel: workspaceValue(workspace)}}
 	for key, value := range selector.MatchLabels {

@@ -5,8 +5,13 @@ import (
 	"strings"
 )
 
-// DNSWarningPrefix starts a warning about a name that will not resolve.
-const DNSWarningPrefix = "DNS: "
+// These start the warnings that can change with no apply.
+const (
+	// DNSWarningPrefix is for a name that will not resolve.
+	DNSWarningPrefix = "DNS: "
+	// HealthWarningPrefix is for how a copy runs.
+	HealthWarningPrefix = "Health: "
+)
 
 // Warning is how much a record's warnings matter.
 type Warning uint8

@@ -5,13 +5,14 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/health"
+	"github.com/landfall-project/landfall/internal/progress"
 )
 
 // LastReport returns what the record says of how the copy runs.
 func (d Decision) LastReport() health.Report {
 	previous := d.Previous()
 	return health.Report{
-		Health: *cmp.Or(previous.Health, &workload.Health{}), OnCluster: previous.OnCluster, Warning: cmp.Or(warningsOf(previous, healthWarning)...),
+		Health: *cmp.Or(previous.Health, &workload.Health{}), OnCluster: previous.OnCluster, Warning: cmp.Or(warningsOf(previous, progress.HealthWarningPrefix)...),
 	}
 }
 

@@ -148,8 +148,8 @@ type Copy struct {
 	AsApplied bool
 	// Standby is true for a CronJob that is suspended while another target runs it.
 	Standby bool
-	// OriginalName is true for a namespace that has its own name.
-	OriginalName bool
+	// OriginalName is true for a namespace that has its own name, and Unselectable for one that lacks the labels for selectors.
+	OriginalName, Unselectable bool
 	// Suspended is its spec.suspend.
 	Suspended bool
 	// Containers names those of its pod template, if it has one.
@@ -197,7 +197,9 @@ func NewCopy(u *unstructured.Unstructured, stamp copies.Stamp) *Copy {
 		Stage:      health.StageOf(u),
 		Status:     copies.Pack(copies.StatusOf(u)),
 	}
-	c.OriginalName = u.GetNamespace() == "" && u.GetName() == stamp.Namespace
+	if u.GroupVersionKind().GroupKind() == copies.NamespaceKind {
+		c.OriginalName, c.Unselectable = u.GetName() == stamp.Namespace, !copies.IsSelectable(u)
+	}
 	c.Suspended, _, _ = unstructured.NestedBool(u.Object, "spec", "suspend")
 	if deleted := u.GetDeletionTimestamp(); deleted != nil {
 		c.Deletion = &Deletion{deleted.Time, u.GetFinalizers()}

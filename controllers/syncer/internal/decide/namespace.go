@@ -177,7 +177,7 @@ func keepNamespace(in NamespaceInput, source *NamespaceSource, d Decision, now t
 	switch {
 	case d.Copy != nil && d.Copy.Deletion != nil:
 		return d.fail(report.NewError(workload.OperationCreate, workload.ReasonNamespaceUnavailable, "the namespace is terminating on the cluster"))
-	case d.Copy != nil && d.Copy.Stamp == source.Stamp && !failing && previous.AppliedDigest == NamespaceDigest(d.Copy, guardrails, in.PolicyDigest):
+	case d.Copy != nil && d.Copy.Stamp == source.Stamp && !d.Copy.Unselectable && !failing && previous.AppliedDigest == NamespaceDigest(d.Copy, guardrails, in.PolicyDigest):
 		d.Result.Warnings, d.Result.Health = previous.Warnings, healthy
 		return d.write(workload.StateSynced)
 	case in.Paused:
@@ -270,8 +270,7 @@ func StateOf(in NamespaceInput, d Decision) NamespaceState {
 }
 
 // NamespaceDigest changes with the operator's policy, and with any change on the
-// cluster to what that policy put there. Its inputs are stored. The last
-// one has a namespace from release 230b740 applied once more, to get the labels that selectors need.
+// cluster to what that policy put there. Its inputs are stored.
 func NamespaceDigest(namespace *Copy, guardrails []string, policyDigest string) string {
-	return digest.Of(13, append(slices.Sorted(slices.Values(guardrails)), namespace.Fields, policyDigest, "selectors")...)
+	return digest.Of(13, append(slices.Sorted(slices.Values(guardrails)), namespace.Fields, policyDigest)...)
 }

@@ -9,15 +9,10 @@ import (
 	"github.com/landfall-project/landfall/internal/refusal"
 )
 
-// These start the warnings that can change with no apply. The others last as long as their apply does.
-const (
-	healthWarning = "Health: "
-	nameWarning   = progress.DNSWarningPrefix
-)
-
-// isStanding also knows the words in which release 230b740 warned of names.
+// isStanding is false for a warning that lasts as long as its apply does. It also knows the words in which release 230b740 warned of names.
 func isStanding(warning string) bool {
-	return strings.HasPrefix(warning, healthWarning) || strings.HasPrefix(warning, nameWarning) || strings.Contains(warning, " names a service as <service>")
+	return strings.HasPrefix(warning, progress.HealthWarningPrefix) || strings.HasPrefix(warning, progress.DNSWarningPrefix) ||
+		strings.Contains(warning, " names a service as <service>")
 }
 
 // warningsOf returns those of one kind, without their prefix.
@@ -42,12 +37,12 @@ func (d Decision) allWarnings(ofApply []string, ofHealth string) []string {
 	if d.nameWarnings != nil {
 		names = *d.nameWarnings
 	} else if d.Source != nil {
-		names = warningsOf(d.Previous(), nameWarning)
+		names = warningsOf(d.Previous(), progress.DNSWarningPrefix)
 	}
 	for _, text := range names {
-		standing = append(standing, nameWarning+text)
+		standing = append(standing, progress.DNSWarningPrefix+text)
 	}
-	if warning := healthWarning + ofHealth; ofHealth != "" {
+	if warning := progress.HealthWarningPrefix + ofHealth; ofHealth != "" {
 		standing = append(standing, strings.ToValidUTF8(warning[:min(len(warning), workload.MaxMessageBytes)], ""))
 	}
 	ofApply = slices.DeleteFunc(slices.Clone(ofApply), isStanding)

@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -23,7 +22,7 @@ const roleBindings, clusterRoleBindings = "rolebindings", "clusterrolebindings"
 // watchRights watches what tells whether the workloads of some parts count on a role.
 // Most do not, and that takes only the two watches of bindings.
 func (o *Observer) watchRights(ctx context.Context, parts []snapshot.Ref) {
-	if !o.scope.Everything && !slices.ContainsFunc(parts, func(part snapshot.Ref) bool { return hasPods(part.GroupKind) }) {
+	if !o.scope.Everything && !slices.ContainsFunc(parts, func(part snapshot.Ref) bool { return builtin.HasPodTemplate(part.GroupKind) }) {
 		return
 	}
 	// A RoleBinding can name an account of any namespace.
@@ -55,7 +54,7 @@ func furtherWatches(s *snapshot.Snapshot, parts []snapshot.Ref) sets.Set[snapsho
 	}
 	for here := range workloads {
 		index := slices.IndexFunc(parts, func(part snapshot.Ref) bool { return part == here || part == snapshot.Ref{GroupKind: here.GroupKind} })
-		if index < 0 || !hasPods(here.GroupKind) {
+		if index < 0 || !builtin.HasPodTemplate(here.GroupKind) {
 			continue
 		}
 		part := parts[index]
@@ -69,13 +68,6 @@ func furtherWatches(s *snapshot.Snapshot, parts []snapshot.Ref) sets.Set[snapsho
 		}
 	}
 	return needed
-}
-
-// hasPods reports whether a kind has a pod template. Nothing tells which account a custom kind's pods use.
-func hasPods(kind schema.GroupKind) bool {
-	empty := &unstructured.Unstructured{}
-	empty.SetGroupVersionKind(kind.WithVersion("v1"))
-	return builtin.IsGroup(kind.Group) && builtin.ServiceAccountOf(empty) != ""
 }
 
 func (o *Observer) watchBindings(ctx context.Context, resource string, list client.ObjectList, namespace string) {
@@ -102,10 +94,7 @@ func (o *Observer) watchAccounts(ctx context.Context, part snapshot.Ref) {
 }
 
 func accountOf(object client.Object) *snapshot.Account {
-	whole := object.(*unstructured.Unstructured)
-	spec := builtin.PodTemplateOf(whole).Spec
-	name := cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount, builtin.ServiceAccountOf(whole))
-	return &snapshot.Account{Namespace: object.GetNamespace(), Name: name}
+	return &snapshot.Account{Namespace: object.GetNamespace(), Name: builtin.ServiceAccountOf(object.(*unstructured.Unstructured))}
 }
 
 // hasWorkload reports whether a snapshot has an object that a binding could matter to.
@@ -114,5 +103,5 @@ func hasWorkload(s *snapshot.Snapshot) bool {
 	for ref := range s.Objects {
 		kinds.Insert(ref.GroupKind)
 	}
-	return slices.ContainsFunc(kinds.UnsortedList(), hasPods)
+	return slices.ContainsFunc(kinds.UnsortedList(), builtin.HasPodTemplate)
 }

@@ -5,14 +5,15 @@ import (
 	"strings"
 
 	"github.com/landfall-project/landfall/internal/cli/plugin/assess"
+	"github.com/landfall-project/landfall/internal/progress"
 )
 
 // warningAdvice says what to do about a warning. Records have only its text, most often a cluster's.
 func warningAdvice(warning string) string {
 	switch {
-	case strings.HasPrefix(warning, "DNS: "), strings.HasPrefix(warning, assess.RightsWarning):
+	case strings.HasPrefix(warning, progress.DNSWarningPrefix), strings.HasPrefix(warning, assess.RightsWarning):
 		return "This will not work on the cluster. Do as the message says."
-	case strings.HasPrefix(warning, "Health: "):
+	case strings.HasPrefix(warning, progress.HealthWarningPrefix):
 		return "It runs, but check the cause named, or ask the operator about it."
 	case strings.HasPrefix(warning, "waiting for "):
 		return "Nobody need act. It goes on by itself."
