@@ -94,7 +94,7 @@ func TestLargeIndexDisplacesNoOther(t *testing.T) {
 	_, _ = rand.Read(value)
 	large, small := besideSecrets(t, secretHolding("large", value)), secretHolding("db", []byte("a-long-password"))
 	other := copies.Origin{Workspace: "other", Namespace: "shop"}
-	copied, _ := large.caches.cluster.client.Owner.Copy(small, large.caches.subject(namespaceKey(other)).place())
+	copied, _ := large.caches.cluster.client.Owner.Copy(small, copies.Place{Origin: other, Name: large.caches.cluster.client.Owner.Namespace(other)})
 	copied.SetResourceVersion("100")
 	large.copies(copies.SecretKind).Observe(copied)
 	neighbour := large

@@ -74,14 +74,6 @@ func TestOriginalNames(t *testing.T) {
 		add(second, name, "red")
 		cluster.Await(second.Copy(target.Name, settings.In(name)))
 	}
-	for _, name := range []string{shop.Name, "monitoring"} {
-		second.Delete(h.Namespace(name))
-		second.AwaitNoRecord(target.Name, h.Namespace(name))
-	}
-	if now := cluster.Get(h.Namespace("monitoring")).GetResourceVersion(); now != theirs {
-		t.Errorf("the cluster's own namespace was changed")
-	}
-	kept()
 
 	t.Log("A Placement prefers a target where its names are free")
 	second.Apply(namespace, shop.Name, "away: sure")
@@ -89,6 +81,16 @@ func TestOriginalNames(t *testing.T) {
 	second.AwaitNoRecord(target.Name, shop)
 	second.Apply(placement, "away", fmt.Sprintf("namespaceSelector: {matchLabels: {away: sure}}, locationSelectors: [{matchLabels: {region: %s}}, {matchLabels: {region: east}}]", target.Name))
 	second.AwaitNamedPlacement("away", only(east))
+
+	t.Log("Deleting those namespaces touches nobody else's")
+	for _, name := range []string{shop.Name, "monitoring"} {
+		second.Delete(h.Namespace(name))
+	}
+	second.AwaitNoRecord(target.Name, h.Namespace("monitoring"))
+	if now := cluster.Get(h.Namespace("monitoring")).GetResourceVersion(); now != theirs {
+		t.Error("the cluster's own namespace was changed")
+	}
+	kept()
 
 	t.Log("Changing the setting moves nothing, and a name that is there in hashed form cannot be taken")
 	set(workload.NamingHashed)
