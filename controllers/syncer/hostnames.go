@@ -58,9 +58,10 @@ func (v *hostnameView) Fate(namespace string) hostnames.Fate {
 func (v *hostnameView) fateOf(origin copies.Origin) hostnames.Fate {
 	name, state := v.caches.clusterNamespace(origin), v.caches.namespaces.get(namespaceKey(origin))
 	switch {
-	case state.Phase != decide.Placed && !v.home.shard.places(v.home.routes(), v.caches.target.UID, origin),
-		state.Reason == workload.ReasonConflict && origin != v.origin():
+	case state.Phase != decide.Placed && !v.home.shard.places(v.home.routes(), v.caches.target.UID, origin):
 		return hostnames.Elsewhere
+	case state.Reason == workload.ReasonConflict && origin != v.origin():
+		return hostnames.Taken
 	case name == origin.Namespace, v.caches.cluster.namespace(name) == nil && naming.IsKept(v.settings.policy, origin.Namespace):
 		return hostnames.Unchanged
 	case naming.IsReserved(v.settings.policy, origin.Namespace):

@@ -43,7 +43,7 @@ func findUnmarked(ctx context.Context, s subject) (_ subject, found bool, err er
 	}
 	s.clusterNamespace = hashed
 	proof := s.proof()
-	if !known || proof.UID == "" || inventory.namespace(hashed) != nil {
+	if !known || proof.UID == "" || naming.IsSystem(s.namespace) || inventory.namespace(hashed) != nil {
 		return s, false, nil
 	}
 	outcome, err := inventory.client.Namespace(copies.Place{Origin: s.origin(), Name: s.namespace}, proof).Find(ctx)

@@ -2,16 +2,19 @@ package copies
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/kcp-dev/logicalcluster/v3"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/landfall-project/landfall/internal/digest"
+	"github.com/landfall-project/landfall/internal/naming"
 	"github.com/landfall-project/landfall/placement"
 )
 
@@ -48,13 +51,24 @@ func privateLabels(origin Origin, tenantLabels map[string]string) labels.Set {
 // IsSelectable is false for a namespace as release 230b740 made it, which no translated selector matches.
 func IsSelectable(namespace metav1.Object) bool { return namespace.GetLabels()[workspaceLabel] != "" }
 
+var isHashed = regexp.MustCompile(`^` + naming.HashedPrefix + `[a-z0-9]{12}$`).MatchString
+
+func isNotHashed(name string) bool { return !isHashed(name) }
+
 func ofWorkspace(workspace logicalcluster.Name, selector *metav1.LabelSelector) *metav1.LabelSelector {
 	own := &metav1.LabelSelector{MatchLabels: map[string]string{workspaceLabel: workspaceValue(workspace)}}
+	// A tenant who knows a namespace's hashed name can select it by that.
+	translate := func(key string, values ...string) string {
+		if key == corev1.LabelMetadataName && slices.ContainsFunc(values, isHashed) && !slices.ContainsFunc(values, isNotHashed) {
+			return key
+		}
+		return privateKey(workspace, key)
+	}
 	for key, value := range selector.MatchLabels {
-		own.MatchLabels[privateKey(workspace, key)] = value
+		own.MatchLabels[translate(key, value)] = value
 	}
 	for _, requirement := range selector.MatchExpressions {
-		requirement.Key = privateKey(workspace, requirement.Key)
+		requirement.Key = translate(requirement.Key, requirement.Values...)
 		own.MatchExpressions = append(own.MatchExpressions, requirement)
 	}
 	return own
@@ -133,11 +147,16 @@ func SelectsNamespaces(object *unstructured.Unstructured) bool {
 	})
 }
 
-// NamespaceLister returns, in order, the names of the cluster's namespaces that match a valid selector.
-type NamespaceLister func(*metav1.LabelSelector) ([]string, error)
+// Cluster is what a translation needs to know of one.
+type Cluster struct {
+	// Live is the copy as it is there, or nil.
+	Live *unstructured.Unstructured
+	// Namespaces returns, in order, the names of those that match a valid selector.
+	Namespaces func(*metav1.LabelSelector) ([]string, error)
+}
 
 // TranslateSelectors makes a copy's NetworkPolicy peers and affinity terms select what they did in the workspace.
-func (o Owner) TranslateSelectors(copied *unstructured.Unstructured, place Place, list NamespaceLister) error {
+func (o Owner) TranslateSelectors(copied *unstructured.Unstructured, place Place, cluster Cluster) error {
 	eachPeerList(copied, func(rule map[string]any, field string) {
 		// New peers go last, so that a refusal names the index that the tenant wrote.
 		for _, peer := range asObjects(rule[field]) {
@@ -148,33 +167,62 @@ func (o Owner) TranslateSelectors(copied *unstructured.Unstructured, place Place
 		}
 	})
 	for _, term := range affinityTerms(copied.Object["spec"]) {
-		if err := o.translateTerm(term, place, list); err != nil {
+		if err := o.translateTerm(term, place, cluster); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// translateTerm lists the cluster's own namespaces by name, since a term has only one selector.
-// It gives a name in both its forms, so that the term, and with it the pods, need not change when that namespace comes.
-func (o Owner) translateTerm(term map[string]any, place Place, list NamespaceLister) error {
-	written, _, _ := unstructured.NestedStringSlice(term, listField)
+// translateTerm changes a term only when its tenant does, since that replaces its pods. So it gives a name in both
+// its forms. A term has only one selector, so the cluster's own namespaces that match are listed by name, once.
+func (o Owner) translateTerm(term map[string]any, place Place, cluster Cluster) error {
+	written, selector := namesOf(term), selectorOf(term)
+	// A Job's template cannot change, even if release 230b740 has applied it as it was.
+	if rest, found := cluster.namesAfter(written, selector); found && len(rest) == 0 && cluster.Live.GroupVersionKind().GroupKind() == JobKind {
+		return nil
+	}
 	names := slices.Clone(written)
 	for _, name := range written {
 		if name != place.Name {
 			names = append(names, o.Namespace(Origin{place.Workspace, name}))
 		}
 	}
-	if selector := selectorOf(term); selector != nil {
-		theirs, err := list(ofCluster(selector))
-		if err != nil {
-			return err
+	if selector != nil {
+		own := ofWorkspace(place.Workspace, selector)
+		theirs, found := cluster.namesAfter(names, own)
+		// One of the tenant's would be left from a longer list.
+		if !found || slices.Contains(theirs, place.Name) || slices.ContainsFunc(theirs, isHashed) {
+			var err error
+			if theirs, err = cluster.Namespaces(ofCluster(selector)); err != nil {
+				return err
+			}
 		}
 		names = append(names, theirs...)
-		setSelector(term, ofWorkspace(place.Workspace, selector))
+		setSelector(term, own)
 	}
 	if len(names) == len(written) {
 		return nil
 	}
 	return unstructured.SetNestedStringSlice(term, names, listField)
+}
+
+func namesOf(term map[string]any) []string {
+	names, _, _ := unstructured.NestedStringSlice(term, listField)
+	return names
+}
+
+// namesAfter finds the live term with the shortest list that has this selector and starts with these names, and returns the rest of that list.
+func (c Cluster) namesAfter(start []string, selector *metav1.LabelSelector) (rest []string, found bool) {
+	if c.Live == nil {
+		return nil, false
+	}
+	for _, term := range affinityTerms(c.Live.Object["spec"]) {
+		names := namesOf(term)
+		if len(names) >= len(start) && slices.Equal(names[:len(start)], start) && equality.Semantic.DeepEqual(selectorOf(term), selector) &&
+			(!found || len(names)-len(start) < len(rest)) {
+			rest, found = names[len(start):], true
+		}
+	}
+	return rest, found
 }

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -103,14 +104,14 @@ func translated[Spec any](t *testing.T, apiVersion, kind string, spec Spec, all 
 	source := parse(t, fmt.Sprintf("{apiVersion: %s, kind: %s, spec: %s}", apiVersion, kind, must(json.Marshal(spec))))
 	copied, _ := owner.Copy(source, all[0].Place)
 	before := copied.DeepCopy()
-	err := owner.TranslateSelectors(copied, all[0].Place, func(selector *metav1.LabelSelector) (found []string, _ error) {
+	err := owner.TranslateSelectors(copied, all[0].Place, copies.Cluster{Namespaces: func(selector *metav1.LabelSelector) (found []string, _ error) {
 		for _, n := range all {
 			if matches(selector, n.onCluster) {
 				found = append(found, n.Name)
 			}
 		}
 		return found, nil
-	})
+	}})
 	if err != nil || !copies.SelectsNamespaces(source) && !cmp.Equal(before, copied) {
 		t.Fatalf("%v would not be translated, or gives the error %v", source, err)
 	}
@@ -201,6 +202,11 @@ func TestTranslatedForms(t *testing.T) {
 			`{podSelector: {}, namespaceSelector: {matchLabels: {team: a}, matchExpressions: [{key: workload.kcp.io/owner, operator: DoesNotExist}]}}, {ipBlock: {}},` +
 				`{podSelector: {}, namespaceSelector: {matchLabels: {labels.workload.kcp.io/098jtrjo58yemme8: a, workload.kcp.io/workspace: 9l6a991mw2vv71tb}}}`,
 		},
+		"a hashed name": {
+			policy, `{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: kcp-emi94imj2217}}}`,
+			`{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: kcp-emi94imj2217}, matchExpressions: [{key: workload.kcp.io/owner, operator: DoesNotExist}]}},` +
+				`{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: kcp-emi94imj2217, workload.kcp.io/workspace: 9l6a991mw2vv71tb}}}`,
+		},
 		"every namespace":       {policy, `{namespaceSelector: {}}`, ""},
 		"an invalid selector":   {policy, `{namespaceSelector: {matchExpressions: [{key: a, operator: Near}]}}`, ""},
 		"odd shapes":            {policy, `1, {namespaceSelector: x}, {namespaceSelector: {matchLabels: [a]}}`, ""},
@@ -208,7 +214,7 @@ func TestTranslatedForms(t *testing.T) {
 		"in a custom kind":      {pod, `{namespaces: [db]}`, `{namespaces: [db, ` + owner.Namespace(copies.Origin{Workspace: "tenant", Namespace: "db"}) + `]}`},
 	} {
 		got := parse(t, fmt.Sprintf(c.object, c.written))
-		if err := owner.TranslateSelectors(got, copies.Place{Origin: origin, Name: origin.Namespace}, nil); err != nil {
+		if err := owner.TranslateSelectors(got, copies.Place{Origin: origin, Name: origin.Namespace}, copies.Cluster{}); err != nil {
 			t.Fatal(err)
 		}
 		if c.want == "" {
@@ -216,6 +222,39 @@ func TestTranslatedForms(t *testing.T) {
 		}
 		if diff := cmp.Diff(parse(t, fmt.Sprintf(c.object, c.want)), got); diff != "" {
 			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestATermChangesOnlyWhenItsTenantChangesIt(t *testing.T) {
+	const team, other = `namespaceSelector: {matchLabels: {team: a}}`, `namespaceSelector: {matchLabels: {team: b}}`
+	object := func(kind, term string) *unstructured.Unstructured {
+		return parse(t, `{apiVersion: batch/v1, kind: `+kind+`, spec: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{`+term+`}]}}}`)
+	}
+	apply := func(kind, term string, live *unstructured.Unstructured, matching string) *unstructured.Unstructured {
+		copied := object(kind, term)
+		cluster := copies.Cluster{Live: live, Namespaces: func(*metav1.LabelSelector) ([]string, error) { return []string{matching}, nil }}
+		if err := owner.TranslateSelectors(copied, copies.Place{Origin: origin, Name: origin.Namespace}, cluster); err != nil {
+			t.Fatal(err)
+		}
+		return copied
+	}
+	terms := []string{team, other, "namespaces: [db], " + team, "namespaces: [shop], " + team, "namespaces: [shop, db], " + team, "namespaces: [db]"}
+	for _, kind := range []string{"Job", "CronJob"} {
+		for _, before := range terms {
+			for _, after := range terms {
+				live, released := apply(kind, before, nil, "old"), object(kind, before)
+				fresh := apply(kind, after, nil, "new")
+				want := []*unstructured.Unstructured{fresh, fresh}
+				if before == after {
+					if want[0] = live; kind == "Job" {
+						want[1] = released
+					}
+				}
+				if diff := cmp.Diff(want, []*unstructured.Unstructured{apply(kind, after, live, "new"), apply(kind, after, released, "new")}); diff != "" {
+					t.Errorf("a %s, from %s to %s: %s", kind, before, after, diff)
+				}
+			}
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -25,7 +26,7 @@ type name struct {
 func eachName(object *unstructured.Unstructured, visit func(path []string, found name)) {
 	isSecret := object.GroupVersionKind().GroupKind() == copies.SecretKind
 	search := func(path []string, text string) {
-		if isSecret && path[0] == "data" {
+		if isSecret && path[0] == "data" || path[0] == "binaryData" {
 			decoded, _ := base64.StdEncoding.DecodeString(text) // kcp stores only what decodes.
 			text = string(decoded)
 		}
@@ -81,7 +82,10 @@ func namesIn(text string) iter.Seq[name] {
 			if end-start > longestHost {
 				continue
 			}
-			isFile := strings.HasSuffix(text[:start], "/") && !strings.HasSuffix(text[:start], "//")
+			isFile := strings.HasSuffix(text[:start], "/") && !strings.HasSuffix(text[:start], "//") && !strings.HasPrefix(text[end:], ":")
+			if start > 0 && text[start-1] == '\\' && strings.IndexByte("nrt", text[start]) >= 0 {
+				start++ // It is an escape, as in JSON.
+			}
 			// A shell's default value starts with a hyphen, and an absolute name ends with a dot.
 			host := strings.ToLower(strings.TrimRight(strings.TrimLeft(text[start:end], "-"), "."))
 			if found, ok := parse(strings.Split(host, "."), isFile); ok && !yield(found) {
@@ -96,10 +100,13 @@ func parse(labels []string, isFile bool) (_ name, ok bool) {
 	last := len(labels) - 1
 	// A Service can be called svc too, so the last such label counts.
 	for at, label := range slices.Backward(labels) {
-		if label != "svc" || at == 0 {
+		if label != "svc" && label != "pod" || at == 0 {
 			continue
 		}
 		domain := strings.Join(labels[at+1:], ".")
+		if label == "pod" && domain != "cluster.local" {
+			continue
+		}
 		found := name{namespace: labels[at-1], certain: domain == "cluster.local" || domain == "cluster" || domain == "" && at > 1}
 		if at > 1 {
 			found.service = labels[at-2]
@@ -110,7 +117,8 @@ func parse(labels []string, isFile bool) (_ name, ok bool) {
 	if isFile || last < 1 || last > 2 && (last > 3 || !strings.HasPrefix(labels[1], "_")) {
 		return name{}, false
 	}
-	return name{service: labels[last-1], namespace: labels[last]}, labels[last-1] != ""
+	// Numbers and versions are the commonest words with a dot.
+	return name{service: labels[last-1], namespace: labels[last]}, strings.ContainsFunc(labels[last-1], unicode.IsLetter)
 }
 
 // mostMentions bounds what is kept of an object.

@@ -23,7 +23,7 @@ func (workspace) HasService(_, name string) bool {
 	return slices.Contains([]string{"api", "db", "svc", "a", "b", "c", "d"}, name)
 }
 
-var fates = workspace{"shop": hostnames.Hashed, "default": hostnames.Reserved, "kube-system": hostnames.Reserved, "far": hostnames.Elsewhere}
+var fates = workspace{"shop": hostnames.Hashed, "default": hostnames.Reserved, "kube-system": hostnames.Reserved, "far": hostnames.Elsewhere, "bank": hostnames.Taken}
 
 // warnings also checks that the syncer's shortcut misses nothing.
 func warnings(t *testing.T, kind, body string) []string {
@@ -46,12 +46,12 @@ func TestForms(t *testing.T) {
 			"api.shop", "api.shop:8080", "API.Shop.", "http://api.shop/v1", "postgres://u:p@db.shop:5432/x", "--peers=x:1,db.shop:2", "${HOST:-api.shop}",
 			"db-0.db.shop", "$(POD).db.shop", "_grpc._tcp.api.shop", "svc.shop.svc", "api.shop.svc.example.org", "dns:///api.shop:80",
 			"made-by-operator.shop.svc", "x-0.x.shop.svc.cluster.local.", "*.shop.svc.cluster.local", "${NAME}.shop.svc", "shop.svc.cluster.local",
-			"db.default", "other.default.svc", "api.far", "a.b\nc.d api.shop\n",
+			"db.default", "db.default.svc", `{"a": "x\ndb.shop"}`, "tcp/db.shop:80", "10-0-0-1.shop.pod.cluster.local", "api.far", "a.b\nc.d api.shop\n",
 		},
 		false: {
 			"api", "shop", "nothing.shop", "my_api.shop", "api.shop.example.com", "api.shopping", "api.shop-2", "com.example.api.shop", "/etc/api.shop", ".shop",
 			"api.kept", "api.kept.svc.cluster.local", "api.$(NAMESPACE).svc", "x.shop.svcs", "x.shop.svc.timeout", "shop.svc", "...", ".svc",
-			"kubernetes.default", "https://kubernetes.default.svc", "kube-dns.kube-system.svc.cluster.local",
+			"my-service.default.svc.cluster.local", "x.shop.pod", "kubernetes.default", "https://kubernetes.default.svc", "kube-dns.kube-system.svc.cluster.local",
 		},
 	} {
 		for _, text := range texts {
@@ -64,11 +64,11 @@ func TestForms(t *testing.T) {
 
 func TestWhatIsSaid(t *testing.T) {
 	const (
-		hashed = " in the namespace shop. That name will not resolve, since the namespace has another name on the cluster: " +
+		hashed = " in the namespace shop. That name will not resolve to it, since the namespace has another name on the cluster: " +
 			"use the Service's name alone, or place the namespace on a target that keeps original names, which your operator can set up"
-		reserved = " in the namespace default. That name will not resolve, since the namespace has another name on the cluster: " +
+		reserved = " in the namespace default. That name will not resolve to it, since the namespace has another name on the cluster: " +
 			"move the Service to a namespace whose name is not reserved, on a target that keeps original names"
-		elsewhere = " in the namespace far. That name will not resolve, since the namespace does not run on this cluster: " +
+		elsewhere = " in the namespace far. That name will not resolve to it, since the namespace does not run on this cluster: " +
 			"place both namespaces on one target that keeps original names, or use an outside address"
 	)
 	var many []string
@@ -83,6 +83,11 @@ func TestWhatIsSaid(t *testing.T) {
 			"Pod", `spec: {args: [x, api.shop, api.shop.svc, db.default], url: api.far}`,
 			[]string{"spec.args[1] names the Service api" + hashed, "spec.args[3] names the Service db" + reserved, "spec.url names the Service api" + elsewhere},
 		},
+		"binary data": {"ConfigMap", "binaryData: {url: " + base64.StdEncoding.EncodeToString([]byte("db.shop")) + "}", []string{"binaryData.url names the Service db" + hashed}},
+		"a name that is taken": {"Pod", `spec: {url: db.bank}`, []string{
+			"spec.url names the Service db in the namespace bank. That name will not resolve to it, since the namespace is someone else's on the cluster, " +
+				"whose Service may answer in its place: give yours another name, or another target",
+		}},
 		"an annotation": {"Pod", `metadata: {annotations: {backend: api.shop}}`, []string{"metadata.annotations.backend names the Service api" + hashed}},
 		"what is not copied": {
 			"Pod", `metadata: {name: api.shop, annotations: {kubectl.kubernetes.io/last-applied-configuration: api.shop}}, status: {at: api.shop}`, nil,

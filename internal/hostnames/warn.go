@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/naming"
 	"github.com/landfall-project/landfall/internal/redact"
 )
 
@@ -30,6 +30,8 @@ const (
 	Reserved
 	// Elsewhere means that it does not run on the cluster.
 	Elsewhere
+	// Taken means that it does not run, since someone else has its name there.
+	Taken
 )
 
 // Workspace is an object's, as one cluster has it.
@@ -47,7 +49,8 @@ func Warnings(object *unstructured.Unstructured, workspace Workspace) []string {
 			return
 		}
 		exists := workspace.HasService(found.namespace, found.service)
-		if !exists && (!found.certain || found.isClusters()) {
+		// The cluster has a system namespace too, and charts are full of examples in default.
+		if !exists && (!found.certain || naming.IsSystem(found.namespace)) {
 			return
 		}
 		if found.certain = false; isSecret || !exists {
@@ -69,11 +72,6 @@ func Warnings(object *unstructured.Unstructured, workspace Workspace) []string {
 	return warnings
 }
 
-// isClusters reports whether a name that the workspace has no Service for is that of one of the cluster's.
-func (n name) isClusters() bool {
-	return strings.HasPrefix(n.namespace, "kube-") || n.namespace == metav1.NamespaceDefault && n.service == "kubernetes"
-}
-
 func (n name) warning(field string, fate Fate, isOwn bool) string {
 	const longestField = 256
 	service := "a Service"
@@ -86,11 +84,13 @@ func (n name) warning(field string, fate Fate, isOwn bool) string {
 		advice = "move the Service to a namespace whose name is not reserved, on a target that keeps original names"
 	case Elsewhere:
 		why, advice = "does not run on this cluster", "place both namespaces on one target that keeps original names, or use an outside address"
+	case Taken:
+		why, advice = "is someone else's on the cluster, whose Service may answer in its place", "give yours another name, or another target"
 	default:
 	}
 	if isOwn {
 		advice = "use the Service's name alone, or " + advice
 	}
-	return fmt.Sprintf("%s names %s in the namespace %s. That name will not resolve, since the namespace %s: %s",
+	return fmt.Sprintf("%s names %s in the namespace %s. That name will not resolve to it, since the namespace %s: %s",
 		redact.Fit(field, longestField), service, n.namespace, why, advice)
 }

@@ -38,6 +38,7 @@ func TestPodsThatTheClusterRefuses(t *testing.T) {
 	awaitUnhealthy(tenant, app, workload.HealthReasonPodsRefused, "violates PodSecurity")
 
 	// The edit replaces the cluster's warning with Landfall's own.
+	tenant.Apply(`{apiVersion: v1, kind: Service, metadata: {name: db}, spec: {ports: [{port: 80}]}}`)
 	tenant.Apply(deployment, app.Name, "containers: [{name: app, image: nginx, args: [db.default.svc.cluster.local]}]")
 	record := tenant.AwaitRecord(east, app, h.Synced, warns("spec.template.spec.containers[0].args[0]", "will not resolve"))
 	equal(t, "the number of warnings", 1, len(record.Warnings))

@@ -104,11 +104,11 @@ func TestOriginalNames(t *testing.T) {
 	second.Delete(h.Namespace("blog"))
 
 	t.Log("A namespace that loses its marks while the syncer is down gets them back, and loses no volume")
-	target.Syncer.Stop()
+	target.Syncer.Kill()
 	for _, stripped := range []h.Object{shop, first.Copy(target.Name, h.Namespace("blog"))} {
 		cluster.Patch(stripped, `{"metadata":{"labels":null,"annotations":null}}`)
 	}
-	target.Start()
+	h.Check(t, target.Syncer.Start())
 	owner := string(copies.OwnerOf(operator.LogicalCluster, target.Name))
 	cluster.Await(shop, h.Field(owner, "metadata", "labels", copies.OwnerLabel))
 	cluster.Await(first.Copy(target.Name, h.Namespace("blog")), h.Field(owner, "metadata", "labels", copies.OwnerLabel))

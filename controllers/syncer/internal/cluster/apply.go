@@ -26,7 +26,7 @@ func (o Object) ApplyObject(ctx context.Context, d decide.Decision, source *unst
 	desired, warnings := o.client.Owner.Copy(source, o.place)
 	warn(ctx, warnings...)
 	if d.Variant.SelectsNamespaces {
-		if err := o.translateSelectors(ctx, d.Copy, source.GetGeneration(), desired); err != nil {
+		if err := o.translateSelectors(ctx, d.Copy, desired); err != nil {
 			return decide.Outcome{}, err
 		}
 	}

@@ -74,7 +74,7 @@ func placementNode(p assess.Placement, scope string, list listing) node {
 		}
 	}
 	if p.Warning != "" {
-		n.children = append(n.children, node{colour: yellow, head: "Warning", rest: detail(p.Warning)})
+		n.children = append(n.children, node{colour: yellow, head: "Warning", rest: detail(strings.TrimPrefix(p.Warning, "Warning: "))})
 	}
 	for _, target := range p.Targets {
 		n.children = append(n.children, targetNode(target, list))
