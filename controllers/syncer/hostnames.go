@@ -13,21 +13,24 @@ import (
 	"github.com/landfall-project/landfall/internal/naming"
 )
 
-// checkHostnames puts in the decision which names in its source will not resolve. In doubt, the record keeps what it says.
+// checkHostnames puts in the decision which names in its source will not resolve. In doubt no record
+// is written, since that would pass for one without a warning.
 func checkHostnames(ctx context.Context, s subject, in decide.ObjectInput, d decide.Decision) (decide.Decision, error) {
 	view := &hostnameView{subject: s}
 	if !d.Source.Mentions.MayName(func(namespace string) bool { return view.Fate(namespace) != hostnames.Unchanged }) {
-		return d.WithNameWarnings(nil), nil
+		return d, nil
 	}
 	if view.services = s.sources(copies.ServiceKind); view.services != nil && view.services.StateIn(s.workspace).Loading() {
+		d.Record = ""
 		return d, nil // Its first list enqueues everything.
 	}
 	source, err := s.withContent(ctx, in.Kind, d.Source)
 	if source == nil {
-		d.Record = "" // It must not pass for one without a warning.
+		d.Record = ""
 		return d.Requeue(askKCPAgain), err
 	}
-	return d.WithNameWarnings(hostnames.Warnings(source.Content.Unpack(), view)), nil
+	d.NameWarnings = hostnames.Warnings(source.Content.Unpack(), view)
+	return d, nil
 }
 
 // hostnameView is a subject's workspace, for one search.

@@ -3,7 +3,6 @@ package syncer
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/kcp-dev/logicalcluster/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,13 +36,12 @@ func (s subject) place() copies.Place {
 func findUnmarked(ctx context.Context, s subject) (_ subject, found bool, err error) {
 	inventory := s.caches.cluster
 	hashed := inventory.client.Owner.Namespace(s.origin())
-	holder, known := inventory.namespaces.Read(mirror.Key{Name: s.namespace}).Get()
-	if holder != nil {
+	if inventory.namespace(s.namespace) != nil {
 		return s, false, nil
 	}
 	s.clusterNamespace = hashed
 	proof := s.proof()
-	if !known || proof.UID == "" || naming.IsSystem(s.namespace) || inventory.namespace(hashed) != nil {
+	if !inventory.namespaces.State().Current || proof.UID == "" || naming.IsSystem(s.namespace) || inventory.namespace(hashed) != nil {
 		return s, false, nil
 	}
 	outcome, err := inventory.client.Namespace(copies.Place{Origin: s.origin(), Name: s.namespace}, proof).Find(ctx)
@@ -98,15 +96,11 @@ func (i *inventory) isAnothers(workspace logicalcluster.Name, name string) bool 
 
 // mayBeOurs reports whether an object is in a namespace that a syncer could have made.
 func mayBeOurs(object metav1.Object) bool {
-	return isHashed(object) || !naming.IsSystem(object.GetNamespace())
+	return naming.IsHashed(object.GetNamespace()) || !naming.IsSystem(object.GetNamespace())
 }
 
 // seemsOurs is a narrower mayBeOurs, for kinds of which a cluster can have very many. It needs the namespaces listed.
 func (i *inventory) seemsOurs(object metav1.Object) bool {
 	_, isOriginal := i.originalNames.Load(object.GetNamespace())
-	return isOriginal || isHashed(object)
-}
-
-func isHashed(object metav1.Object) bool {
-	return strings.HasPrefix(object.GetNamespace(), naming.HashedPrefix)
+	return isOriginal || naming.IsHashed(object.GetNamespace())
 }

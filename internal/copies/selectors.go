@@ -2,7 +2,6 @@ package copies
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/kcp-dev/logicalcluster/v3"
@@ -51,15 +50,11 @@ func privateLabels(origin Origin, tenantLabels map[string]string) labels.Set {
 // IsSelectable is false for a namespace as release 230b740 made it, which no translated selector matches.
 func IsSelectable(namespace metav1.Object) bool { return namespace.GetLabels()[workspaceLabel] != "" }
 
-var isHashed = regexp.MustCompile(`^` + naming.HashedPrefix + `[a-z0-9]{12}$`).MatchString
-
-func isNotHashed(name string) bool { return !isHashed(name) }
-
 func ofWorkspace(workspace logicalcluster.Name, selector *metav1.LabelSelector) *metav1.LabelSelector {
 	own := &metav1.LabelSelector{MatchLabels: map[string]string{workspaceLabel: workspaceValue(workspace)}}
 	// A tenant who knows a namespace's hashed name can select it by that.
 	translate := func(key string, values ...string) string {
-		if key == corev1.LabelMetadataName && slices.ContainsFunc(values, isHashed) && !slices.ContainsFunc(values, isNotHashed) {
+		if key == corev1.LabelMetadataName && len(values) > 0 && !slices.ContainsFunc(values, func(name string) bool { return !naming.IsHashed(name) }) {
 			return key
 		}
 		return privateKey(workspace, key)
@@ -192,7 +187,7 @@ func (o Owner) translateTerm(term map[string]any, place Place, cluster Cluster) 
 		own := ofWorkspace(place.Workspace, selector)
 		theirs, found := cluster.namesAfter(names, own)
 		// One of the tenant's would be left from a longer list.
-		if !found || slices.Contains(theirs, place.Name) || slices.ContainsFunc(theirs, isHashed) {
+		if !found || slices.Contains(theirs, place.Name) || slices.ContainsFunc(theirs, naming.IsHashed) {
 			var err error
 			if theirs, err = cluster.Namespaces(ofCluster(selector)); err != nil {
 				return err

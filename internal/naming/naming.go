@@ -3,6 +3,7 @@ package naming
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +15,11 @@ import (
 
 // HashedPrefix starts every hashed name.
 const HashedPrefix = "kcp-"
+
+var hashedName = regexp.MustCompile(`^` + HashedPrefix + `[a-z0-9]{12}$`)
+
+// IsHashed reports whether a name has that form.
+func IsHashed(name string) bool { return hashedName.MatchString(name) }
 
 // IsSystem reports whether a name is one that Kubernetes, kcp or Landfall uses. No copy has
 // such a name as its own. Stamps on clusters are read by this rule, so it must never grow.

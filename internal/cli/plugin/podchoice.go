@@ -9,13 +9,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	api "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
+	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/provider"
 )
-
-var serviceKind = schema.GroupKind{Kind: "Service"}
 
 // checkPodChoice needs no server. subject is empty if there is no argument.
 func checkPodChoice(subject, selector string) error {
@@ -37,10 +35,10 @@ func (s session) podChoice(ctx context.Context, subject, selector string) (api.P
 		subject = provider.Pods.Resource + "/" + subject
 	}
 	ref, err := s.subject(subject)
-	if err != nil || ref.GroupKind != serviceKind {
+	if err != nil || ref.GroupKind != copies.ServiceKind {
 		return api.PodChoice{Object: &api.Object{Group: ref.Group, Kind: ref.Kind, Name: ref.Name}}, err
 	}
-	kind, _ := s.kinds.ByKind(serviceKind)
+	kind, _ := s.kinds.ByKind(copies.ServiceKind)
 	service, err := s.Dynamic.Resource(kind.Resource).Namespace(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 	if err != nil {
 		return api.PodChoice{}, err

@@ -73,6 +73,8 @@ type Decision struct {
 	Result     report.Result
 	Digest     string
 	Placements []string
+	// NameWarnings are about the names in Source that will not resolve.
+	NameWarnings []string
 
 	// Source is set for an object that belongs on the cluster, and Phase for a namespace.
 	Source *Source
@@ -91,8 +93,6 @@ type Decision struct {
 	volumes    volumeLedger
 	// report is nil unless the copy has been assessed.
 	report *health.Report
-	// nameWarnings is nil unless the source has been searched.
-	nameWarnings *[]string
 	// claimCreated is what the record says unless Source has a copy.
 	claimCreated *metav1.Time
 }

@@ -5,15 +5,12 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/health"
-	"github.com/landfall-project/landfall/internal/progress"
 )
 
 // LastReport returns what the record says of how the copy runs.
 func (d Decision) LastReport() health.Report {
 	previous := d.Previous()
-	return health.Report{
-		Health: *cmp.Or(previous.Health, &workload.Health{}), OnCluster: previous.OnCluster, Warning: cmp.Or(warningsOf(previous, progress.HealthWarningPrefix)...),
-	}
+	return health.Report{Health: *cmp.Or(previous.Health, &workload.Health{}), OnCluster: previous.OnCluster, Warning: healthWarningOf(previous)}
 }
 
 // WithReport returns the decision with a new report, whose texts must be safe for the tenant.

@@ -15,31 +15,20 @@ func isStanding(warning string) bool {
 		strings.Contains(warning, " names a service as <service>")
 }
 
-// warningsOf returns those of one kind, without their prefix.
-func warningsOf(record *workload.RecordStatus, prefix string) (found []string) {
+// healthWarningOf returns a record's without its prefix, or "".
+func healthWarningOf(record *workload.RecordStatus) string {
 	for _, warning := range record.Warnings {
-		if text, is := strings.CutPrefix(warning, prefix); is {
-			found = append(found, text)
+		if text, found := strings.CutPrefix(warning, progress.HealthWarningPrefix); found {
+			return text
 		}
 	}
-	return found
-}
-
-// WithNameWarnings returns the decision with all that there is to say of names that will not resolve.
-func (d Decision) WithNameWarnings(warnings []string) Decision {
-	d.nameWarnings = &warnings
-	return d
+	return ""
 }
 
 // allWarnings returns a record's next. If there are too many, those of the apply give way.
 func (d Decision) allWarnings(ofApply []string, ofHealth string) []string {
-	var names, standing []string
-	if d.nameWarnings != nil {
-		names = *d.nameWarnings
-	} else if d.Source != nil {
-		names = warningsOf(d.Previous(), progress.DNSWarningPrefix)
-	}
-	for _, text := range names {
+	var standing []string
+	for _, text := range d.NameWarnings {
 		standing = append(standing, progress.DNSWarningPrefix+text)
 	}
 	if warning := progress.HealthWarningPrefix + ofHealth; ofHealth != "" {
