@@ -170,7 +170,8 @@ spec:
                 description: reason is why it has failed, as one word.
                 type: string
               sealed:
-                description: sealed is the logs, encrypted for spec.publicKey.
+                description: sealed is the logs or the results of a check, encrypted
+                  for spec.publicKey.
                 format: byte
                 type: string
             type: object

@@ -23,8 +23,10 @@ spec:
       - name: hub
         image: landfall:devel
         command: [landfall]
-        args: [hub, --kubeconfig, /etc/landfall/kubeconfig, --leader-elect, --listen-address, ":8080"]
+        args: [hub, --kubeconfig, /etc/landfall/kubeconfig, --leader-elect, --listen-address, ":8080", --admission-address, ":9443"]
         ports:
+        - name: admission
+          containerPort: 9443
         - name: http
           containerPort: 8080
         livenessProbe:

@@ -33,6 +33,7 @@ type tenantRequest struct {
 	uid     types.UID
 	version string
 	created time.Time
+	subject requests.Subject
 	target  string
 	phase   api.Phase
 	// held is true if it has a finalizer, which its tenant has no right to remove.
@@ -56,7 +57,8 @@ func (s *shard) newRequests(enqueue func(requestKey)) (caches []roster.Runner) {
 			Name: kind.Resource().Resource, Wildcard: true, Workspaces: s.tenants, Source: mirror.FromClient(s.client, kind.NewList(), ""),
 			Convert: func(object client.Object) *tenantRequest {
 				request := object.(api.Request)
-				return &tenantRequest{kind, object.GetUID(), object.GetResourceVersion(), object.GetCreationTimestamp().Time, request.TargetName(), request.Answer().Phase, len(object.GetFinalizers()) > 0}
+				return &tenantRequest{kind, object.GetUID(), object.GetResourceVersion(), object.GetCreationTimestamp().Time,
+					requests.SubjectOf(request), request.TargetName(), request.Answer().Phase, len(object.GetFinalizers()) > 0}
 			},
 			Same:     func(a, b *tenantRequest) bool { return a.uid == b.uid },
 			OnChange: func(key mirror.Key, _, _ *tenantRequest) { enqueue(requestKey{key, s, cache}) },
@@ -92,7 +94,7 @@ func (r *requestReconciler) Reconcile(ctx context.Context, k requestKey) (time.D
 	if f == nil || namespace == nil || !k.shard.placements.StateIn(k.Cluster).Current {
 		return requestRecheck, nil
 	}
-	refusal := refuseRequest(request, k.shard.placementsOf(k.Cluster), namespace.Labels, f.targets)
+	refusal := refuseRequest(request, k.shard.placementsOf(k.Cluster), request.subject.Labels(namespace.Labels), f.targets)
 	if refusal.Phase == "" {
 		return requestRecheck, nil
 	}

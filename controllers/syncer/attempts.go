@@ -3,7 +3,6 @@ package syncer
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -41,11 +40,7 @@ func attempt(ctx context.Context, s subject, d decide.Decision, request func(con
 	}
 	if err != nil || len(*warnings) > 0 {
 		redactor := s.requestRedactor(d)
-		for _, warning := range *warnings {
-			if safe := redactor.Text(warning); !slices.Contains(outcome.Warnings, safe) {
-				outcome.Warnings = append(outcome.Warnings, safe)
-			}
-		}
+		outcome.Warnings = redactor.distinct(*warnings)
 		if outcome.Error = describe(s, redactor, d.Operation, err); outcome.Error != nil && !d.Repeats(outcome.Error.Reason) {
 			log.FromContext(ctx).Info("Sync failed", "operation", d.Operation, "reason", outcome.Error.Reason,
 				"clusterNamespace", s.clusterNamespace, "error", redactor.forOperator(err))

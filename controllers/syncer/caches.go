@@ -138,6 +138,8 @@ type subject struct {
 	clusterNamespace string
 	// pod is set if the cluster's words are about one.
 	pod pods.Private
+	// proposal is set in a check.
+	proposal *proposal
 }
 
 func (c *caches) subject(k key) subject {

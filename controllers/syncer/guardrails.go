@@ -20,7 +20,7 @@ func applyGuardrails(ctx context.Context, s subject, inventory *inventory) (fiel
 	for _, manifest := range wanted {
 		applied, err := applyGuardrail(ctx, s, inventory, manifest)
 		if err != nil {
-			return nil, fmt.Errorf("the operator's %s %s: %w", manifest.Kind, manifest.Metadata.Name, err)
+			return nil, guardrailError(manifest, err)
 		}
 		if applied != nil {
 			fields = append(fields, applied.fields)
@@ -54,4 +54,18 @@ func applyGuardrail(ctx context.Context, s subject, inventory *inventory, manife
 		return nil, err
 	}
 	return inventory.guardrails[manifest.Kind].Observe(applied), nil
+}
+
+// sendGuardrails only applies the operator's objects, for a dry run or a stand-in.
+func sendGuardrails(ctx context.Context, s subject, clusterNamespace string, dryRun ...string) error {
+	for _, manifest := range s.settings.policy.Objects {
+		if _, err := s.caches.cluster.client.ApplyGuardrail(ctx, clusterNamespace, manifest, dryRun...); err != nil {
+			return guardrailError(manifest, err)
+		}
+	}
+	return nil
+}
+
+func guardrailError(manifest workload.GuardrailObject, err error) error {
+	return fmt.Errorf("the operator's %s %s: %w", manifest.Kind, manifest.Metadata.Name, err)
 }

@@ -2,6 +2,7 @@ package syncer
 
 import (
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -42,11 +43,14 @@ type hostnameView struct {
 }
 
 func (v *hostnameView) HasService(namespace, name string) bool {
-	return v.services != nil && v.services.Get(mirror.Key{Cluster: v.workspace, Namespace: namespace, Name: name}) != nil
+	proposed, _ := v.proposal.namespace(namespace)
+	return slices.Contains(proposed.Services, name) ||
+		v.services != nil && v.services.Get(mirror.Key{Cluster: v.workspace, Namespace: namespace, Name: name}) != nil
 }
 
 func (v *hostnameView) Fate(namespace string) hostnames.Fate {
-	if exists, _ := v.home.namespace(namespace).Get(); exists == nil {
+	_, isProposed := v.proposal.namespace(namespace)
+	if exists, _ := v.home.namespace(namespace).Get(); exists == nil && !isProposed {
 		return hostnames.Unchanged
 	}
 	if v.fates == nil {
@@ -60,8 +64,9 @@ func (v *hostnameView) Fate(namespace string) hostnames.Fate {
 
 func (v *hostnameView) fateOf(origin copies.Origin) hostnames.Fate {
 	name, state := v.caches.clusterNamespace(origin), v.caches.namespaces.get(namespaceKey(origin))
-	switch {
-	case state.Phase != decide.Placed && !v.home.shard.places(v.home.routes(), v.caches.target.UID, origin):
+	switch proposed, isProposed := v.proposal.namespace(origin.Namespace); {
+	case isProposed && !v.wouldPlace(proposed),
+		!isProposed && state.Phase != decide.Placed && !v.home.shard.places(v.home.routes(), v.caches.target.UID, origin):
 		return hostnames.Elsewhere
 	case state.Reason == workload.ReasonConflict && origin != v.origin():
 		return hostnames.Taken

@@ -45,7 +45,11 @@ func (r *namespaceReconciler) Reconcile(ctx context.Context, k key) (time.Durati
 	if err != nil {
 		return 0, err
 	}
-	in := r.observe(s)
+	var namespace cached.Value[*metav1.PartialObjectMetadata]
+	if s.home != nil {
+		namespace = s.home.namespace(s.name)
+	}
+	in := observeNamespace(s, namespace)
 	d := decide.Namespace(in, retry, time.Now())
 	switch d.Action {
 	case decide.Confirm, decide.ConfirmDeparture:
@@ -82,22 +86,22 @@ func (r *namespaceReconciler) Reconcile(ctx context.Context, k key) (time.Durati
 	return d.RequeueAfter, r.records.noteResult(k, d, err)
 }
 
-func (r *namespaceReconciler) observe(s subject) decide.NamespaceInput {
-	in := r.caches.cluster.readNamespace(s.clusterNamespace, s.settings)
-	in.Target, in.Record = r.caches.readTarget(s)
-	in.Last, in.HasCopies = r.caches.namespaces.get(s.key).NamespaceState, r.caches.cluster.hasCopies(s.clusterNamespace)
-	if departure := r.caches.departureOf(s.workspace); departure != nil {
+func observeNamespace(s subject, namespace cached.Value[*metav1.PartialObjectMetadata]) decide.NamespaceInput {
+	in := s.caches.cluster.readNamespace(s.clusterNamespace, s.settings)
+	in.Target, in.Record = s.caches.readTarget(s)
+	in.Last, in.HasCopies = s.caches.namespaces.get(s.key).NamespaceState, s.caches.cluster.hasCopies(s.clusterNamespace)
+	if departure := s.caches.departureOf(s.workspace); departure != nil {
 		in.Departure = &departure.Departure
 	}
 	if s.home != nil {
-		in.Source = cached.Map(s.home.namespace(s.name), func(namespace *metav1.PartialObjectMetadata) *decide.NamespaceSource {
+		in.Source = cached.Map(namespace, func(namespace *metav1.PartialObjectMetadata) *decide.NamespaceSource {
 			if namespace == nil {
 				return nil
 			}
 			return &decide.NamespaceSource{
 				Stamp:           copies.StampFor(s.origin(), namespace),
 				Labels:          namespace.Labels,
-				Assignment:      s.home.routes().Assign(r.caches.target.UID, namespace.Labels),
+				Assignment:      s.home.routes().Assign(s.caches.target.UID, namespace.Labels),
 				VolumesReleased: placement.IsTrue(namespace.Annotations[workload.ReleaseVolumesAnnotation]),
 				AcceptedLoss:    strings.TrimSpace(namespace.Annotations[workload.AcceptLostVolumesAnnotation]),
 			}
@@ -167,17 +171,14 @@ func (r *namespaceReconciler) act(ctx context.Context, s subject, in decide.Name
 
 func (r *namespaceReconciler) apply(ctx context.Context, s subject, d decide.Decision, source *decide.NamespaceSource) (decide.Outcome, error) {
 	inventory, proof := r.caches.cluster, s.proof()
-	if d.Copy == nil && s.place().IsOriginal() && d.Previous().OriginalNameUID == "" && inventory.isWanted(s.origin()) {
-		return decide.Outcome{}, cluster.ErrNameTaken
-	}
-	if limit := int(s.settings.policy.MaxPerWorkspace); d.Copy == nil && limit > 0 {
+	if d.Copy == nil && s.settings.policy.MaxPerWorkspace > 0 {
 		if _, busy := r.capped.LoadOrStore(s.workspace, struct{}{}); busy {
 			return decide.Outcome{Postponed: cappedWait}, nil
 		}
 		defer r.capped.Delete(s.workspace)
-		if present, _ := inventory.namespacesOf(s.workspace).LastKnown(); len(present) >= limit {
-			return decide.Outcome{}, cluster.Refusal{Reason: workload.ReasonQuotaExceeded, Message: fmt.Sprintf("the target takes at most %d namespaces of a workspace", limit)}
-		}
+	}
+	if err := admitNamespace(s, d, 0); err != nil {
+		return decide.Outcome{}, err
 	}
 	proof.HoldsCopies = inventory.showsCopies(s.clusterNamespace)
 	outcome, err := inventory.client.Namespace(s.place(), proof).ApplyNamespace(ctx, d, source, s.settings.policy.Labels, inventory.namespaces)
@@ -187,6 +188,23 @@ func (r *namespaceReconciler) apply(ctx context.Context, s subject, d decide.Dec
 	guardrails, err := applyGuardrails(ctx, s, inventory)
 	outcome.Digest = decide.NamespaceDigest(outcome.Copy, guardrails, s.settings.policyDigest)
 	return outcome, err
+}
+
+// admitNamespace refuses a first copy whose name another workspace has, or that is past the cap once so many others are made.
+func admitNamespace(s subject, d decide.Decision, others int) error {
+	inventory, limit := s.caches.cluster, int(s.settings.policy.MaxPerWorkspace)
+	if d.Copy != nil {
+		return nil
+	}
+	if s.place().IsOriginal() && d.Previous().OriginalNameUID == "" && inventory.isWanted(s.origin()) {
+		return cluster.ErrNameTaken
+	}
+	if limit > 0 {
+		if present, _ := inventory.namespacesOf(s.workspace).LastKnown(); len(present)+others >= limit {
+			return cluster.Refusal{Reason: workload.ReasonQuotaExceeded, Message: fmt.Sprintf("the target takes at most %d namespaces of a workspace", limit)}
+		}
+	}
+	return nil
 }
 
 // publish stores where the namespace stands, and enqueues its objects if that has changed.

@@ -44,7 +44,7 @@ type objectState struct {
 func (r *objectReconciler) Reconcile(ctx context.Context, k key) (time.Duration, error) {
 	s, state := r.caches.subject(k), r.caches.objects.get(k)
 	s.forgetOldSecret()
-	in := r.observe(s)
+	in := observeObject(s, s.source(s.kind, s.name), s.namespaceState())
 	if decide.ClearsStatus(in) {
 		if err := clearStatus(ctx, s, in); err != nil {
 			return 0, err
@@ -79,43 +79,48 @@ func (r *objectReconciler) Reconcile(ctx context.Context, k key) (time.Duration,
 	return d.RequeueAfter, r.records.noteResult(k, d, err)
 }
 
-func (r *objectReconciler) observe(s subject) decide.ObjectInput {
-	in := decide.ObjectInput{Source: s.source(s.kind, s.name)}
-	if namespace := r.caches.namespaces.get(namespaceKey(s.origin())); namespace.clusterNamespace == s.clusterNamespace {
-		in.Namespace = namespace.NamespaceState
+// namespaceState returns where the subject's namespace stands under the name that it now has on the cluster.
+func (s subject) namespaceState() (state decide.NamespaceState) {
+	if namespace := s.caches.namespaces.get(namespaceKey(s.origin())); namespace.clusterNamespace == s.clusterNamespace {
+		state = namespace.NamespaceState
 	}
-	in.Target, in.Record = r.caches.readTarget(s)
+	return state
+}
+
+func observeObject(s subject, object cached.Value[*decide.Source], namespace decide.NamespaceState) decide.ObjectInput {
+	in := decide.ObjectInput{Source: object, Namespace: namespace}
+	in.Target, in.Record = s.caches.readTarget(s)
 	in.Kind, _ = s.settings.kind(s.kind)
 	if cache := s.copies(s.kind); cache != nil {
 		in.Listed, in.Copy = true, cache.Read(mirror.Key{Namespace: s.clusterNamespace, Name: s.name})
 	}
-	in.Orphaned = r.caches.orphaned.get(s.key)
+	in.Orphaned = s.caches.orphaned.get(s.key)
 	if s.home != nil && s.kind == copies.ClaimKind {
-		namespace := s.home.shard.namespaceRecords.Get(namespaceKey(s.origin()).ofRecord(r.caches.target))
+		namespace := s.home.shard.namespaceRecords.Get(namespaceKey(s.origin()).ofRecord(s.caches.target))
 		in.VolumeListed = namespace != nil && slices.ContainsFunc(namespace.Status.VolumeClaims, func(claim workload.VolumeClaim) bool { return claim.Name == s.name })
-		in.Volume = r.caches.cluster.volumeClaims.Get(mirror.Key{Namespace: s.clusterNamespace, Name: s.name})
+		in.Volume = s.caches.cluster.volumeClaims.Get(mirror.Key{Namespace: s.clusterNamespace, Name: s.name})
 	}
 	source, _ := in.Source.Get()
 	switch {
 	case s.home == nil:
-		in.PlacedAgain = r.caches.departureOf(s.workspace) == nil // It may be, and no record could tell of a delete.
+		in.PlacedAgain = s.caches.departureOf(s.workspace) == nil // It may be, and no record could tell of a delete.
 	case in.Namespace.Phase != decide.Placed:
 		if namespace, _ := s.home.namespace(s.namespace).Get(); namespace != nil {
 			routes := s.home.routes()
-			in.PlacedAgain, in.RunsNowhere = routes.Assign(r.caches.target.UID, namespace.Labels).Placed(), !routes.Runs(namespace.Labels)
+			in.PlacedAgain, in.RunsNowhere = routes.Assign(s.caches.target.UID, namespace.Labels).Placed(), !routes.Runs(namespace.Labels)
 		}
 	case source != nil:
-		in.Autoscaled, in.SourceAutoscaled = r.observeAutoscalers(s, source)
-		in.AccountPending = r.observeAccount(s, source.Account)
+		in.Autoscaled, in.SourceAutoscaled = observeAutoscalers(s, source)
+		in.AccountPending = observeAccount(s, source.Account)
 	}
 	return in
 }
 
-func (r *objectReconciler) observeAutoscalers(s subject, source *decide.Source) (onCluster, inWorkspace cached.Value[bool]) {
+func observeAutoscalers(s subject, source *decide.Source) (onCluster, inWorkspace cached.Value[bool]) {
 	targets := func(scaled *decide.Scaled) bool {
 		return scaled != nil && *scaled == decide.Scaled{Kind: s.kind, Name: s.name}
 	}
-	onCluster = cached.Map(r.caches.cluster.autoscalers.ReadAll("", s.clusterNamespace), func(all map[string]*decide.Scaled) bool {
+	onCluster = cached.Map(s.caches.cluster.autoscalers.ReadAll("", s.clusterNamespace), func(all map[string]*decide.Scaled) bool {
 		return slices.ContainsFunc(slices.Collect(maps.Values(all)), targets)
 	})
 	if _, imported := s.settings.kind(decide.AutoscalerKind); !imported || source.Running == 0 {
@@ -129,11 +134,11 @@ func (r *objectReconciler) observeAutoscalers(s subject, source *decide.Source) 
 	return onCluster, inWorkspace
 }
 
-func (r *objectReconciler) observeAccount(s subject, name string) cached.Value[bool] {
+func observeAccount(s subject, name string) cached.Value[bool] {
 	if name == "" {
 		return cached.Known(false)
 	}
-	record, _ := s.records().Read(objectKey(s.origin(), copies.ServiceAccountKind, name).ofRecord(r.caches.target)).Get()
+	record, _ := s.records().Read(objectKey(s.origin(), copies.ServiceAccountKind, name).ofRecord(s.caches.target)).Get()
 	return cached.Map(s.source(copies.ServiceAccountKind, name), func(account *decide.Source) bool {
 		return account != nil && !account.Skipped && (record == nil || record.Status.ObservedRevision != account.Revision)
 	})

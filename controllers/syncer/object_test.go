@@ -60,13 +60,14 @@ func TestHiddenWorkspaceMayBePlacedAgainUnlessItHasDeparted(t *testing.T) {
 	r := &objectReconciler{caches: idleCaches(fake.NewSimpleDynamicClient(runtime.NewScheme()))}
 	s := r.caches.subject(objectKey(shop, copies.DeploymentKind, "web"))
 	r.caches.namespaces.set(namespaceKey(shop), namespaceState{NamespaceState: decide.NamespaceState{Phase: decide.Unplaced}}, true)
-	if !r.observe(s).PlacedAgain {
+	placedAgain := func() bool { return observeObject(s, s.source(s.kind, s.name), s.namespaceState()).PlacedAgain }
+	if !placedAgain() {
 		t.Error("a copy could be deleted, though its record cannot be made to say so")
 	}
 	departure := provider.Departure{Workspace: shop.Workspace}.ConfigMap(r.caches.export)
 	departure.ResourceVersion = "1"
 	r.caches.departures.Observe(departure)
-	if r.observe(s).PlacedAgain {
+	if placedAgain() {
 		t.Error("the copy of a workspace that has departed is kept")
 	}
 }

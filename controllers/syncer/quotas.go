@@ -1,6 +1,7 @@
 package syncer
 
 import (
+	"maps"
 	"sync"
 	"time"
 
@@ -47,6 +48,21 @@ func (q *quotas) enforce(s subject, in decide.ObjectInput, d decide.Decision) de
 	account := q.lock(s.workspace)
 	defer q.unlock(s.workspace, account)
 	before := account.admitted.usage()
+	d = q.charge(account, s, in, d)
+	q.offerRoom(account, before)
+	return d
+}
+
+// clone returns a workspace's account for a check to charge.
+func (q *quotas) clone(s subject) *quota {
+	account := q.lock(s.workspace)
+	defer q.unlock(s.workspace, account)
+	account.count(s, q.queue.epoch.Load())
+	return &quota{admitted: tally{maps.Clone(account.admitted.sizes), account.admitted.bytes}, grown: account.grown, countedAt: account.countedAt}
+}
+
+// charge needs the account's lock.
+func (q *quotas) charge(account *quota, s subject, in decide.ObjectInput, d decide.Decision) decide.Decision {
 	account.refused.remove(s.key)
 	switch {
 	case decide.FreesRoom(in, d):
@@ -66,7 +82,6 @@ func (q *quotas) enforce(s subject, in decide.ObjectInput, d decide.Decision) de
 			d = d.RefuseGrowth(q.limit)
 		}
 	}
-	q.offerRoom(account, before)
 	return d
 }
 

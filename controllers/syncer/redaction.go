@@ -2,6 +2,7 @@ package syncer
 
 import (
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,6 +31,16 @@ func (r redactor) Describe(operation workload.Operation, err error) *workload.Sy
 	return refusal.Describe(r(), operation, err, report.NewError)
 }
 
+// distinct returns texts as a tenant may read them, each once.
+func (r redactor) distinct(texts []string) (safe []string) {
+	for _, text := range texts {
+		if text = r.Text(text); !slices.Contains(safe, text) {
+			safe = append(safe, text)
+		}
+	}
+	return safe
+}
+
 func (r redactor) forOperator(err error) string { return r().ForOperator(err.Error()) }
 
 // redactor knows the subject, and the Secrets of its namespace, which a webhook or a controller can read and quote.
@@ -47,6 +58,10 @@ func (s subject) requestRedactor(d decide.Decision) redactor {
 		}
 		if own := s.ownRevisions(source, copied); len(own) > 0 {
 			scope.Object, scope.Secrets = own[0], own[1:]
+		}
+		if s.proposal != nil {
+			scope.Secrets = append(scope.Secrets, s.proposal.secrets...)
+			scope.Renames[s.proposal.place.Name] = s.namespace
 		}
 		scope.Blind = s.blind() // The state is read first, so the Secrets are at least as new.
 		foreign := s.foreign()

@@ -13,6 +13,7 @@ import (
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	api "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
+	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/requests"
@@ -59,6 +60,7 @@ func (s *shard) newRequests(name string, queue *queue) *mirror.Mirror[openReques
 type requestReconciler struct {
 	caches  *caches
 	limiter *workspaceRateLimiter
+	checks  *checkAnswerer
 }
 
 func (r *requestReconciler) Reconcile(ctx context.Context, k requestKey) (time.Duration, error) {
@@ -80,6 +82,7 @@ func (r *requestReconciler) Reconcile(ctx context.Context, k requestKey) (time.D
 		answer api.RequestStatus
 		err    error
 	)
+	check, isCheck := request.(*api.CheckRequest)
 	switch now, scenes := time.Now(), r.caches.cluster.scenes.podsState(); {
 	case request.Answer().Phase == api.PhaseAccepted && s.settings.paused:
 		return time.Second, nil // It may be half done.
@@ -89,6 +92,8 @@ func (r *requestReconciler) Reconcile(ctx context.Context, k requestKey) (time.D
 		answer = requests.Failed(api.ReasonExpired, "by the syncer's clock the request is over %s old", oldestRequest)
 	case s.settings.paused:
 		answer = requests.Failed(scheduling.ReasonTargetPaused, "the operator has paused %s", r.caches.target.Name)
+	case isCheck:
+		answer = r.checks.answer(ctx, s, check)
 	case scenes.Err != nil:
 		answer = clusterFailure(ctx, s.redactor(), scenes.Err)
 	case !scenes.Current:
@@ -124,16 +129,18 @@ func (r *requestReconciler) find(k requestKey) *openRequest {
 	return nil
 }
 
-// subjectOf returns the request's namespace, which is all that it can reach, if this target is the one to answer.
+// subjectOf returns the namespace that a request is about, which is all that it can reach, if this target is the one to answer.
 func (r *requestReconciler) subjectOf(k requestKey, request api.Request) (s subject, isOurs bool) {
 	if r.caches.settings.Load() == nil {
 		return s, false
 	}
-	if s = r.caches.subject(namespaceKey(k.origin())); s.home == nil {
+	about := requests.SubjectOf(request)
+	if s = r.caches.subject(namespaceKey(copies.Origin{Workspace: k.workspace, Namespace: about.Name})); s.home == nil {
 		return s, false
 	}
-	namespace, _ := s.home.namespace(s.namespace).Get()
-	return s, namespace != nil && requests.IsFor(cmp.Or(request.Answer().AcceptedBy, request.TargetName()), r.caches.target.Name, s.home.routes().Assign(r.caches.target.UID, namespace.Labels))
+	own, _ := s.home.namespace(k.namespace).Get()
+	return s, own != nil && requests.IsFor(cmp.Or(request.Answer().AcceptedBy, request.TargetName()), r.caches.target.Name,
+		s.home.routes().Assign(r.caches.target.UID, about.Labels(own.Labels)))
 }
 
 // consider answers a request for logs, and accepts one that deletes. It changes nothing.

@@ -168,7 +168,7 @@ func routeOf(object client.Object) *scheduling.Placement {
 	route.Annotations = map[string]string{scheduling.RetryAnnotation: p.Annotations[scheduling.RetryAnnotation]}
 	route.Status.NamespaceSelector = p.Status.NamespaceSelector
 	for _, target := range p.Status.Targets {
-		route.Status.Targets = append(route.Status.Targets, scheduling.TargetStatus{UID: target.UID, Role: target.Role})
+		route.Status.Targets = append(route.Status.Targets, scheduling.TargetStatus{Name: target.Name, UID: target.UID, Role: target.Role})
 	}
 	return route
 }

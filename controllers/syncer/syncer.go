@@ -8,7 +8,7 @@
 // and status. Each reads the caches, asks the package decide, and acts.
 //
 // Two more have queues of their own, and ask the package pods. One keeps a workspace's
-// mirrors of its pods, and the other answers requests, such as for logs.
+// mirrors of its pods, and the other answers requests, such as for logs or a check.
 package syncer
 
 import (
@@ -131,11 +131,15 @@ func run(ctx context.Context, providerClient *kcp.Client, clusterConfig *rest.Co
 	})
 	mirrors := newMirrorPool(caches)
 	queue.wakeMirrors = mirrors.AddAfter
-	answers := &requestReconciler{caches: caches, limiter: newWorkspaceRateLimiter(requestsPerSecond, requestsAtOnce)}
+	checks, err := newCheckAnswerer(caches)
+	if err != nil {
+		return err
+	}
+	answers := &requestReconciler{caches: caches, limiter: newWorkspaceRateLimiter(requestsPerSecond, requestsAtOnce), checks: checks}
 	requests := workers.New("requests", requestWorkers, queue.requests, answers.Reconcile)
 	heartbeat := &heartbeat{options: options, caches: caches, outages: outages, tie: tie}
 
-	roster.RunAll(ctx, pool, mirrors, requests, caches.cluster, caches.departures, settings, events, heartbeat)
+	roster.RunAll(ctx, pool, mirrors, requests, checks.standIns, caches.cluster, caches.departures, settings, events, heartbeat)
 	if cause := context.Cause(ctx); errors.Is(cause, errTargetGone) || provider.IsWrongCluster(cause) {
 		return cause
 	}

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strconv"
 
 	"github.com/kcp-dev/logicalcluster/v3"
@@ -124,6 +125,13 @@ func (o Owner) StampOf(object metav1.Object) (Stamp, bool) {
 		return Stamp{Origin: stamp.Origin}, true
 	}
 	return stamp, true
+}
+
+// KeepsMarks reports whether the cluster has left an object the label and the annotations by which it is a copy.
+func KeepsMarks(sent, answered metav1.Object) bool {
+	before, after := sent.GetAnnotations(), answered.GetAnnotations()
+	return sent.GetLabels()[OwnerLabel] == answered.GetLabels()[OwnerLabel] &&
+		!slices.ContainsFunc([]string{originAnnotation, SourceUIDAnnotation, revisionAnnotation}, func(key string) bool { return before[key] != after[key] })
 }
 
 // InheritedRevision returns the revision in a ReplicaSet's annotations. Its Deployment passes

@@ -42,6 +42,8 @@ type Daemon struct {
 	// Work runs until its context ends, and calls ready once it is of use.
 	// From then on it calls ReportProblem.
 	Work func(ctx context.Context, configs []*rest.Config, ready func()) error
+	// Alongside, if set, runs with kcp's config until its context ends, in a replica that stands by too.
+	Alongside func(context.Context, *rest.Config)
 	// IsFinal, if set, tells the errors of Work that no fresh start can cure.
 	IsFinal func(error) bool
 
@@ -112,6 +114,10 @@ func (d *Daemon) runOnce(ctx context.Context, identity string) error {
 		defer cancel()
 		d.awaitRotation(ctx, before)
 	}()
+
+	if d.Alongside != nil {
+		go d.Alongside(ctx, configs[0])
+	}
 
 	ready := func() { d.readiness.ready.Store(true); d.started.Store(true) }
 	work := func(ctx context.Context) error { return d.Work(ctx, configs, ready) }

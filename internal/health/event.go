@@ -70,6 +70,12 @@ func (d *diagnosis) refusal(owner types.UID, created time.Time, pods []*Pod) cau
 var preamble = regexp.MustCompile(`^(?:Error creating(?: job)?: |[Cc]reate (?:Claim \S+ for )?Pod \S+ in StatefulSet \S+ failed error: )?` +
 	`(?:(?:pods|Pod|jobs\.batch|Job\.batch) "[^"]*" is (?:forbidden|invalid): )?`)
 
+// PodsRefused returns the health of a workload whose pods the cluster will not create.
+func PodsRefused(message string) *workload.Health {
+	c := podsRefused(message)
+	return &workload.Health{Status: workload.HealthInProgress, Reason: c.reason, Message: c.message}
+}
+
 func podsRefused(message string) cause {
 	return cause{workload.HealthReasonPodsRefused, "a pod is refused: " + preamble.ReplaceAllString(message, "")}
 }

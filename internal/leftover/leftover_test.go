@@ -237,3 +237,34 @@ func TestProbeStandsInForTheCopy(t *testing.T) {
 		}
 	}
 }
+
+func TestResult(t *testing.T) {
+	const a, b, c = `'k:{"name":"a"}': {f:name: {}}`, `'k:{"name":"b"}': {f:name: {}}`, `'k:{"name":"c"}': {f:name: {}}`
+	for reason, c := range map[string]struct{ live, applied, other, desired, stale, want string }{
+		"what is stale goes, and other defaults stay": {
+			`{type: Rolling, rolling: {max: 1}, limit: 10}`, `f:limit: {}`, "", `{type: Recreate}`, "rolling", `{type: Recreate}`,
+		},
+		"what others own stays": {
+			`{a: 1, theirs: 2, shared: 3, default: 4}`, `f:a: {}, f:shared: {}`, `f:theirs: {}, f:shared: {}`, `{a: 5}`, "", `{a: 5, theirs: 2, shared: 3, default: 4}`,
+		},
+		"an atomic map is replaced": {`{selector: {a: b}}`, `f:selector: {}`, "", `{selector: {c: d}}`, "", `{selector: {c: d}}`},
+		"so is an atomic list":      {`{args: [a, b]}`, `f:args: {}`, "", `{args: [c]}`, "", `{args: [c]}`},
+		"items merge, in the new order": {
+			`{l: [{name: a, pull: Always}, {name: b}, {name: c}]}`, `f:l: {` + a + `, ` + b + `}`, `f:l: {` + c + `}`,
+			`{l: [{name: d}, {name: a}]}`, "", `{l: [{name: d}, {name: a, pull: Always}, {name: c}]}`,
+		},
+	} {
+		if c.other != "" {
+			c.other = "f:spec: {" + c.other + "}"
+		}
+		edit := leftover.Edit{
+			Live:    managed(t, parse(t, deployment, "metadata: {name: web}, status: {a: 1}, spec: "+c.live), "f:spec: {"+c.applied+"}", c.other),
+			Desired: parse(t, deployment, "metadata: {labels: {a: b}}, spec: "+c.desired),
+		}
+		got := edit.Result(fieldpath.NewSet(fieldpath.MakePathOrDie("spec", c.stale)))
+		got.SetManagedFields(nil)
+		if diff := cmp.Diff(parse(t, deployment, "metadata: {name: web, labels: {a: b}}, status: {a: 1}, spec: "+c.want), got); diff != "" {
+			t.Errorf("%s: %s", reason, diff)
+		}
+	}
+}

@@ -19,6 +19,7 @@ func variables() []admissionv1.Variable {
 		{Name: "manager", Expression: `request.?options.?fieldManager.orValue('')`},
 		// These send differences, unless they apply server-side.
 		{Name: "sendsDifferences", Expression: `variables.manager in ['kubectl-client-side-apply', 'kubectl-edit', 'kubectl-set', 'helm', 'argocd-controller']`},
+		{Name: "merged", Expression: `object.metadata.?managedFields.orValue([]).exists(e, e.?manager.orValue('') == '` + MergedBy + `')`},
 		{Name: "entries", Expression: entriesOf("object")},
 		{Name: "oldEntries", Expression: entriesOf("oldObject")},
 		// kubectl rollout undo replaces the whole template. It names no manager, so its entry gets the program's name.

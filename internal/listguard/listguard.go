@@ -17,6 +17,10 @@ import (
 // Name is that of the policy and of its binding.
 const Name = "landfall-list-guard"
 
+// MergedBy marks a write whose merge the hub's admission endpoint has redone. It is an entry in managedFields that has
+// no fields: no copy gets it and no diff shows it, and the server drops it from the next write before admission.
+const MergedBy = "landfall-merge"
+
 // Advice tells a tenant how to write to a kcp that does not merge lists.
 const Advice = `This kcp replaces a list where a patch should merge into it, so an edit that would lose fields is refused. ` +
 	`Use "kubectl apply --server-side", and Helm 4 or later.`
@@ -44,7 +48,7 @@ func Policy() admissionv1.ValidatingAdmissionPolicySpec {
 		},
 		Variables: variables(),
 		Validations: []admissionv1.Validation{{
-			Expression:        "variables.writesWholeLists || size(variables.damaged) == 0",
+			Expression:        "variables.merged || variables.writesWholeLists || size(variables.damaged) == 0",
 			MessageExpression: message,
 			Message:           Advice,
 			Reason:            new(metav1.StatusReasonForbidden),

@@ -1,10 +1,13 @@
 package openapi
 
 import (
+	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
 // kindDefaults holds, by path, the defaults that kubectl takes for granted.
@@ -47,6 +50,44 @@ func addDefaults(definition *Definition) {
 			field.Default = &apiextensionsv1.JSON{Raw: []byte(value)}
 		}
 	})
+}
+
+// SetDefaults fills in what a workspace would in an object of one of Kubernetes' own kinds: the
+// defaults above, and the one in a cluster's schemas that is a key of lists.
+func SetDefaults(resource schema.GroupResource, object map[string]any) {
+	setDefaults(kindDefaults[resource.String()], object, nil)
+}
+
+func setDefaults(ofKind map[string]string, object map[string]any, path []string) {
+	fill := func(defaults map[string]string, parent []string) {
+		for field, raw := range defaults {
+			if steps := strings.Split(field, "."); slices.Equal(steps[:len(steps)-1], parent) && object[steps[len(steps)-1]] == nil {
+				var value any
+				_ = utiljson.Unmarshal([]byte(raw), &value) // The tables hold JSON.
+				object[steps[len(steps)-1]] = value
+			}
+		}
+	}
+	fill(ofKind, path)
+	fill(podDefaults, path[max(len(path)-1, 0):])
+	for name, value := range object {
+		items, isList := value.([]any)
+		if !isList {
+			items = []any{value}
+		}
+		for _, item := range items {
+			fields, isObject := item.(map[string]any)
+			if !isObject {
+				continue
+			}
+			if isList && name == "ports" && fields["protocol"] == nil {
+				fields["protocol"] = string(corev1.ProtocolTCP)
+			}
+			if name != "metadata" {
+				setDefaults(ofKind, fields, append(slices.Clip(path), name))
+			}
+		}
+	}
 }
 
 // visitFields lets visit change each field below a schema. Lists and maps add nothing to a path.

@@ -2,7 +2,6 @@ package requests
 
 import (
 	"bytes"
-	"crypto/ecdh"
 	"crypto/hpke"
 	"encoding/json"
 	"fmt"
@@ -50,31 +49,18 @@ func SplitLine(line []byte) (time.Time, []byte) {
 	return at, text
 }
 
-// Logs can hold Secret values. So they are encrypted for whoever has asked, and are hidden from
-// those who may only read requests, from the hub and other targets, and from kcp's storage and audit log.
-var (
-	kem  = hpke.DHKEM(ecdh.X25519())
-	kdf  = hpke.HKDFSHA256()
-	aead = hpke.AES256GCM()
-	info = []byte("landfall logs v1")
-)
-
-// NewKey returns a key with which to ask for logs.
-func NewKey() (hpke.PrivateKey, error) { return kem.GenerateKey() }
+// logsInfo is part of the format.
+const logsInfo = "landfall logs v1"
 
 // Seal encrypts logs for a request's key.
 func (l Logs) Seal(publicKey []byte) ([]byte, error) {
-	key, err := kem.NewPublicKey(publicKey)
-	if err != nil {
-		return nil, err
-	}
 	plain, _ := json.Marshal(l) //nolint:errchkjson // Strings, bytes and numbers always encode.
-	return hpke.Seal(key, kdf, aead, info, plain)
+	return Encrypt(publicKey, logsInfo, plain)
 }
 
 // Open decrypts an answer.
 func Open(key hpke.PrivateKey, sealed []byte) (logs Logs, err error) {
-	plain, err := hpke.Open(key, kdf, aead, info, sealed)
+	plain, err := Decrypt(key, logsInfo, sealed)
 	if err == nil {
 		err = json.Unmarshal(plain, &logs)
 	}

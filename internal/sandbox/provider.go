@@ -22,6 +22,8 @@ type Provider struct {
 	Operator *Account
 	// HubKubeconfig is the path of the credentials that install gave the hub.
 	HubKubeconfig string
+	// HubFlags make one hub serve the admission endpoint. They are empty unless InstallWithAdmission has set that up.
+	HubFlags []string
 
 	kcp   *KCP
 	group *process.Group
@@ -43,8 +45,23 @@ func InstallProvider(ctx context.Context, group *process.Group, kcp *KCP, path s
 	return InstallRelease(ctx, group, kcp, path, binaries.Checkout)
 }
 
-// InstallRelease is InstallProvider with the landfall command of any release.
-func InstallRelease(ctx context.Context, group *process.Group, kcp *KCP, path string, release binaries.Release) (*Provider, error) {
+// InstallWithAdmission is InstallProvider with the hub's admission endpoint on.
+func InstallWithAdmission(ctx context.Context, group *process.Group, kcp *KCP, path string) (*Provider, error) {
+	ports, err := process.FreePorts(1)
+	if err != nil {
+		return nil, err
+	}
+	address := process.Address(ports[0])
+	p, err := InstallRelease(ctx, group, kcp, path, binaries.Checkout, "--admission-url", "https://"+address)
+	if err != nil {
+		return nil, err
+	}
+	p.HubFlags = []string{"--admission-address", address}
+	return p, nil
+}
+
+// InstallRelease is InstallProvider with the landfall command of any release, and any further flags.
+func InstallRelease(ctx context.Context, group *process.Group, kcp *KCP, path string, release binaries.Release, flags ...string) (*Provider, error) {
 	plugin, err := binaries.Command(ctx, binaries.Plugin)
 	if err != nil {
 		return nil, err
@@ -60,7 +77,8 @@ func InstallRelease(ctx context.Context, group *process.Group, kcp *KCP, path st
 	if p.Operator, err = operator.SaveAs(group.Path("operator.kubeconfig")); err != nil {
 		return nil, err
 	}
-	if _, err := kcp.Admin.Run(ctx, release, binaries.Landfall, "install", "--workspace", path, "--hub-kubeconfig", p.HubKubeconfig); err != nil {
+	install := append([]string{"install", "--workspace", path, "--hub-kubeconfig", p.HubKubeconfig}, flags...)
+	if _, err := kcp.Admin.Run(ctx, release, binaries.Landfall, install...); err != nil {
 		return nil, err
 	}
 	if _, err := p.Operator.Run(ctx, release, binaries.Landfall, "grant", TenantGroup, "--user", User, "--group", TenantGroup); err != nil {
@@ -79,10 +97,10 @@ func (p *Provider) Upgrade(ctx context.Context) error {
 
 // StartHub starts the process hub, with any extra flags, and waits until it is ready.
 func (p *Provider) StartHub(ctx context.Context, flags ...string) (*Daemon, error) {
-	return p.StartHubAs(ctx, "hub", flags...)
+	return p.StartHubAs(ctx, "hub", slices.Concat(p.HubFlags, flags)...)
 }
 
-// StartHubAs is StartHub under another process name, for a second replica.
+// StartHubAs is StartHub under another process name, for a second replica. It serves no admission endpoint.
 func (p *Provider) StartHubAs(ctx context.Context, name string, flags ...string) (*Daemon, error) {
 	return startDaemon(ctx, p.group, p.release, name, []string{"hub", "--kubeconfig", p.HubKubeconfig}, flags)
 }

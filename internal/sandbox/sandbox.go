@@ -126,7 +126,7 @@ func (s *Sandbox) startServers(ctx context.Context) error {
 
 func (s *Sandbox) startHub(ctx context.Context) (err error) {
 	s.say("Installing Landfall in " + provider.DefaultPath + " and starting the hub")
-	if s.Provider, err = InstallProvider(ctx, s.Group, s.KCP, provider.DefaultPath); err != nil {
+	if s.Provider, err = InstallWithAdmission(ctx, s.Group, s.KCP, provider.DefaultPath); err != nil {
 		return err
 	}
 	s.Hub, err = s.Provider.StartHub(ctx, s.options.HubFlags...)

@@ -22,7 +22,7 @@ const (
 
 // Install makes this the provider workspace, or upgrades it, and returns the hub's
 // kubeconfig. CheckInstall comes first.
-func (w *Workspace) Install(ctx context.Context, locationWorkspaces []logicalcluster.Path) ([]byte, error) {
+func (w *Workspace) Install(ctx context.Context, locationWorkspaces []logicalcluster.Path, endpoint Admission) ([]byte, error) {
 	operatorSchemas, err := w.ensureExports(ctx)
 	if err != nil {
 		return nil, err
@@ -41,6 +41,9 @@ func (w *Workspace) Install(ctx context.Context, locationWorkspaces []logicalclu
 	}
 	token, err := w.ensureHub(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := w.ensureAdmission(ctx, endpoint); err != nil {
 		return nil, err
 	}
 	if err := w.upgradeTargets(ctx); err != nil {
@@ -83,7 +86,7 @@ func (w *Workspace) ensureHub(ctx context.Context) (string, error) {
 		return "", err
 	}
 	home := metav1.ObjectMeta{Namespace: provider.HubNamespace, Name: hubRole}
-	if err := w.permit(ctx, home, hub.subject(), leaseRule(), volumeIndexRule()); err != nil {
+	if err := w.permit(ctx, home, hub.subject(), leaseRule(), volumeIndexRule(), admissionRule()); err != nil {
 		return "", err
 	}
 	if err := w.permit(ctx, metav1.ObjectMeta{Name: hubRole}, hub.subject(), hubRules()...); err != nil {

@@ -81,6 +81,9 @@ func (w *Workspace) Join(ctx context.Context, options JoinOptions) (*Syncer, err
 	if err := w.ensureKindPolicies(ctx); err != nil {
 		return nil, err
 	}
+	if err := w.ensureWebhooks(ctx); err != nil {
+		return nil, err
+	}
 	target, err := w.ensureTarget(ctx, options, resources)
 	if err != nil {
 		return nil, err

@@ -95,8 +95,15 @@ func (s *Syncer) clusterRules() []rbacv1.PolicyRule {
 	// Tenants ask for logs and restarts.
 	add([]string{"get"}, subresource(provider.Pods.GroupResource(), "log"))
 	add([]string{"delete"}, provider.Pods.GroupResource())
+	// A check dry-runs a workload's pod. RBAC has no verb for that, and whoever may make the workload can make any pod.
+	if slices.ContainsFunc(s.Resources, func(resource schema.GroupResource) bool { return slices.Contains(workloadGroups, resource.Group) }) {
+		add([]string{"create"}, provider.Pods.GroupResource())
+	}
 	return rules
 }
+
+// workloadGroups have the kinds that make pods.
+var workloadGroups = []string{"apps", "batch"}
 
 func (s *Syncer) pod(image string) *core.PodSpecApplyConfiguration {
 	probe := func(path string) *core.ProbeApplyConfiguration {

@@ -5,6 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/admission"
 	requests "github.com/landfall-project/landfall/internal/apis/requests/v1alpha1"
 	"github.com/landfall-project/landfall/internal/provider"
 )
@@ -26,6 +27,11 @@ func leaseRule() rbacv1.PolicyRule { return allow(leases, readAnd("create", "upd
 // volumeIndexRule lets the hub keep, in its own namespace, where each workspace's volumes are.
 func volumeIndexRule() rbacv1.PolicyRule {
 	return allow(schema.GroupResource{Resource: "configmaps"}, []string{"get", "create", "update", "delete"})
+}
+
+// admissionRule lets the hub read, in its own namespace, the settings of its admission endpoint.
+func admissionRule() rbacv1.PolicyRule {
+	return allow(schema.GroupResource{Resource: "secrets"}, readAnd(), admission.SecretName)
 }
 
 // hubRules are the hub's rights in the provider workspace. A verb on an export's

@@ -25,15 +25,15 @@ func TestRights(t *testing.T) {
 	}{
 		"a tenant writes neither status nor records": {tenantPolicy(kinds), map[string]string{
 			"placements": write, "deployments": write, "deployments/scale": "update patch", "notes": write, "notes/scale": "update patch",
-			"logrequests": ask, "restartrequests": ask, "claimdeleterequests": ask,
+			"logrequests": ask, "restartrequests": ask, "checkrequests": ask, "claimdeleterequests": ask,
 		}},
 		"a syncer writes nothing else": {syncerPolicy(kinds), map[string]string{
 			"syncrecords": "create update delete", "clustersyncrecords": "create update delete", "deployments/status": "update",
-			"pods": mirror, "replicasets": mirror, "logrequests/status": "update", "restartrequests/status": "update", "claimdeleterequests/status": "update",
+			"pods": mirror, "replicasets": mirror, "logrequests/status": "update", "restartrequests/status": "update", "checkrequests/status": "update", "claimdeleterequests/status": "update",
 		}},
 		"nor pods, once those are the tenant's": {syncerPolicy([]provider.Kind{provider.Pods}), map[string]string{
 			"syncrecords": "create update delete", "clustersyncrecords": "create update delete",
-			"replicasets": mirror, "logrequests/status": "update", "restartrequests/status": "update", "claimdeleterequests/status": "update",
+			"replicasets": mirror, "logrequests/status": "update", "restartrequests/status": "update", "checkrequests/status": "update", "claimdeleterequests/status": "update",
 		}},
 		"on its cluster it changes only listed kinds and guardrails, and deletes pods": {
 			(&Syncer{Resources: []schema.GroupResource{{Resource: "persistentvolumeclaims"}}}).clusterRules(),

@@ -39,6 +39,8 @@ type bench struct {
 	floor             *floor
 	// shared is the fleet in which some workspaces go past their limits.
 	shared *fleet
+	// checking has the admission endpoint on, and unchecked is its twin without.
+	checking, unchecked *fleet
 	// rolling is the fleet whose cluster runs pods.
 	rolling *fleet
 	// crowd is a workspace of main that holds very many objects.
@@ -78,6 +80,9 @@ func (b *bench) run(ctx context.Context) error {
 		{"Creating the shared fleet", b.wants(measureIsolation, measureUnplaced), b.createShared},
 		{"Latency beside neighbours", b.wants(measureIsolation), b.isolation},
 		{"Objects that are not placed", b.wants(measureUnplaced), b.unplacedMemory},
+		{"Creating fleets with and without the admission endpoint", b.wants(measureCheck), b.createChecking},
+		{"Checks", b.wants(measureCheck), b.checks},
+		{"Applies beside the endpoint", b.wants(measureCheck), b.endpointCost},
 		{"Creating a fleet on a cluster that runs pods", b.wants(measureRollout), b.createRolling},
 		{"A rollout", b.wants(measureRollout), b.rollout},
 	} {
@@ -95,7 +100,7 @@ func (b *bench) run(ctx context.Context) error {
 
 // fleets returns those that the run has created.
 func (b *bench) fleets() []*fleet {
-	return slices.DeleteFunc([]*fleet{b.main, b.host, b.small, b.shared, b.rolling}, func(f *fleet) bool { return f == nil })
+	return slices.DeleteFunc([]*fleet{b.main, b.host, b.small, b.shared, b.checking, b.unchecked, b.rolling}, func(f *fleet) bool { return f == nil })
 }
 
 func (b *bench) say(line string) {

@@ -77,7 +77,11 @@ func (b *bench) createObjects(ctx context.Context) error {
 }
 
 func (f *fleet) install(ctx context.Context, kcp *sandbox.KCP, cluster *sandbox.Cluster) (err error) {
-	if f.provider, err = sandbox.InstallProvider(ctx, f.group, kcp, "root:"+f.name); err != nil {
+	install := sandbox.InstallProvider
+	if f.name == checkingName {
+		install = sandbox.InstallWithAdmission
+	}
+	if f.provider, err = install(ctx, f.group, kcp, "root:"+f.name); err != nil {
 		return err
 	}
 	hub, err := f.provider.StartHub(ctx)

@@ -24,13 +24,14 @@ const (
 	measureScaling   = "scaling"
 	measureIsolation = "isolation"
 	measureUnplaced  = "unplaced"
+	measureCheck     = "check"
 	measureRollout   = "rollout"
 )
 
 var (
 	// mainMeasures are those that need the main fleet.
 	mainMeasures = []string{measureLatency, measureNoisy, measureSync, measureWrites, measureRestart, measureCPU, measureMemory, measureScaling}
-	measures     = append(slices.Clone(mainMeasures), measureIsolation, measureUnplaced, measureRollout)
+	measures     = append(slices.Clone(mainMeasures), measureIsolation, measureUnplaced, measureCheck, measureRollout)
 )
 
 // scale is how many times a small fleet fits into the main one.

@@ -72,6 +72,9 @@ func newRoot(env *environment) *cobra.Command {
 		Example: `  # Once for each workspace
   kubectl placement bind
 
+  # Ask the cluster before you apply
+  kubectl placement check -f app.yaml
+
   # Deploy, and learn whether the cluster took it
   kubectl apply -f app.yaml && kubectl placement wait -f app.yaml
 
@@ -92,7 +95,7 @@ func newRoot(env *environment) *cobra.Command {
 		return withFix(err, "See %q.", cmd.CommandPath()+" --help")
 	})
 	env.addFlags(root.PersistentFlags())
-	root.AddCommand(newBind(env), newStatus(env), newWait(env), newRetry(env), newLogs(env), newRestart(env), newDelete(env))
+	root.AddCommand(newBind(env), newStatus(env), newCheck(env), newWait(env), newRetry(env), newLogs(env), newRestart(env), newDelete(env))
 	env.completeFlags(root)
 	return root
 }

@@ -49,9 +49,8 @@ at that of your context. It exits 0 whatever it shows: scripts want "wait".`,
 		},
 	}
 	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Cover every namespace, or fail if you may not")
-	cmd.Flags().StringVarP(&f.output, "output", "o", "", "Output format: json or yaml")
+	addOutputFlag(cmd, &f.output)
 	cmd.Flags().BoolVarP(&f.watch, "watch", "w", false, "Print again whenever something changes")
-	completeFlag(cmd, "output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
@@ -96,7 +95,7 @@ func (f statusFlags) printer(out io.Writer) (func(assess.Status) error, error) {
 	case f.output == "yaml":
 		format = render.YAML
 	case f.output != "":
-		return nil, fmt.Errorf("--output is json or yaml, not %q", f.output)
+		return nil, checkOutput(f.output)
 	case f.watch && terminalWidth(out) > 0:
 		prefix, separator = clearScreen, clearScreen
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -55,26 +54,21 @@ timeout.`,
   kubectl placement wait -n shop -l app.kubernetes.io/instance=my-release`,
 		ValidArgsFunction: env.offer(subjectNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			for _, name := range []string{"selector", "filename", "kustomize"} {
-				// An unset variable in a script would otherwise widen the wait to everything.
-				if flag := cmd.Flag(name); flag.Changed && strings.Trim(flag.Value.String(), "[]") == "" {
-					return fmt.Errorf("--%s is empty", name)
-				}
+			// An empty flag would otherwise widen the wait to everything.
+			if err := checkNotEmpty(cmd, "selector", "filename", "kustomize"); err != nil {
+				return err
 			}
 			return f.run(cmd.Context(), env, args)
 		},
 	}
 	flags := cmd.Flags()
 	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Cover every namespace, or fail if you may not")
-	flags.StringSliceVarP(&f.manifests.Filenames, "filename", "f", nil, "File, directory, URL or - with the manifests of the objects")
-	flags.StringVarP(&f.manifests.Kustomize, "kustomize", "k", "", "Directory with a kustomization of the objects")
-	flags.BoolVarP(&f.manifests.Recursive, "recursive", "R", false, "Read the directories below those of -f too")
+	addManifestFlags(cmd, &f.manifests)
 	flags.StringVarP(&f.selector, "selector", "l", "", "Label selector of the objects")
 	flags.StringVar(&f.goal, "for", string(assess.GoalHealthy), "What to wait for: healthy, synced, or complete, for which Jobs must also have succeeded")
 	flags.BoolVar(&f.strict, "strict", false, "Fail if, when the wait is over, one of the objects has a warning")
 	flags.DurationVar(&f.timeout, "timeout", 5*time.Minute, "How long to wait; 0 looks once")
 	completeFlag(cmd, "for", cobra.FixedCompletions(goals, cobra.ShellCompDirectiveNoFileComp))
-	completeFlag(cmd, "filename", cobra.FixedCompletions([]string{"json", "yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt))
 	return cmd
 }
 

@@ -3,12 +3,15 @@ package serve
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 
 	"github.com/landfall-project/landfall/controllers/hub"
+	"github.com/landfall-project/landfall/internal/admission/endpoint"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/placement"
@@ -19,6 +22,8 @@ func HubCommand() *cobra.Command {
 	var (
 		flags   common
 		options hub.Options
+		// admissionAddress is empty for no endpoint.
+		admissionAddress string
 	)
 	command := &cobra.Command{
 		Use:     "hub",
@@ -45,11 +50,22 @@ func HubCommand() *cobra.Command {
 			if flags.leaderElect {
 				d.LeaseNamespace = hubNamespace
 			}
-			return d.Run(flags.logging(command))
+			ctx := flags.logging(command)
+			if admissionAddress != "" {
+				listener, err := net.Listen("tcp", admissionAddress)
+				if err != nil {
+					return fmt.Errorf("--admission-address: %w", err)
+				}
+				admission := &endpoint.Endpoint{}
+				defer admission.Serve(ctx, listener)()
+				d.Alongside = admission.Follow
+			}
+			return d.Run(ctx)
 		},
 	}
 	f := command.Flags()
 	flags.addTo(f, `"landfall install"`)
+	f.StringVar(&admissionAddress, "admission-address", "", `address at which to serve the admission endpoint, such as :9443, once "landfall install --admission-url" has set it up`)
 	f.DurationVar(&options.GracePeriod, "grace-period", 40*time.Second, "how long a target may be silent before its Placements are Unknown")
 	f.DurationVar(&options.UnknownAfter, "unknown-after", 5*time.Minute, "how long a target may be silent before its records are Unknown")
 	f.DurationVar(&options.FailoverAfter, "failover-after", 0, "how long a target may be silent before its Placements move to another; 0 means never")

@@ -7,6 +7,7 @@ import (
 	_ "embed"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 
@@ -20,6 +21,12 @@ var policy string
 
 // refusal is the message of policy.yaml.
 const refusal = "passwords belong in Secrets"
+
+const settings = `apiVersion: v1
+kind: ConfigMap
+metadata: {name: settings}
+data: {color: blue, password: example}
+`
 
 const repairedSpec = `{"spec":{"selector":{"matchLabels":{"app":"my-app"}},"template":{"metadata":{"labels":{"app":"my-app"}},"spec":{"containers":[{"name":"nginx","image":"nginx"}]}}}}`
 
@@ -35,7 +42,12 @@ func Run(ctx context.Context, tenant *sandbox.Workspace, cluster *sandbox.Cluste
 		return err
 	}
 	objects := total(initial)
-	s := &session{tenant: tenant, out: out}
+	dir, err := os.MkdirTemp("", "landfall-demo-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	s := &session{tenant: tenant, out: out, dir: dir}
 
 	s.say("You are a tenant: admin of one kcp workspace, with no access to the cluster %s.", cluster.Name)
 	s.kubectl(ctx, "create", "deployment", "my-app", "--image=nginx")
@@ -53,8 +65,13 @@ func Run(ctx context.Context, tenant *sandbox.Workspace, cluster *sandbox.Cluste
 	s.await(ctx, healthy(objects+1))
 	s.kubectl(ctx, "get", "placements").shows("True").lacks("Invalid")
 
-	s.say("A ConfigMap has no status to hold an error. The operator has a policy against this one.")
-	s.kubectl(ctx, "create", "configmap", "settings", "--from-literal=color=blue", "--from-literal=password=example")
+	s.say("The operator has a policy against this ConfigMap. Ask before you apply, and nothing is stored.")
+	s.show("settings.yaml", settings)
+	s.kubectlExits(ctx, 1, "placement", "check", "-f", "settings.yaml").shows("Refused", "AdmissionDenied", "ConfigMap default/settings", refusal)
+	s.kubectlExits(ctx, 1, "apply", "-f", "settings.yaml", "--dry-run=server").shows("would refuse it", refusal)
+
+	s.say("Apply it all the same. A ConfigMap has no status to hold an error, so its record does.")
+	s.kubectl(ctx, "apply", "-f", "settings.yaml")
 	s.await(ctx, failing("settings", workload.ReasonAdmissionDenied))
 	s.kubectl(ctx, "get", "placements").shows("False", "AdmissionDenied", "ConfigMap default/settings", refusal)
 	s.kubectl(ctx, "get", "syncrecords").shows("settings", "Failed", refusal, "my-app", "Synced")

@@ -2,8 +2,11 @@ package demo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -16,6 +19,8 @@ import (
 type session struct {
 	tenant *sandbox.Workspace
 	out    io.Writer
+	// dir is where its commands run.
+	dir string
 	// printed is the output of the latest command.
 	printed string
 	err     error
@@ -27,7 +32,19 @@ func (s *session) say(format string, args ...any) {
 	}
 }
 
+// show saves a file, and prints it.
+func (s *session) show(name, content string) {
+	if s.err == nil {
+		_, err := fmt.Fprintf(s.out, "$ cat %s\n%s", name, content)
+		s.err = errors.Join(err, os.WriteFile(filepath.Join(s.dir, name), []byte(content), 0o600))
+	}
+}
+
 func (s *session) kubectl(ctx context.Context, args ...string) *session {
+	return s.kubectlExits(ctx, 0, args...)
+}
+
+func (s *session) kubectlExits(ctx context.Context, code int, args ...string) *session {
 	if s.err != nil {
 		return s
 	}
@@ -38,9 +55,9 @@ func (s *session) kubectl(ctx context.Context, args ...string) *session {
 	var printed strings.Builder
 	both := io.MultiWriter(s.out, &printed)
 	cmd := s.tenant.KubectlCommand(ctx, args...)
-	cmd.Stdout, cmd.Stderr = both, both
-	if err := cmd.Run(); err != nil {
-		s.err = fmt.Errorf("%s: %w", line, err)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, both, both
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() != code {
+		s.err = errors.Join(fmt.Errorf("%s should exit with the code %d", line, code), err)
 	}
 	s.printed = printed.String()
 	return s

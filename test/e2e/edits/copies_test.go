@@ -71,7 +71,7 @@ func TestFilledInValuesGoWithTheirReason(t *testing.T) {
 	manifest := strings.Replace(service, "name: web", "name: headless", 1)
 	s.Apply(manifest, "clusterIP: None")
 	s.AwaitRecord(east, headless, h.Synced)
-	s.Apply(manifest, "")
+	s.ApplyChecked(manifest, "")
 	s.AwaitRecord(east, headless, h.Failed(workload.OperationUpdate, workload.ReasonImmutable, workload.ActorUser, "spec.clusterIP", "headless"))
 	s.AwaitRest()
 }
@@ -156,6 +156,7 @@ func TestDefaultServiceAccountReachesPods(t *testing.T) {
 	t.Log("What the operator has set there stays.")
 	cluster.Patch(tenant.Copy(target.Name, account), `{"automountServiceAccountToken":true}`)
 	tenant.AwaitRecord(target.Name, account, h.Failed(workload.OperationUpdate, workload.ReasonConflict, workload.ActorUser, "automountServiceAccountToken"))
+	tenant.Recheck(account)
 
 	t.Log("Without settings it is the cluster's own again, and its pods' tokens stay valid.")
 	tenant.Patch(account, `{"imagePullSecrets":null,"automountServiceAccountToken":null}`)

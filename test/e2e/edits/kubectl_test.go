@@ -114,9 +114,22 @@ func TestNoKubectlEditLosesFields(t *testing.T) {
 	s.run("kubectl apply -f app.yaml && kubectl scale deployment/shop --replicas=0 && kubectl label deployment/shop a=b && kubectl label deployment/shop a-")
 	s.expectFresh(shop, twoContainers)
 
-	s.write("app.yaml", withImage("2"))
-	s.edit(guarded, "kubectl apply -f app.yaml", "--server-side", "kubectl apply -f app.yaml --server-side")
-	s.expectFresh(shop, withImage("2"))
+	t.Log("The hub redoes the merge of a client-side apply, also one that keeps no value of a list.")
+	bare := strings.Replace(withImage("2"), `[{name: MODE, value: fast}, {name: DEBUG, value: "no"}]`, "[{name: MODE, value: slow}]", 1)
+	bare = bare[:strings.Index(bare, "        ports:")]
+	for _, manifest := range []string{withImage("2"), bare, withImage("2"), strings.Replace(withImage("2"), `{name: MODE, value: fast}, {name: DEBUG, value: "no"}`, `{name: DEBUG, value: "no"}, {name: MODE, value: fast}`, 1)} {
+		s.write("app.yaml", manifest)
+		s.run("kubectl apply -f app.yaml")
+		s.expectFresh(shop, manifest)
+	}
+	h.Check(t, h.Says(s.run("kubectl apply -f app.yaml && kubectl diff -f app.yaml"), "unchanged"))
+
+	t.Log("Its fields keep their manager, so a server-side apply can take them out.")
+	for _, manifest := range []string{bare, withImage("2")} {
+		s.write("app.yaml", manifest)
+		s.run("kubectl apply -f app.yaml --server-side && kubectl apply -f app.yaml --server-side")
+		s.expectFresh(shop, manifest)
+	}
 
 	const replace = " --dry-run=client -o yaml | kubectl replace -f -"
 	set := "kubectl set image deployment/shop web=example.com/web:3"

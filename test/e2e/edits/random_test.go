@@ -1,6 +1,7 @@
 package edits_test
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/check"
 	h "github.com/landfall-project/landfall/test/internal/harness"
 )
 
@@ -55,6 +57,16 @@ type walk struct {
 	history []string
 }
 
+// check asks as the plugin does, without the cost of starting that.
+func (w *walk) check(manifest *unstructured.Unstructured) h.Refusal {
+	ctx, cancel := context.WithTimeout(w.t.Context(), h.Patience)
+	defer cancel()
+	replies, err := check.Ask(ctx, w.tenant.Client, "default", check.Namespace{Name: "default"}, check.Question{Objects: []*unstructured.Unstructured{manifest}})
+	h.Check(w.t, err)
+	h.Check(w.t, replies[0].Err)
+	return h.RefusalOf(replies[0].Objects[0].Error)
+}
+
 func (w *walk) run() {
 	// An object keeps to one way of writing, as it does with people: an apply would not remove what an update has set.
 	write := w.apply
@@ -69,9 +81,13 @@ func (w *walk) run() {
 		text, err := yaml.Marshal(manifest)
 		h.Check(w.t, err)
 		w.history = append(w.history, string(text))
+		foreseen := w.check(manifest)
 		write(manifest)
 
 		record := w.tenant.AwaitRecord(east, w.object, settled)
+		if err := h.AsForeseen(foreseen)(record); err != nil {
+			w.fail("%v", err)
+		}
 		fresh, refusal := createFresh(w.cluster, manifest)
 		switch {
 		case refusal != nil && record.State == workload.StateFailed:

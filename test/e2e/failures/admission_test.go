@@ -35,9 +35,11 @@ func TestWebhookDenials(t *testing.T) {
 	for _, code := range codes {
 		objects = append(objects, h.ConfigMap(fmt.Sprint("code-", code)))
 	}
+	var manifests []string
 	for _, object := range objects {
-		tenant.Apply(configMap, object.Name, 1)
+		manifests = append(manifests, fmt.Sprintf(configMap, object.Name, 1))
 	}
+	tenant.ApplyChecked("%s", strings.Join(manifests, "\n---\n"))
 	for _, object := range objects {
 		failure := tenant.AwaitRecord(east, object, h.Failed(onCreate, workload.ReasonAdmissionDenied, user, webhook.Name)).Error
 		equal(t, "the refuser", webhook.Name, failure.Refuser)
@@ -59,7 +61,7 @@ func TestWebhookDenials(t *testing.T) {
 	tenant.AwaitPlacement(h.Ready, h.NoErrors)
 	edited, deleted := objects[1], objects[2]
 	applied := tenant.AwaitRecord(east, edited, h.Synced).AppliedRevision
-	tenant.Apply(configMap, edited.Name, 2)
+	tenant.ApplyChecked(configMap, edited.Name, 2)
 	equal(t, "the applied revision", applied, tenant.AwaitRecord(east, edited, h.Failed(onUpdate, workload.ReasonAdmissionDenied, user, "frozen")).AppliedRevision)
 
 	// A 404 from a webhook does not mean that the copy is gone.
@@ -84,7 +86,7 @@ func TestBrokenWebhookIsHeldAndThenTheOperators(t *testing.T) {
 
 	webhook.Disconnect()
 	until := watchRecord(tenant, settings)
-	tenant.Apply(configMap, settings.Name, 1)
+	tenant.ApplyChecked(configMap, settings.Name, 1)
 	states := until(workload.StateFailed)
 	equal(t, "the number of writes", 2, len(states))
 	h.Check(t, held(workload.ReasonAdmissionUnavailable)(&states[0]))
@@ -97,7 +99,7 @@ func TestBrokenWebhookIsHeldAndThenTheOperators(t *testing.T) {
 
 	release := hold(webhook)
 	webhook.Connect(time.Second)
-	tenant.Apply(configMap, settings.Name, 2)
+	tenant.ApplyChecked(configMap, settings.Name, 2)
 	tenant.AwaitRecord(east, settings, h.Failed(onCreate, workload.ReasonAdmissionUnavailable, operator, webhook.Name, "did not answer in time"))
 
 	// The cluster does not say whose patch it cannot apply, so the cause has no name.
@@ -105,6 +107,7 @@ func TestBrokenWebhookIsHeldAndThenTheOperators(t *testing.T) {
 		return &admissionv1.AdmissionResponse{Allowed: true, PatchType: new(admissionv1.PatchTypeJSONPatch), Patch: []byte(`[{"op":"remove","path":"/absent"}]`)}
 	})
 	tenant.AwaitRecord(east, settings, h.Failed(onCreate, workload.ReasonUnknown, operator, "absent"))
+	tenant.Recheck(settings)
 	release()
 
 	webhook.Answer(nil)
@@ -122,9 +125,9 @@ func TestPoliciesQuotasAndLimits(t *testing.T) {
 	allow := cluster.Refuse(namespace, `object.metadata.name == 'debug'`, "no debugging here")
 
 	debug, front, data := h.ConfigMap("debug"), serviceNamed("front"), claimNamed("data")
-	tenant.Apply(configMap, debug.Name, 1)
-	tenant.Apply(`{apiVersion: v1, kind: Service, metadata: {name: front}, spec: {ports: [{port: 80, protocol: TCP}]}}`)
-	tenant.Apply(claim, data.Name, sandbox.StorageClass, "2Gi")
+	tenant.ApplyChecked(configMap, debug.Name, 1)
+	tenant.ApplyChecked(`{apiVersion: v1, kind: Service, metadata: {name: front}, spec: {ports: [{port: 80, protocol: TCP}]}}`)
+	tenant.ApplyChecked(claim, data.Name, sandbox.StorageClass, "2Gi")
 	tenant.AwaitRecord(east, debug, h.Failed(onCreate, workload.ReasonAdmissionDenied, user, "admission policy", "no debugging here"))
 	tenant.AwaitRecord(east, data, h.Failed(onCreate, workload.ReasonAdmissionDenied, user, "maximum storage usage per PersistentVolumeClaim is 1Gi"))
 	record := tenant.AwaitRecord(east, front, h.Failed(onCreate, workload.ReasonQuotaExceeded, user, "limited: services=0"))
@@ -143,6 +146,7 @@ func TestPoliciesQuotasAndLimits(t *testing.T) {
 	policy := h.Named("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy", tenant.AwaitRecord(east, debug).Error.Refuser).In("")
 	cluster.Patch(policy, `{"spec":{"paramKind":{"apiVersion":"example.com/v1","kind":"Uninstalled"}}}`)
 	tenant.AwaitRecord(east, debug, h.Failed(onCreate, workload.ReasonAdmissionUnavailable, operator, policy.Name, "misconfigured"))
+	tenant.Recheck(debug)
 
 	allow()
 	cluster.Delete(policy)

@@ -55,7 +55,7 @@ func TestBreakRetryAndRepairADeployment(t *testing.T) {
 	tenant.AwaitPlacement(h.Ready, h.Healthy, h.Counts(2, 0, 0), readsAs(kstatus.CurrentStatus))
 
 	// The Deployment loses its spec.
-	tenant.Patch(app, `{"spec":null}`)
+	tenant.PatchChecked(app, `{"spec":null}`)
 	record := tenant.AwaitRecord(east, app, h.Failed(onUpdate, workload.ReasonInvalid, user))
 	equal(t, "the applied revision", running, record.AppliedRevision)
 	equal(t, "the retry policy", workload.RetryPaused, record.Error.Retry)
@@ -148,9 +148,10 @@ func TestObjectMadeAgainInheritsNoResult(t *testing.T) {
 	tenant.AwaitPlacement(h.Counts(2, 0, 0), h.Healthy)
 
 	// Both objects have the generation 1, so only the UID tells them apart.
+	confirm := tenant.Foresee(deployment, app.Name, "containers: []")
 	remake("containers: []")
 	record := tenant.AwaitRecord(east, app, h.Failed(onCreate, workload.ReasonInvalid, user))
-	if record.AppliedRevision != "" || record.Health != nil {
+	if confirm(); record.AppliedRevision != "" || record.Health != nil {
 		t.Errorf("the record has the old object's result: %+v", record)
 	}
 	cluster.AwaitGone(tenant.Copy(east, app))

@@ -115,7 +115,7 @@ func TestAWorkspacePastItsLimitsKeepsWhatItHas(t *testing.T) {
 
 	// As after an upgrade, it is already past both limits. No retry comes in time to clear a refusal.
 	restart(t, target, "--max-objects-per-workspace=2", "--max-bytes-per-workspace=2Ki", "--max-backoff=1h")
-	tenant.Apply(configMap, "new", 1)
+	tenant.ApplyChecked(configMap, "new", 1)
 	tenant.AwaitPlacement(isNot(scheduling.ConditionReady, "QuotaExceeded", "at most 2 objects", "--max-objects-per-workspace"), h.Counts(4, 0, 1))
 	other.Apply(configMap, "new", 1)
 	other.AwaitPlacement(h.Ready, h.Counts(2, 0, 0))
@@ -124,14 +124,14 @@ func TestAWorkspacePastItsLimitsKeepsWhatItHas(t *testing.T) {
 	tenant.Apply(configMap, "a", large+"y")
 	cluster.Await(tenant.Copy(target.Name, h.ConfigMap("a")), h.Field(large+"y", "data", "value"))
 
-	tenant.Apply(configMap, "b", large+large)
+	tenant.ApplyChecked(configMap, "b", large+large)
 	tenant.AwaitRecord(target.Name, h.ConfigMap("b"), h.Failed(workload.OperationUpdate, workload.ReasonQuotaExceeded, user, "edits have added as much again"))
 
 	for _, name := range []string{"b", "c"} {
 		tenant.Delete(h.ConfigMap(name))
 		cluster.AwaitGone(tenant.Copy(target.Name, h.ConfigMap(name)))
 	}
-	tenant.Apply(configMap, "new", 2)
+	tenant.ApplyChecked(configMap, "new", 2)
 	tenant.AwaitRecord(target.Name, h.ConfigMap("new"), h.Failed(onCreate, workload.ReasonQuotaExceeded, user, "--max-bytes-per-workspace"))
 	tenant.Apply(configMap, "a", "small")
 	tenant.AwaitPlacement(h.Ready, h.Counts(3, 0, 0))

@@ -56,10 +56,10 @@ func TestClusterWithAnotherIdeaOfAKind(t *testing.T) {
 	tenant := provider.TenantOn(target.Start().Name)
 
 	plain, coloured, sized, unlisted := named("plain"), named("coloured"), named("sized"), h.Deployment("unlisted")
-	tenant.Apply(widget, plain.Name, "")
+	tenant.ApplyChecked(widget, plain.Name, "")
 	tenant.Apply(widget, coloured.Name, "colour: red")
 	tenant.Apply(widget, sized.Name, "size: 3")
-	tenant.Apply(deployment, unlisted.Name, nginx)
+	tenant.ApplyChecked(deployment, unlisted.Name, nginx)
 	tenant.Apply(configMap, "settings", 1)
 	tenant.AwaitRecord(target.Name, plain, h.Failed(onCreate, workload.ReasonAPINotServed, operator, "does not serve this kind"))
 	tenant.AwaitRecord(target.Name, unlisted, h.Failed(onCreate, workload.ReasonAPINotServed, operator, "does not sync deployments.apps"))
@@ -72,6 +72,8 @@ func TestClusterWithAnotherIdeaOfAKind(t *testing.T) {
 	equal(t, "the unknown field", []string{"spec.colour"}, fieldsOf(record))
 	record = tenant.AwaitRecord(target.Name, sized, h.Failed(onCreate, workload.ReasonInvalid, user, "expected string"))
 	equal(t, "the mistyped field", []string{"spec.size"}, fieldsOf(record))
+	tenant.Recheck(coloured)
+	tenant.Recheck(sized)
 
 	// The operator sees the same, summed up.
 	provider.AwaitTarget(target.Name, targetHas(workload.Counts{Total: 6, Synced: 3, Failed: 3},

@@ -72,7 +72,7 @@ func TestNothingLeaks(t *testing.T) {
 
 	// The refusal of its neighbour, which has a status.
 	refuse(first)
-	tenant.Apply(deployment, app.Name, nginx)
+	tenant.ApplyChecked(deployment, app.Name, nginx)
 	tenant.Await(app, syncedCondition("AdmissionDenied", cause...))
 	tenant.AwaitPlacement(isNot(scheduling.ConditionReady, "AdmissionDenied", cause...))
 	awaitEvents(tenant, app, "Warning AdmissionDenied")
@@ -85,7 +85,7 @@ func TestNothingLeaks(t *testing.T) {
 		}
 		return h.Denial(http.StatusForbidden, gossip(request, first, second))
 	})
-	tenant.Apply(secret, encode(second))
+	tenant.ApplyChecked(secret, encode(second))
 	tenant.AwaitRecord(east, login, h.Failed(onUpdate, workload.ReasonAdmissionDenied, user, cause...))
 	tenant.AwaitPlacement(h.Counts(1, 0, 2))
 	awaitEvents(tenant, login, "Warning AdmissionDenied")
@@ -95,7 +95,7 @@ func TestNothingLeaks(t *testing.T) {
 	refuse(first)
 	tenant.Delete(login)
 	tenant.AwaitRecord(east, login, h.Failed(onDelete, workload.ReasonAdmissionDenied, operator, cause...))
-	tenant.Patch(app, `{"spec":{"replicas":2}}`)
+	tenant.PatchChecked(app, `{"spec":{"replicas":2}}`)
 	tenant.AwaitRecord(east, app, h.Failed(onCreate, workload.ReasonAdmissionDenied, user, cause...))
 	tenant.AwaitRest(app)
 	check()
@@ -168,7 +168,7 @@ func TestControllerQuotesASecret(t *testing.T) {
 		return h.Denial(http.StatusForbidden, "use "+late)
 	})
 	app := h.Deployment("web")
-	tenant.Apply(deployment, app.Name, nginx)
+	tenant.ApplyChecked(deployment, app.Name, nginx)
 	tenant.Await(app, syncedCondition("AdmissionDenied", "use "+late))
 	cluster.Kubectl("create", "secret", "generic", "late", "--namespace", namespace, "--from-literal=token="+late)
 	tenant.AwaitRecord(east, app, h.Failed(onCreate, workload.ReasonAdmissionDenied, user, "use [redacted]"))

@@ -19,8 +19,10 @@ func TestRefusedNamespace(t *testing.T) {
 	webhook := cluster.StartWebhook(copied.Name)
 
 	deny(webhook, admissionv1.Create, http.StatusForbidden, copied.Name+" has no cost centre")
-	tenant.Apply(`{apiVersion: v1, kind: Namespace, metadata: {name: team}}`)
-	tenant.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: team}}`)
+	tenant.ApplyChecked(`
+{apiVersion: v1, kind: Namespace, metadata: {name: team}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: team}}`)
 	for _, object := range []h.Object{team, settings} {
 		tenant.AwaitRecord(east, object, h.Failed(onCreate, workload.ReasonNamespaceUnavailable, operator, webhook.Name, "team has no cost centre"))
 	}
@@ -32,6 +34,7 @@ func TestRefusedNamespace(t *testing.T) {
 	tenant.AwaitPlacement(h.Ready, h.Counts(3, 0, 0), h.NoErrors)
 	cluster.Patch(copied, `{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"restricted"}}}`)
 	tenant.AwaitRecord(east, team, h.Failed(onUpdate, workload.ReasonNamespaceUnavailable, operator, "labels are frozen"))
+	tenant.Recheck(team)
 	tenant.AwaitPlacement(h.Counts(2, 0, 1))
 
 	// The record of a refused delete outlives the namespace.
@@ -60,6 +63,7 @@ func TestNamespaceTerminatesOnTheCluster(t *testing.T) {
 	cluster.Delete(namespace)
 	for _, object := range []h.Object{h.Namespace("default"), settings} {
 		tenant.AwaitRecord(east, object, h.Failed(onCreate, workload.ReasonNamespaceUnavailable, operator, "terminating"))
+		tenant.Recheck(object)
 	}
 	tenant.AwaitPlacement(h.Counts(0, 0, 2))
 

@@ -23,7 +23,7 @@ func TestRefusalsOfTheObjectItself(t *testing.T) {
 	migrate := jobNamed("migrate")
 	tenant.Apply(job, migrate.Name, nginx)
 	tenant.AwaitRecord(east, migrate, h.Synced)
-	tenant.Apply(job, migrate.Name, "containers: [{name: app, image: busybox}]")
+	tenant.ApplyChecked(job, migrate.Name, "containers: [{name: app, image: busybox}]")
 	record := tenant.AwaitRecord(east, migrate, h.Failed(onUpdate, workload.ReasonImmutable, user))
 	equal(t, "the message", "spec.template: field is immutable", record.Error.Message)
 	equal(t, "the fields", []string{"spec.template"}, fieldsOf(record))
@@ -31,7 +31,7 @@ func TestRefusalsOfTheObjectItself(t *testing.T) {
 
 	// These annotations just fit in kcp, and leave no room for those that mark a copy.
 	large := h.ConfigMap("large")
-	tenant.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: large, annotations: {notes: %s}}}`, strings.Repeat("x", 256<<10-100))
+	tenant.ApplyChecked(`{apiVersion: v1, kind: ConfigMap, metadata: {name: large, annotations: {notes: %s}}}`, strings.Repeat("x", 256<<10-100))
 	record = tenant.AwaitRecord(east, large, h.Failed(onCreate, workload.ReasonTooLarge, user, "metadata.annotations"))
 	equal(t, "the retry policy", workload.RetryPaused, record.Error.Retry)
 
@@ -39,8 +39,8 @@ func TestRefusalsOfTheObjectItself(t *testing.T) {
 	front, taken := serviceNamed("front"), h.ConfigMap("taken")
 	cluster.Apply(nodePort, "squatter")
 	cluster.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: taken, namespace: %s}, data: {value: theirs}}`, namespace)
-	tenant.Apply(nodePort, front.Name)
-	tenant.Apply(configMap, taken.Name, "ours")
+	tenant.ApplyChecked(nodePort, front.Name)
+	tenant.ApplyChecked(configMap, taken.Name, "ours")
 	tenant.AwaitRecord(east, front, h.Failed(onCreate, workload.ReasonConflict, user, "spec.ports[0].nodePort", "already allocated"))
 	tenant.AwaitRecord(east, taken, h.Failed(onCreate, workload.ReasonConflict, user, "not a copy"))
 	h.Check(t, h.Field("theirs", "data", "value")(cluster.Get(taken.In(namespace))))
@@ -93,7 +93,7 @@ spec: {minReplicas: 3, maxReplicas: 5, scaleTargetRef: {apiVersion: apps/v1, kin
 	tenant.Apply(`{apiVersion: batch/v1, kind: Job, metadata: {name: once}, spec: {ttlSecondsAfterFinished: 0, template: {spec: {restartPolicy: Never, %s}}}}`, nginx)
 	tenant.Await(once, h.Field("1", "status", "succeeded"))
 	cluster.AwaitGone(tenant.Copy(east, once))
-	tenant.Patch(once, `{"metadata":{"labels":{"seen":"yes"}}}`)
+	tenant.PatchChecked(once, `{"metadata":{"labels":{"seen":"yes"}}}`)
 	record := tenant.AwaitRecord(east, once, h.Synced)
 	equal(t, "the Job's health", &workload.Health{Status: workload.HealthCurrent, Reason: workload.HealthReasonFinished}, record.Health)
 
@@ -123,14 +123,14 @@ spec: {minReplicas: 3, maxReplicas: 5, scaleTargetRef: {apiVersion: apps/v1, kin
 	}
 
 	// An edit of that Job's spec will never run, and must not look as if it had.
-	tenant.Patch(once, `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"busybox"}]}}}}`)
+	tenant.PatchChecked(once, `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"busybox"}]}}}}`)
 	tenant.AwaitRecord(east, once, h.Failed(onUpdate, workload.ReasonImmutable, user, "create it anew"))
 }
 
 func TestBadQuantityIsNamed(t *testing.T) {
 	t.Parallel()
 	tenant, app := h.NewTenant(t), h.Deployment("web")
-	tenant.Apply(deployment, app.Name, "containers: [{name: app, image: nginx, resources: {limits: {cpu: 1, memory: 1GB}, requests: {cpu: 5m}}}]")
+	tenant.ApplyChecked(deployment, app.Name, "containers: [{name: app, image: nginx, resources: {limits: {cpu: 1, memory: 1GB}, requests: {cpu: 5m}}}]")
 	record := tenant.AwaitRecord(east, app, h.Failed(onCreate, workload.ReasonInvalid, user, `"1GB": must be a quantity`))
 	equal(t, "the fields", []string{"spec.template.spec.containers[0].resources.limits.memory"}, fieldsOf(record))
 }

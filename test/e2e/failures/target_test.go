@@ -119,6 +119,7 @@ func TestSyncerLosesItsRightsAndItsCredentials(t *testing.T) {
 		t.Helper()
 		record := tenant.AwaitRecord(target.Name, settings, h.Failed(onUpdate, workload.ReasonForbidden, operator, message))
 		equal(t, "the message", message, record.Error.Message)
+		tenant.Recheck(settings)
 		tenant.AwaitPlacement(is(scheduling.ConditionStalled, "Forbidden"))
 	}
 	tenant.Apply(configMap, settings.Name, 1)

@@ -72,7 +72,7 @@ func TestSilentTargetKeepsWhatWasLastKnown(t *testing.T) {
 	target := join(operator, east, "services").Start()
 	tenant, invalid := greenTenant(operator, target.Name), h.Named("v1", "Service", "invalid")
 	refused := h.Failed(workload.OperationCreate, workload.ReasonInvalid, workload.ActorUser, "spec.ports[0].port")
-	tenant.Apply(invalidService)
+	tenant.ApplyChecked(invalidService)
 	tenant.AwaitPlacement(h.Counts(2, 0, 1), listsError(invalid, false))
 
 	t.Log("The error stays, marked stale, and records go Unknown later")

@@ -70,7 +70,8 @@ func TestPlacementMadeAgainFindsItsVolume(t *testing.T) {
 	tenant.AwaitPlacement(h.Roles("east=Active"))
 
 	tenant.AwaitRecord(east, data, h.Failed(workload.OperationCreate, workload.ReasonConflict, workload.ActorUser, workload.AdoptVolumeAnnotation))
-	tenant.Patch(data, `{"metadata":{"annotations":{%q:"true"}}}`, workload.AdoptVolumeAnnotation)
+	tenant.Recheck(data)
+	tenant.PatchChecked(data, `{"metadata":{"annotations":{%q:"true"}}}`, workload.AdoptVolumeAnnotation)
 	tenant.AwaitRecord(east, data, h.Synced)
 	tenant.AwaitPlacement(h.Ready, h.Counts(2, 0, 0))
 	h.Check(t, volume(cluster.Get(tenant.Copy(east, data))))

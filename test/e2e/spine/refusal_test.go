@@ -28,7 +28,9 @@ func TestBrokenDeploymentShowsOnThePlacement(t *testing.T) {
 	tenant.AwaitPlacement(h.Ready, h.Healthy, h.Counts(2, 0, 0))
 	running := tenant.AwaitRecord(east, app, h.Synced).AppliedRevision
 
+	confirm := tenant.ForeseePatch(app, `{"spec":null}`)
 	tenant.Kubectl("patch", "deployment", "my-app", "--type", "strategic", "--patch", `{"spec":null}`)
+	confirm()
 	p := tenant.AwaitPlacement(h.Counts(1, 0, 1), h.Healthy, h.Condition(scheduling.ConditionStalled, metav1.ConditionTrue, "Invalid"))
 	table := tenant.Kubectl("get", "placements")
 	h.Check(t, h.Says(table, "Invalid: Deployment default/my-app on east", "spec.selector: Required value", "spec.template.spec.containers: Required value"))
@@ -111,7 +113,7 @@ func TestWorkspacesWithTheSameNamesStayApart(t *testing.T) {
 	cluster.Await(one.Copy(east, settings), h.Field("one", "data", "owner"))
 	cluster.Await(other.Copy(east, settings), h.Field("other", "data", "owner"))
 
-	one.Apply(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}}`)
+	one.ApplyChecked(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}}`)
 	other.Apply(deployment, "web", 1)
 	one.AwaitPlacement(h.Counts(2, 0, 1))
 	one.AwaitRecord(east, h.Deployment("web"), h.Failed(workload.OperationCreate, workload.ReasonInvalid, workload.ActorUser))

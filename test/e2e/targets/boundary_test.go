@@ -1,6 +1,7 @@
 package targets_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -61,9 +62,8 @@ func TestNothingForeignIsAdoptedOrDeleted(t *testing.T) {
 	}
 	before := versions()
 
-	tenant.Apply(configMap, "default", settings.Name, "red")
-	tenant.Apply(namespace, "shop", "")
-	tenant.Apply(configMap, "shop", settings.Name, "red")
+	tenant.ApplyChecked(configMap, "default", settings.Name, "red")
+	tenant.ApplyChecked("%s", withSettings("shop"))
 	tenant.AwaitRecord(east, settings, h.Failed(workload.OperationCreate, workload.ReasonConflict, workload.ActorUser))
 	for _, object := range []h.Object{h.Namespace("shop"), settings.In("shop")} {
 		tenant.AwaitRecord(east, object, h.Failed(workload.OperationCreate, workload.ReasonNamespaceUnavailable, workload.ActorOperator))
@@ -77,4 +77,9 @@ func TestNothingForeignIsAdoptedOrDeleted(t *testing.T) {
 	if diff := cmp.Diff(before, versions()); diff != "" {
 		t.Errorf("the cluster's own objects were changed:\n%s", diff)
 	}
+}
+
+// withSettings returns the manifests of a namespace that has one ConfigMap.
+func withSettings(name string) string {
+	return fmt.Sprintf(namespace, name, "") + "\n---\n" + fmt.Sprintf(configMap, name, settings.Name, "red")
 }

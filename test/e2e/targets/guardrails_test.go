@@ -77,15 +77,14 @@ func TestGuardrailsAndPause(t *testing.T) {
 
 	// A tenant's object does not replace a guardrail, or take it away.
 	kept := keep(cluster, fence.In(home.Name))
-	tenant.Apply(`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: fence}, spec: {podSelector: {}, ingress: [{}]}}`)
+	tenant.ApplyChecked(`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: fence}, spec: {podSelector: {}, ingress: [{}]}}`)
 	tenant.AwaitRecord(target.Name, fence, h.Failed(workload.OperationCreate, workload.ReasonConflict, workload.ActorUser))
 	tenant.Delete(fence)
 	tenant.AwaitNoRecord(target.Name, fence)
 	h.Check(t, h.Field("<nil>", "spec", "ingress")(cluster.Get(fence.In(home.Name))))
 	kept()
 
-	tenant.Apply(namespace, "second", "")
-	tenant.Apply(configMap, "second", settings.Name, "red")
+	tenant.ApplyChecked("%s", withSettings("second"))
 	tenant.AwaitPlacement(h.Counts(2, 0, 2), notReady("QuotaExceeded", "at most 1 namespace"))
 	wantAbsent(cluster.User, tenant.Copy(target.Name, h.Namespace("second")))
 

@@ -60,7 +60,9 @@ spec:
 
 	sync(newer, "+widgets.example.com")
 	expectResources(newer, "[{ configmaps} {example.com widgets}]")
+	confirm := tenant.ForeseePatch(widget, `{"spec":{"size":2,"colour":"red"}}`)
 	apply("size: 2, colour: red")
+	confirm()
 	western.Await(tenant.Copy(newer.Name, widget), h.Field("red", "spec", "colour"))
 	tenant.AwaitNamedPlacement("newer", h.Ready, h.Counts(2, 0, 0))
 	tenant.AwaitRecord(older.Name, widget, h.Failed(workload.OperationUpdate, workload.ReasonInvalid, workload.ActorUser, "colour"))

@@ -62,12 +62,13 @@ func TestMoveMakesBeforeItBreaks(t *testing.T) {
 	}
 
 	// An edit of it will never run, and a further move does not hide that.
-	tenant.Patch(job, `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"busybox"}]}}}}`)
+	tenant.PatchChecked(job, `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"busybox"}]}}}}`)
 	neverRuns := h.Failed(workload.OperationUpdate, workload.ReasonImmutable, workload.ActorUser, "not run again")
 	tenant.AwaitRecord(west, job, neverRuns)
 	tenant.AwaitRest(job)
 	moveTo(tenant, east)
 	tenant.AwaitRecord(east, job, neverRuns)
+	tenant.Recheck(job)
 	tenant.Delete(job)
 	tenant.AwaitPlacement(only(east), h.Counts(3, 0, 0))
 }

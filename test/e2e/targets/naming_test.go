@@ -61,7 +61,9 @@ func TestOriginalNames(t *testing.T) {
 	cluster.Apply(namespace, "monitoring", "")
 	theirs := cluster.Get(h.Namespace("monitoring")).GetResourceVersion()
 	for _, name := range []string{shop.Name, "monitoring"} {
+		confirm := second.Foresee("%s", withSettings(name))
 		add(second, name, "red")
+		confirm()
 		second.AwaitRecord(target.Name, h.Namespace(name), nameIsTaken)
 		second.AwaitRecord(target.Name, settings.In(name), nameIsTaken)
 		wantAbsent(cluster.User, second.Copy(target.Name, h.Namespace(name)))
@@ -99,7 +101,9 @@ func TestOriginalNames(t *testing.T) {
 	first.Apply(configMap, shop.Name, settings.Name, "blue")
 	cluster.Await(settings.In(shop.Name), h.Field("blue", "data", "colour"))
 	set(workload.NamingOriginal)
+	confirm := second.Foresee("%s", withSettings("blog"))
 	add(second, "blog", "red")
+	confirm()
 	second.AwaitRecord(target.Name, h.Namespace("blog"), nameIsTaken)
 	second.Delete(h.Namespace("blog"))
 

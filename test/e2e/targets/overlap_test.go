@@ -20,7 +20,8 @@ func TestPlacementsShareANamespace(t *testing.T) {
 	western.Apply(nodePort, squatter.Name)
 	tenant.Apply(placement, "mirror", fmt.Sprintf(inRegion, west))
 	tenant.Apply(placement, "twin", fmt.Sprintf(inRegion, east))
-	tenant.Apply(nodePort, service.Name)
+	tenant.AwaitNamedPlacement("mirror", h.Ready)
+	tenant.ApplyChecked(nodePort, service.Name)
 
 	// The port is taken on one target only.
 	tenant.AwaitRecord(west, service, h.Failed(workload.OperationCreate, workload.ReasonConflict, workload.ActorUser, "already allocated"))

@@ -58,7 +58,7 @@ func TestVolumesOutlastBindings(t *testing.T) {
 	kept()
 
 	// Nor does a claim that only has its name destroy it.
-	tenant.Apply(volumeClaim, "default")
+	tenant.ApplyChecked(volumeClaim, "default")
 	tenant.AwaitRecord(east, data, h.Failed(workload.OperationCreate, workload.ReasonConflict, workload.ActorUser, workload.AdoptVolumeAnnotation))
 	tenant.Delete(data)
 	tenant.AwaitRecord(east, data, h.State(workload.StateRetained))
@@ -117,6 +117,7 @@ func TestLostVolumeMustBeAccepted(t *testing.T) {
 		lost := h.Failed(workload.OperationCreate, workload.ReasonVolumeLost, workload.ActorUser, says)
 		message := tenant.AwaitRecord(east, defaultNamespace, lost).Error.Message
 		tenant.AwaitRecord(east, data, lost)
+		tenant.Recheck(data)
 		tenant.AwaitPlacement(notReady(string(workload.ReasonVolumeLost)))
 		wantAbsent(cluster.User, tenant.Copy(east, data))
 		_, command, _ := strings.Cut(message, "run kubectl ")
@@ -132,6 +133,7 @@ func TestLostVolumeMustBeAccepted(t *testing.T) {
 	// That acceptance covers no later loss.
 	cluster.Delete(tenant.Copy(east, defaultNamespace))
 	tenant.AwaitRecord(east, db, h.Failed(workload.OperationCreate, workload.ReasonVolumeLost, workload.ActorUser))
+	tenant.Recheck(db)
 	wantAbsent(cluster.User, tenant.Copy(east, db))
 	accept("data and data-db-0")
 }

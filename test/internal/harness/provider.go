@@ -35,6 +35,17 @@ func Shared(t testing.TB) *Provider {
 // needs a hub to itself. It has no target.
 func NewProvider(t testing.TB, hubFlags ...string) *Provider {
 	t.Helper()
+	return installProvider(t, sandbox.InstallProvider, hubFlags)
+}
+
+// NewProviderWithAdmission is NewProvider with the hub's admission endpoint on, as it is for the shared one.
+func NewProviderWithAdmission(t testing.TB) *Provider {
+	t.Helper()
+	return installProvider(t, sandbox.InstallWithAdmission, nil)
+}
+
+func installProvider(t testing.TB, install func(context.Context, *process.Group, *sandbox.KCP, string) (*sandbox.Provider, error), hubFlags []string) *Provider {
+	t.Helper()
 	name := Name(t)
 	group, err := process.NewGroup(Box.Path(name), process.Attached)
 	Check(t, err)
@@ -44,7 +55,7 @@ func NewProvider(t testing.TB, hubFlags ...string) *Provider {
 		}
 		group.Stop()
 	})
-	installed, err := sandbox.InstallProvider(t.Context(), group, Box.KCP, "root:"+name)
+	installed, err := install(t.Context(), group, Box.KCP, "root:"+name)
 	Check(t, err)
 	hub, err := installed.StartHub(t.Context(), hubFlags...)
 	Check(t, err)

@@ -43,10 +43,14 @@ func (o Object) reset(ctx context.Context, copied *decide.Copy) error {
 	bare := &unstructured.Unstructured{}
 	bare.SetGroupVersionKind(o.kind.GroupVersionKind())
 	bare.SetName(o.name)
-	if _, err := o.prepareEdit(ctx, copied, bare, true); err != nil {
+	plan, err := o.planEdit(ctx, copied, bare, true)
+	if err == nil {
+		err = o.adopt(ctx, plan)
+	}
+	if err != nil {
 		return err
 	}
 	bare.SetUID(copied.UID)
-	_, err := forceApply(ctx, o.resource, bare, copies.FieldManager)
+	_, err = forceApply(ctx, o.resource, bare, copies.FieldManager)
 	return err
 }

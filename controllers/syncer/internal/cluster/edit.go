@@ -23,36 +23,54 @@ import (
 // probeTimeout leaves time for the apply, when a webhook hangs on both.
 const probeTimeout = 10 * time.Second
 
-// prepareEdit readies a copy and desired, so that the apply gives what a fresh create
-// would. It returns that fresh create, or nil if it is not known or not needed. Only
-// a new revision is mended: a repair must not roll a workload out.
-func (o Object) prepareEdit(ctx context.Context, copied *decide.Copy, desired *unstructured.Unstructured, newRevision bool) (*unstructured.Unstructured, error) {
+// plan is an apply that gives what a fresh create would. Its Live is nil unless the copy had to be read.
+type plan struct {
+	leftover.Edit
+	// fresh is that create, or nil if it is not known or not needed.
+	fresh *unstructured.Unstructured
+	// stale are the fields that the apply removes only once the syncer has adopted them. It may be nil.
+	stale *fieldpath.Set
+}
+
+func (p plan) hasStale() bool { return p.stale != nil && !p.stale.Empty() }
+
+func (p plan) warnOfDifferences(ctx context.Context, applied *unstructured.Unstructured) {
+	if p.fresh == nil {
+		return
+	}
+	if paths := (leftover.Edit{Live: applied, Desired: p.Desired}).Differences(p.fresh); len(paths) > 0 {
+		warn(ctx, "the cluster set these fields when it made the copy, and a fresh create would now get other values: "+strings.Join(paths, ", "))
+	}
+}
+
+// planEdit mends only a new revision: a repair must not roll a workload out.
+func (o Object) planEdit(ctx context.Context, copied *decide.Copy, desired *unstructured.Unstructured, newRevision bool) (plan, error) {
+	p := plan{Edit: leftover.Edit{Desired: desired}}
 	if (copied == nil || copied.AsApplied) && !o.isDefaultAccount() {
-		return nil, nil
+		return p, nil
 	}
 	live, err := o.resource.Get(ctx, o.name, metav1.GetOptions{})
 	if kcp.IsMissing(err, o.name) || err == nil && copied != nil && live.GetUID() != copied.UID {
-		return nil, nil // The apply finds out what is there.
+		return p, nil // The apply finds out what is there.
 	} else if err != nil {
-		return nil, err
+		return p, err
 	}
-	edit := leftover.Edit{Live: live, Desired: desired}
-	if o.isDefaultAccount() {
-		if contested := edit.Yield(); len(contested) > 0 {
-			return nil, Refusal{workload.ReasonConflict, strings.Join(contested, ", ") +
+	if p.Live = live; o.isDefaultAccount() {
+		if contested := p.Yield(); len(contested) > 0 {
+			return p, Refusal{workload.ReasonConflict, strings.Join(contested, ", ") +
 				": the cluster's default ServiceAccount has a value of its own: remove yours, or give your pods another account"}
 		}
 	}
-	if err := edit.Check(); err != nil {
-		return nil, Refusal{workload.ReasonImmutable, err.Error()}
+	if err := p.Check(); err != nil {
+		return p, Refusal{workload.ReasonImmutable, err.Error()}
 	}
-	if copied == nil || !edit.Any() {
-		return nil, nil
+	if copied == nil || !p.Any() {
+		return p, nil
 	}
 	quiet, _ := CollectWarnings(ctx) // The apply gets its own.
-	fresh, probeErr := o.probe(quiet, edit)
-	if !newRevision {
-		return fresh, nil
+	var probeErr error
+	if p.fresh, probeErr = o.probe(quiet, p.Edit); !newRevision {
+		return p, nil
 	}
 	if probeErr != nil {
 		// Either the edit is bad, or only a create is refused, as by a full quota. A
@@ -61,13 +79,14 @@ func (o Object) prepareEdit(ctx context.Context, copied *decide.Copy, desired *u
 		update.SetUID(live.GetUID())
 		_, err := forceApply(quiet, o.resource, update, copies.FieldManager, metav1.DryRunAll)
 		if err != nil && sets.New(causeFields(probeErr)...).HasAll(causeFields(err)...) {
-			return nil, err
+			return p, err
 		}
-		if edit.Removes() {
+		if p.Removes() {
 			warn(ctx, "the cluster refused a dry run of a create, so the copy may lack what its admission would set in place of a removed field")
 		}
 	}
-	return fresh, o.adopt(quiet, live, edit.Mend(fresh))
+	p.stale = p.Mend(p.fresh)
+	return p, nil
 }
 
 func (o Object) probe(ctx context.Context, edit leftover.Edit) (*unstructured.Unstructured, error) {
@@ -84,18 +103,19 @@ func (o Object) probe(ctx context.Context, edit leftover.Edit) (*unstructured.Un
 
 // adopt makes the syncer the only manager of stale fields. It sets no resource
 // version, which a rollout's status would outdate faster than a slow webhook answers.
-func (o Object) adopt(ctx context.Context, live *unstructured.Unstructured, stale *fieldpath.Set) error {
-	if stale.Empty() {
+func (o Object) adopt(ctx context.Context, p plan) error {
+	if !p.hasStale() {
 		return nil
 	}
-	entries, err := leftover.Adopt(live, stale)
+	entries, err := leftover.Adopt(p.Live, p.stale)
 	if err != nil {
 		return err
 	}
-	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{UID: live.GetUID(), ManagedFields: entries}})
+	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{UID: p.Live.GetUID(), ManagedFields: entries}})
 	if err != nil {
 		return fmt.Errorf("encoding managed fields: %w", err)
 	}
-	_, err = o.resource.Patch(ctx, o.name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: copies.FieldManager})
+	quiet, _ := CollectWarnings(ctx)
+	_, err = o.resource.Patch(quiet, o.name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: copies.FieldManager})
 	return err
 }

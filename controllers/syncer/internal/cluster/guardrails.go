@@ -21,12 +21,12 @@ var GuardrailResources = map[string]schema.GroupVersionResource{
 }
 
 // ApplyGuardrail puts one of the operator's objects in a namespace's copy.
-func (c *Client) ApplyGuardrail(ctx context.Context, namespace string, manifest workload.GuardrailObject) (*unstructured.Unstructured, error) {
+func (c *Client) ApplyGuardrail(ctx context.Context, namespace string, manifest workload.GuardrailObject, dryRun ...string) (*unstructured.Unstructured, error) {
 	desired, err := c.Owner.Guardrail(manifest, namespace)
 	if err != nil {
 		return nil, err
 	}
-	return forceApply(ctx, c.Dynamic.Resource(GuardrailResources[manifest.Kind]).Namespace(namespace), desired, copies.GuardrailManager)
+	return forceApply(ctx, c.Dynamic.Resource(GuardrailResources[manifest.Kind]).Namespace(namespace), desired, copies.GuardrailManager, dryRun...)
 }
 
 // DeleteGuardrail deletes an object of a guardrail's kind, if it still has that UID.

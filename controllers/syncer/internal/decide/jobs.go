@@ -96,7 +96,7 @@ func (d Decision) ReportsEnd(namespace NamespaceState) bool {
 
 // releaseTTLSoon brings the decision that follows the storing of a Job's end.
 func releaseTTLSoon(d Decision) Decision {
-	if d.Variant.HoldTTL && isFinished(d.Copy.Health) {
+	if d.Variant.HoldTTL && d.Copy != nil && isFinished(d.Copy.Health) {
 		return d.Requeue(500 * time.Millisecond)
 	}
 	return d

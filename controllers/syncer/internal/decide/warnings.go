@@ -25,6 +25,9 @@ func healthWarningOf(record *workload.RecordStatus) string {
 	return ""
 }
 
+// Warnings returns those that a record would have, but for any about health.
+func (d Decision) Warnings() []string { return d.allWarnings(d.Result.Warnings, "") }
+
 // allWarnings returns a record's next. If there are too many, those of the apply give way.
 func (d Decision) allWarnings(ofApply []string, ofHealth string) []string {
 	var standing []string

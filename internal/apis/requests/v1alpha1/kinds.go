@@ -33,6 +33,7 @@ func Kinds() []Kind {
 		{"LogRequest", func() Request { return &LogRequest{} }, func() client.ObjectList { return &LogRequestList{} }},
 		{"RestartRequest", func() Request { return &RestartRequest{} }, func() client.ObjectList { return &RestartRequestList{} }},
 		{"ClaimDeleteRequest", func() Request { return &ClaimDeleteRequest{} }, func() client.ObjectList { return &ClaimDeleteRequestList{} }},
+		{"CheckRequest", func() Request { return &CheckRequest{} }, func() client.ObjectList { return &CheckRequestList{} }},
 	}
 }
 

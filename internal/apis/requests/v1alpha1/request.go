@@ -88,7 +88,7 @@ type RequestStatus struct {
 	// acceptedBy names the target on which they are.
 	// +optional
 	AcceptedBy string `json:"acceptedBy,omitempty"`
-	// sealed is the logs, encrypted for spec.publicKey.
+	// sealed is the logs or the results of a check, encrypted for spec.publicKey.
 	// +optional
 	Sealed []byte `json:"sealed,omitempty"`
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
 )
 
 // RightsWarning starts the plugin's own warning. No record can have it, since syncers cannot read bindings.
@@ -16,8 +17,12 @@ func (v *view) withRights(item Item) Item {
 	if !known || item.Deleting || item.State == workload.StateRetained {
 		return item
 	}
-	var warnings []string
-	for _, b := range v.Bindings {
+	item.Warnings = slices.Concat(item.Warnings, rightsWarnings(account, v.Bindings))
+	return item
+}
+
+func rightsWarnings(account snapshot.Account, bindings []*snapshot.Binding) (warnings []string) {
+	for _, b := range bindings {
 		if !b.Skipped && b.Names(account) {
 			warnings = append(warnings, fmt.Sprintf(RightsWarning+
 				"%s gives %s to its ServiceAccount %s, but is not synced, so its pods will not have those rights on the cluster: "+
@@ -25,6 +30,5 @@ func (v *view) withRights(item Item) Item {
 		}
 	}
 	slices.Sort(warnings)
-	item.Warnings = slices.Concat(item.Warnings, slices.Compact(warnings))
-	return item
+	return slices.Compact(warnings)
 }

@@ -65,12 +65,15 @@ func Run(ctx context.Context, client *kcp.Client, request Request, report func(l
 	if err := b.bindAll(ctx, wanted); err != nil {
 		return err
 	}
+	hubMerges := b.checkDryRuns(ctx)
 	for _, line := range access {
 		report(line)
 	}
 	// Without an answer there is no advice to give, and a refused edit still gets it.
 	if merges, err := client.MergesLists(ctx, scheduling.GroupVersion); err == nil && !merges {
-		report(listguard.Advice)
+		if report(listguard.Advice); hubMerges {
+			report(`While the hub runs, a plain "kubectl apply" works too.`)
+		}
 	}
 	if request.Placement == nil {
 		return nil

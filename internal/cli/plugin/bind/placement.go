@@ -39,11 +39,15 @@ func (b *binder) place(ctx context.Context, edit *Edit) (int64, error) {
 	if err != nil {
 		return 0, fmt.Errorf("writing the Placement %s: %w", edit.Name, err)
 	}
-	if result == controllerutil.OperationResultUpdated {
-		result = "configured" // As kubectl says.
-	}
-	b.report("placement/" + edit.Name + " " + string(result))
+	b.report("placement/" + edit.Name + " " + asKubectlSays(result))
 	return p.Generation, nil
+}
+
+func asKubectlSays(result controllerutil.OperationResult) string {
+	if result == controllerutil.OperationResultUpdated {
+		return "configured"
+	}
+	return string(result)
 }
 
 func (b *binder) awaitScheduled(ctx context.Context, name string, generation int64) error {

@@ -21,6 +21,8 @@ import (
 type Object struct {
 	snapshot.Ref
 	Skip placement.SkipReason
+	// Content can hold Secret values.
+	Content *unstructured.Unstructured
 }
 
 // Read returns the objects that "kubectl apply" would take with the same -f, -R
@@ -64,7 +66,7 @@ func (s source) objects() ([]Object, error) {
 			return fmt.Errorf("a %s has no metadata.name that is a string; wait on a generated name as KIND/NAME", kind.Kind)
 		}
 		ref := snapshot.Ref{GroupKind: kind.GroupKind(), Namespace: info.Namespace, Name: info.Name}
-		objects = append(objects, Object{ref, placement.Skip(ref.GroupKind, object)})
+		objects = append(objects, Object{ref, placement.Skip(ref.GroupKind, object), object})
 		return nil
 	})
 	return objects, err

@@ -90,6 +90,9 @@ type Error struct {
 	Message   string    `json:"message"`
 	Since     time.Time `json:"since"`
 	Stale     bool      `json:"stale,omitempty"`
+	// Refuser names the webhook, policy or quota that refused, and Fields has the paths of those at fault.
+	Refuser string   `json:"refuser,omitempty"`
+	Fields  []string `json:"fields,omitempty"`
 }
 
 // Health says whether the current revision is running.
@@ -112,4 +115,28 @@ type Warning struct {
 type Omission struct {
 	Reference
 	Reason string `json:"reason"`
+}
+
+// CheckDocumentKind is that of a CheckDocument, which has the same version and promises as a Document.
+const CheckDocumentKind = "CheckReport"
+
+// CheckDocument is the output of "check -o json|yaml".
+type CheckDocument struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	// Result is Accepted, Refused or Incomplete, as the exit code is 0, 1 or 2.
+	Result    string          `json:"result"`
+	Objects   []CheckedObject `json:"objects"`
+	NotSynced []Omission      `json:"notSynced"`
+	Warnings  []Warning       `json:"warnings"`
+	Unchecked []string        `json:"unchecked,omitempty"`
+}
+
+// CheckedObject is an Object as it would be after an apply. Its State is Synced, Failed or Unknown.
+type CheckedObject struct {
+	Object
+	// NotChecked says why it is Unknown.
+	NotChecked string `json:"notChecked,omitempty"`
+	// Notes say where the dry run differed from a real apply.
+	Notes []string `json:"notes,omitempty"`
 }

@@ -11,17 +11,21 @@ import (
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
 )
 
-// JSON returns a Status as a Document.
-func JSON(status assess.Status) (string, error) {
-	encoded, err := json.MarshalIndent(documentOf(status), "", "  ")
+// Encode returns a document as json or yaml.
+func Encode[D Document | CheckDocument](format string, document D) (string, error) {
+	if format == "yaml" {
+		encoded, err := yaml.Marshal(document)
+		return string(encoded), err
+	}
+	encoded, err := json.MarshalIndent(document, "", "  ")
 	return string(encoded) + "\n", err
 }
 
+// JSON returns a Status as a Document.
+func JSON(status assess.Status) (string, error) { return Encode("json", documentOf(status)) }
+
 // YAML returns a Status as a Document.
-func YAML(status assess.Status) (string, error) {
-	encoded, err := yaml.Marshal(documentOf(status))
-	return string(encoded), err
-}
+func YAML(status assess.Status) (string, error) { return Encode("yaml", documentOf(status)) }
 
 func cleanAll(texts []string) []string {
 	cleaned := make([]string, len(texts))
@@ -39,7 +43,7 @@ func documentOf(status assess.Status) Document {
 		Namespace:  Clean(status.Namespace),
 		Placements: []Placement{},
 		Objects:    objectsOf(status),
-		NotSynced:  []Omission{},
+		NotSynced:  omissionsOf(status.Omitted),
 		Warnings:   []Warning{},
 		Forbidden:  cleanAll(status.Forbidden),
 		Unchecked:  cleanAll(status.Unchecked),
@@ -49,14 +53,42 @@ func documentOf(status assess.Status) Document {
 		d.Placements = append(d.Placements, placementOf(p))
 	}
 	for _, object := range d.Objects {
-		for _, warning := range object.Warnings {
-			d.Warnings = append(d.Warnings, Warning{object.Reference, object.Target, warning, warningAdvice(warning)})
-		}
-	}
-	for _, omission := range status.Omitted {
-		d.NotSynced = append(d.NotSynced, Omission{referenceOf(omission.Object), omission.Reason})
+		d.Warnings = append(d.Warnings, warningsOf(object)...)
 	}
 	return d
+}
+
+// CheckDocumentOf cleans each text, as documentOf does.
+func CheckDocumentOf(forecast assess.Forecast) CheckDocument {
+	d := CheckDocument{
+		APIVersion: DocumentAPIVersion,
+		Kind:       CheckDocumentKind,
+		Result:     string(forecast.Outcome),
+		Objects:    []CheckedObject{},
+		NotSynced:  omissionsOf(forecast.Omitted),
+		Warnings:   []Warning{},
+		Unchecked:  forecast.Unread,
+	}
+	for _, item := range forecast.Items {
+		object := objectOf(item.Item)
+		d.Objects, d.Warnings = append(d.Objects, CheckedObject{object, Clean(item.Unchecked), cleanAll(item.Notes)}), append(d.Warnings, warningsOf(object)...)
+	}
+	return d
+}
+
+func warningsOf(object Object) (warnings []Warning) {
+	for _, warning := range object.Warnings {
+		warnings = append(warnings, Warning{object.Reference, object.Target, warning, warningAdvice(warning)})
+	}
+	return warnings
+}
+
+func omissionsOf(omitted []assess.Omission) []Omission {
+	omissions := make([]Omission, len(omitted))
+	for i, omission := range omitted {
+		omissions[i] = Omission{referenceOf(omission.Object), omission.Reason}
+	}
+	return omissions
 }
 
 func placementOf(p assess.Placement) Placement {
@@ -115,7 +147,12 @@ func objectOf(item assess.Item) Object {
 		Made:      madeFor(item),
 	}
 	if e := item.Error; e != nil {
-		object.Error = &Error{Clean(e.Operation), Clean(e.Reason), Clean(e.Actor), Clean(e.Message), e.Since.UTC(), item.Stale}
+		object.Error = &Error{Clean(e.Operation), Clean(e.Reason), Clean(e.Actor), Clean(e.Message), e.Since.UTC(), item.Stale, Clean(e.Refuser), nil}
+		for _, cause := range e.Causes {
+			if cause.Field != "" {
+				object.Error.Fields = append(object.Error.Fields, Clean(cause.Field))
+			}
+		}
 	}
 	if h := item.Health; h != nil {
 		object.Health = &Health{Clean(h.Status), Clean(h.Reason), Clean(h.Message)}

@@ -46,6 +46,10 @@ func (l listing) name(item assess.Item) string {
 }
 
 func (l listing) nodes(items []assess.Item) []node {
+	return append(l.causes(items), l.warnings(items)...)
+}
+
+func (l listing) causes(items []assess.Item) []node {
 	lines := map[group][]node{}
 	for _, item := range items {
 		g, text := classify(item)
@@ -53,7 +57,7 @@ func (l listing) nodes(items []assess.Item) []node {
 			lines[g] = append(lines[g], node{head: l.name(item), rest: text, children: details(item)})
 		}
 	}
-	return append(grouped(lines), l.warnings(items)...)
+	return grouped(lines)
 }
 
 func grouped(lines map[group][]node) []node {
