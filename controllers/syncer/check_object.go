@@ -38,8 +38,7 @@ func (c *checker) checkObject(ctx context.Context, namespace decide.NamespaceSta
 	}
 	object, err := forecast.Source(kind, manifest, stored)
 	if err != nil {
-		operation := map[bool]workload.Operation{true: workload.OperationCreate, false: workload.OperationUpdate}[stored == nil]
-		return forecast.Trial{Result: check.Result{Error: report.NewError(operation, workload.ReasonInvalid, s.redactor().Text(err.Error()))}}
+		return forecast.Trial{Result: check.Result{Error: report.NewError(forecast.Operation(stored == nil), workload.ReasonInvalid, s.redactor().Text(err.Error()))}}
 	}
 	object.SetNamespace(s.namespace)
 	source := decide.NewSource(kind, object.DeepCopy(), time.Now())
@@ -51,11 +50,12 @@ func (c *checker) checkObject(ctx context.Context, namespace decide.NamespaceSta
 
 	d, change := c.decideAndDryRun(ctx, s, in, object)
 	d.NameWarnings = hostnames.Warnings(object, &hostnameView{subject: s, services: s.sources(copies.ServiceKind)})
-	if trial = (forecast.Trial{Result: resultOf(d), Change: change}); change == nil {
+	if trial = (forecast.Trial{Result: resultOf(d), Source: object, Change: change}); change == nil {
 		return trial
 	}
 	trial.Unchecked = change.Untested()
-	for _, made := range change.Makes(slices.Collect(maps.Keys(c.caches.cluster.volumeClaims.List("", c.proposal.place.Name)))) {
+	claims := slices.Collect(maps.Keys(c.caches.cluster.volumeClaims.List("", c.proposal.place.Name)))
+	for _, made := range change.Makes(claims, forecast.LeastReplicas(c.proposal.Objects, decide.Scaled{Kind: s.kind, Name: s.name})) {
 		if trial = c.dryRunMade(ctx, s, d, trial, made); trial.Health != nil {
 			break
 		}
@@ -116,17 +116,18 @@ func (c *checker) charge(s subject, in decide.ObjectInput, d decide.Decision) de
 
 // dryRunMade adds to a workload's trial that of one of its pods or claims.
 func (c *checker) dryRunMade(ctx context.Context, s subject, d decide.Decision, trial forecast.Trial, made forecast.Made) forecast.Trial {
-	if account := builtin.ServiceAccountOf(made.Object); c.isAccountToCome(account) {
+	if c.isAccountToCome(builtin.ServiceAccountOf(made.Object)) {
 		made.UseDefaultAccount()
-		trial.Notes = append(trial.Notes, fmt.Sprintf("its pod was tried with the ServiceAccount default, since %s is not on the cluster yet", account))
+		trial.Notes = append(trial.Notes, "its pod was tried with the ServiceAccount default, since its own is not on the cluster yet")
 	}
 	admitted, err := c.caches.cluster.client.DryRunCreate(ctx, made.Kind.GroupVersionResource(), made.Object)
 	switch failure := s.requestRedactor(d).Describe(workload.OperationCreate, err); {
 	case failure == nil:
 		made.Object = admitted
-		trial.Admitted = append(trial.Admitted, made)
-	case failure.Reason == workload.ReasonQuotaExceeded && !made.NeedsRoom:
-		trial.Displacing = append(trial.Displacing, made)
+		trial.Made = append(trial.Made, made)
+	case failure.Reason == workload.ReasonQuotaExceeded:
+		made.Refusal = failure
+		trial.Made = append(trial.Made, made)
 	case failure.Reason == workload.ReasonForbidden:
 		trial.Unchecked = cmp.Or(trial.Unchecked, fmt.Sprintf("its %s could not be tried: %s: ask the operator", made.Kind.Resource, failure.Message))
 	case isNoAnswer(failure):

@@ -26,7 +26,7 @@ type checkAnswerer struct {
 
 func newCheckAnswerer(caches *caches) (*checkAnswerer, error) {
 	key, err := requests.NewKey()
-	return &checkAnswerer{key, newWorkspaceRateLimiter(checksPerSecond, checksAtOnce), &standIns{caches: caches}}, err
+	return &checkAnswerer{key, newWorkspaceRateLimiter(checksPerSecond, checksAtOnce), newStandIns(caches)}, err
 }
 
 // answer returns the zero status while it waits for a cache. s is the namespace that the request is about.

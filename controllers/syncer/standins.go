@@ -4,9 +4,9 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -28,7 +28,8 @@ const (
 type standIns struct {
 	caches *caches
 
-	mu sync.Mutex
+	// turn guards the rest. It is held across calls to the cluster, so a check that waits for it can give up.
+	turn *semaphore.Weighted
 	// byPolicy has one for each policy digest that was in force lately.
 	byPolicy map[string]*standIn
 	// swept is true while the cluster has none but those. One can be left by a syncer that was killed.
@@ -41,10 +42,16 @@ type standIn struct {
 	guarded bool
 }
 
+func newStandIns(caches *caches) *standIns {
+	return &standIns{caches: caches, turn: semaphore.NewWeighted(1), byPolicy: map[string]*standIn{}}
+}
+
 // get returns the name of one. With an error, the name is set if only the guardrails have failed.
 func (p *standIns) get(ctx context.Context, s subject) (string, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	if err := p.turn.Acquire(ctx, 1); err != nil {
+		return "", err
+	}
+	defer p.turn.Release(1)
 	client, current := p.caches.cluster.client, p.byPolicy[s.settings.policyDigest]
 	present, err := client.StandIns(ctx)
 	if err != nil {
@@ -54,9 +61,6 @@ func (p *standIns) get(ctx context.Context, s subject) (string, error) {
 		current, p.swept = &standIn{}, false // A create that fails may have been made.
 		if current.name, err = client.CreateStandIn(ctx, s.settings.policy.Labels); err != nil {
 			return "", err
-		}
-		if p.byPolicy == nil {
-			p.byPolicy = map[string]*standIn{}
 		}
 		p.byPolicy[s.settings.policyDigest] = current
 	}
@@ -87,32 +91,27 @@ func (p *standIns) Run(ctx context.Context) {
 			p.sweep(ctx, standInIdle)
 		}
 	}
-	if p.isInUse() {
-		p.sweep(context.WithoutCancel(ctx), 0)
-	}
+	p.sweep(context.WithoutCancel(ctx), 0)
 }
 
-func (p *standIns) isInUse() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return len(p.byPolicy) > 0
-}
-
+// sweep deletes those that have been idle for so long. With zero it is the last, which holds up no syncer that has made none.
 func (p *standIns) sweep(ctx context.Context, idle time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, standInPatience)
+	defer cancel()
+	if p.turn.Acquire(ctx, 1) != nil {
+		return
+	}
+	defer p.turn.Release(1)
 	before := len(p.byPolicy)
 	maps.DeleteFunc(p.byPolicy, func(_ string, s *standIn) bool { return time.Since(s.used) >= idle })
 	p.swept = p.swept && len(p.byPolicy) == before
-	if settings := p.caches.settings.Load(); p.swept || settings == nil || settings.paused {
+	if settings := p.caches.settings.Load(); p.swept || idle == 0 && before == 0 || settings == nil || settings.paused {
 		return
 	}
 	var kept []string
 	for _, s := range p.byPolicy {
 		kept = append(kept, s.name)
 	}
-	ctx, cancel := context.WithTimeout(ctx, standInPatience)
-	defer cancel()
 	err := p.caches.cluster.client.DeleteStandIns(ctx, kept)
 	if p.swept = err == nil; err != nil {
 		log.FromContext(ctx).V(1).Info("Cannot delete the namespaces that checks have used", "error", err.Error())

@@ -34,6 +34,8 @@ func (c call) workspace() logicalcluster.Name {
 	return ""
 }
 
+func (c call) isDryRun() bool { return c.DryRun != nil && *c.DryRun }
+
 func pass() webhook.Response { return webhook.Allowed("") }
 
 // replaceWith has kcp go on with another object.
@@ -50,7 +52,7 @@ func (c call) replaceWith(object *unstructured.Unstructured) webhook.Response {
 func offer(_ context.Context, c call) webhook.Response {
 	object, workspace := decode(c.Object), c.workspace()
 	config, err := json.Marshal(c.settings.ClientConfig(workspace, admission.Check))
-	if err != nil || object == nil || !workspace.IsValid() || c.DryRun == nil || !*c.DryRun {
+	if err != nil || object == nil || !workspace.IsValid() || !c.isDryRun() {
 		return pass()
 	}
 	_ = unstructured.SetNestedField(object.Object, string(config), "metadata", "annotations", admission.OfferAnnotation) // It has annotations.

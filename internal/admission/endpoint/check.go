@@ -16,6 +16,7 @@ import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/admission"
 	"github.com/landfall-project/landfall/internal/check"
+	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/redact"
@@ -30,19 +31,19 @@ var errNoShard = errors.New("the hub cannot reach this workspace")
 // check gives a dry run the answer of its namespace's targets. kcp has already found that its maker may make the write.
 func (e *Endpoint) check(ctx context.Context, c call) webhook.Response {
 	object := decode(c.Object)
-	if c.DryRun == nil || !*c.DryRun || object == nil || c.Namespace == "" || object.GetDeletionTimestamp() != nil ||
+	if !c.isDryRun() || object == nil || c.Namespace == "" || object.GetDeletionTimestamp() != nil ||
 		placement.Skip(object.GroupVersionKind().GroupKind(), object) != placement.NotSkipped {
 		return pass()
 	}
-	workspace := c.workspace()
-	if err := e.checks.enter(workspace, time.Now()); err != nil {
+	namespace := copies.Origin{Workspace: c.workspace(), Namespace: c.Namespace}
+	if err := e.checks.enter(namespace, time.Now()); err != nil {
 		return responseTo(nil, err)
 	}
-	ctx, cancel := context.WithTimeout(kcp.In(ctx, workspace), checkTimeout)
+	ctx, cancel := context.WithTimeout(kcp.In(ctx, namespace.Workspace), checkTimeout)
 	defer cancel()
 	replies, err := e.ask(ctx, c.Namespace, object)
 	silent := errors.Is(err, check.ErrSilent) || slices.ContainsFunc(replies, func(reply check.Reply) bool { return errors.Is(reply.Err, check.ErrSilent) })
-	e.checks.leave(workspace, silent, time.Now())
+	e.checks.leave(namespace, silent, time.Now())
 	return responseTo(replies, err)
 }
 

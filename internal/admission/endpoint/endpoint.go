@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	webhook "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/admission"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
@@ -34,7 +35,9 @@ type Endpoint struct {
 	// settings is nil while install has not set the endpoint up.
 	settings atomic.Pointer[admission.Settings]
 	topology atomic.Pointer[shards.Topology]
-	checks   checkGate
+	// replacesLists is true once kcp has said that it does not merge them.
+	replacesLists atomic.Bool
+	checks        checkGate
 
 	mu sync.Mutex
 	// certificate was made from certified, and is replaced at renew.
@@ -46,7 +49,7 @@ type Endpoint struct {
 // Serve serves until stop is called.
 func (e *Endpoint) Serve(ctx context.Context, listener net.Listener) (stop func()) {
 	mux := http.NewServeMux()
-	for hook, handle := range map[admission.Hook]handler{admission.Check: e.check, admission.Merge: merge, admission.Offer: offer} {
+	for hook, handle := range map[admission.Hook]handler{admission.Check: e.check, admission.Merge: e.merge, admission.Offer: offer} {
 		mux.Handle("POST /{scope}/{token}/"+string(hook), e.authenticated(hook, handle))
 	}
 	server := &http.Server{
@@ -64,7 +67,12 @@ func (e *Endpoint) Serve(ctx context.Context, listener net.Listener) (stop func(
 
 // Follow keeps the settings and the shards up to date until ctx ends. config points at the provider workspace.
 func (e *Endpoint) Follow(ctx context.Context, config *rest.Config) {
-	start := func(_ context.Context, c *kcp.Client) (kcp.Work, error) {
+	start := func(ctx context.Context, c *kcp.Client) (kcp.Work, error) {
+		merges, err := c.MergesLists(ctx, workload.GroupVersion)
+		if err != nil {
+			return nil, err
+		}
+		e.replacesLists.Store(!merges)
 		return func(ctx context.Context) error {
 			follower := shards.NewFollower(c, []string{provider.PlacementExport}, func(_ context.Context, topology shards.Topology) { e.topology.Store(&topology) })
 			roster.RunAll(ctx, follower, e.watchSettings(ctx, c))

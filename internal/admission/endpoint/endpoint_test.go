@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,6 +18,7 @@ import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/admission"
 	"github.com/landfall-project/landfall/internal/check"
+	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/listguard"
 )
 
@@ -53,19 +55,28 @@ func TestMerge(t *testing.T) {
 		// left is true if the object is to stay as kcp has patched it.
 		left bool
 	}{
-		"a new image":                {both, both, updated + "," + proxy, newImage, updated + "," + proxy, false},
-		"a container goes":           {both, both, web, "{name: proxy}", web, false},
-		"all else goes":              {both, both, newImage, newImage, newImage, false},
-		"someone else's stays":       {both, web, updated, newImage, updated + "," + proxy, false},
-		"it was never applied":       {both, "", newImage, newImage, updated + "," + proxy, false},
-		"a drift is undone":          {updated + "," + proxy, both, both, `{name: web, image: "web:1"}`, both, false},
-		"only the annotation edited": {both, both, newImage, both, both, true},
-		"a field that is not known":  {both, both, `{name: web, colour: red}`, "{name: web}", "{name: web}", true},
-		"no annotation":              {both, both, "", newImage, newImage, true},
+		"a new image":                  {both, both, updated + "," + proxy, newImage, updated + "," + proxy, false},
+		"a container goes":             {both, both, web, "{name: proxy}", web, false},
+		"all else goes":                {both, both, newImage, newImage, newImage, false},
+		"someone else's stays":         {both, web, updated, newImage, updated + "," + proxy, false},
+		"it was never applied":         {both, "", newImage, newImage, updated + "," + proxy, false},
+		"a drift is undone":            {updated + "," + proxy, both, both, `{name: web, image: "web:1"}`, both, false},
+		"only the annotation edited":   {both, both, newImage, both, both, true},
+		"a field that is not known":    {both, both, `{name: web, colour: red}`, "{name: web}", "{name: web}", true},
+		"another patch, by that name":  {both, both, both, newImage, newImage, true},
+		"an item that is only its key": {"{name: web}", "{name: web}", " ", "{name: web}", "", false},
+		"diff: a new image":            {both, both, both, newImage, updated + "," + proxy, false},
+		"diff: an item goes":           {both, both, both, "{name: web, env: [{name: B}]}", strings.Replace(both, ", {name: B, value: b}", "", 1), false},
+		"diff: a limit goes":           {`{name: web, resources: {limits: {cpu: 1, memory: 1}}}`, web, web, `{name: web, resources: {limits: {cpu: "0"}}}`, `{name: web, resources: {limits: {memory: 1}}}`, false},
+		"diff: no list is in it":       {both, web, web, both, both, true},
+		"no annotation":                {both, both, "", newImage, newImage, true},
 	} {
 		var request call
 		request.OldObject.Raw, request.Object.Raw = deploymentOf(t, c.stored, c.was), deploymentOf(t, c.patched, c.applied)
-		response := merge(t.Context(), request)
+		request.DryRun = new(strings.HasPrefix(name, "diff:"))
+		var endpoint Endpoint
+		endpoint.replacesLists.Store(true)
+		response := endpoint.merge(t.Context(), request)
 		operations, _ := json.Marshal(response.Patches) //nolint:errchkjson // They were decoded from JSON.
 		encoded := request.Object.Raw
 		if patch, err := jsonpatch.DecodePatch(operations); err == nil {
@@ -84,6 +95,8 @@ func TestMerge(t *testing.T) {
 		wantManagers := []string{"other", admission.ClientSideApply, listguard.MergedBy}
 		if c.left {
 			wantManagers = wantManagers[:1]
+		} else if *request.DryRun && strings.HasSuffix(name, "goes") { // kubectl has set no field, not even its annotation.
+			wantManagers = slices.Delete(wantManagers, 1, 2)
 		}
 		got.SetManagedFields(nil)
 		want.SetManagedFields(nil)
@@ -118,17 +131,17 @@ func TestResponseTo(t *testing.T) {
 
 func TestGateKeepsWorkspacesApart(t *testing.T) {
 	var gate checkGate
-	now := time.Now()
+	now, busy, other := time.Now(), copies.Origin{Workspace: "a"}, copies.Origin{Workspace: "b"}
 	for range checksPerWorkspace {
-		if err := gate.enter("busy", now); err != nil {
+		if err := gate.enter(busy, now); err != nil {
 			t.Fatal(err)
 		}
 	}
-	got := []error{gate.enter("busy", now), gate.enter("other", now)}
-	gate.leave("busy", false, now)
-	gate.leave("other", true, now)
-	got = append(got, gate.enter("busy", now), gate.enter("other", now), gate.enter("other", now.Add(silenceKept)))
-	if diff := cmp.Diff([]error{errBusy, nil, nil, check.ErrSilent, nil}, got, cmp.Comparer(errors.Is)); diff != "" {
+	got := []error{gate.enter(busy, now), gate.enter(other, now)}
+	gate.leave(busy, false, now)
+	gate.leave(other, true, now)
+	got = append(got, gate.enter(busy, now), gate.enter(other, now), gate.enter(copies.Origin{Workspace: "b", Namespace: "fine"}, now), gate.enter(other, now.Add(silenceKept)))
+	if diff := cmp.Diff([]error{errBusy, nil, nil, check.ErrSilent, nil, nil}, got, cmp.Comparer(errors.Is)); diff != "" {
 		t.Error(diff)
 	}
 }

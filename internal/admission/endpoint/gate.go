@@ -9,6 +9,7 @@ import (
 	"github.com/kcp-dev/logicalcluster/v3"
 
 	"github.com/landfall-project/landfall/internal/check"
+	"github.com/landfall-project/landfall/internal/copies"
 )
 
 const (
@@ -24,34 +25,34 @@ var errBusy = fmt.Errorf("this workspace has %d other dry runs under way", check
 type checkGate struct {
 	mu          sync.Mutex
 	underWay    map[logicalcluster.Name]int
-	silentUntil map[logicalcluster.Name]time.Time
+	silentUntil map[copies.Origin]time.Time
 }
 
 // enter is followed by leave, unless it fails.
-func (g *checkGate) enter(workspace logicalcluster.Name, now time.Time) error {
+func (g *checkGate) enter(namespace copies.Origin, now time.Time) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	maps.DeleteFunc(g.silentUntil, func(_ logicalcluster.Name, until time.Time) bool { return !now.Before(until) })
-	switch _, silent := g.silentUntil[workspace]; {
+	maps.DeleteFunc(g.silentUntil, func(_ copies.Origin, until time.Time) bool { return !now.Before(until) })
+	switch _, silent := g.silentUntil[namespace]; {
 	case silent:
 		return check.ErrSilent
-	case g.underWay[workspace] >= checksPerWorkspace:
+	case g.underWay[namespace.Workspace] >= checksPerWorkspace:
 		return errBusy
 	}
 	if g.underWay == nil {
-		g.underWay, g.silentUntil = map[logicalcluster.Name]int{}, map[logicalcluster.Name]time.Time{}
+		g.underWay, g.silentUntil = map[logicalcluster.Name]int{}, map[copies.Origin]time.Time{}
 	}
-	g.underWay[workspace]++
+	g.underWay[namespace.Workspace]++
 	return nil
 }
 
-func (g *checkGate) leave(workspace logicalcluster.Name, silent bool, now time.Time) {
+func (g *checkGate) leave(namespace copies.Origin, silent bool, now time.Time) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.underWay[workspace]--; g.underWay[workspace] == 0 {
-		delete(g.underWay, workspace)
+	if g.underWay[namespace.Workspace]--; g.underWay[namespace.Workspace] == 0 {
+		delete(g.underWay, namespace.Workspace)
 	}
 	if silent {
-		g.silentUntil[workspace] = now.Add(silenceKept)
+		g.silentUntil[namespace] = now.Add(silenceKept)
 	}
 }

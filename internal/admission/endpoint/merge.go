@@ -1,126 +1,191 @@
 package endpoint
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"maps"
 	"slices"
-	"sync"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured/unstructuredscheme"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/managedfields"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
-	"k8s.io/client-go/applyconfigurations"
 	"k8s.io/client-go/kubernetes/scheme"
 	webhook "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/landfall-project/landfall/internal/admission"
+	"github.com/landfall-project/landfall/internal/builtin"
 	"github.com/landfall-project/landfall/internal/copies"
-	"github.com/landfall-project/landfall/internal/listguard"
 )
 
-// merge gives a client-side apply the result that it has on a cluster. In doubt it changes nothing, and the list guard decides.
-func merge(_ context.Context, c call) webhook.Response {
+const piecedTogether = "this kcp does not show a patch to the hub, so the order of a list's items may differ from an apply's: --server-side is exact"
+
+// mergedLists are all that kcp patches wrongly. Nothing else of an object is touched.
+var mergedLists = builtin.MergedLists()
+
+// merge gives a client-side apply the lists that it has on a cluster. In doubt it changes nothing, and the list guard decides.
+func (e *Endpoint) merge(_ context.Context, c call) webhook.Response {
 	stored, patched := decode(c.OldObject), decode(c.Object)
-	if stored == nil || patched == nil || !isClientSideApply(stored, patched) {
+	if stored == nil || patched == nil || copies.AppliedFields(patched, admission.ClientSideApply) != nil { // That is a server-side apply.
 		return pass()
 	}
-	merged, err := redoApply(stored, patched)
+	typed, err := scheme.Scheme.New(stored.GroupVersionKind())
 	if err != nil {
-		return pass() // The error can quote the object.
+		return pass()
 	}
-	return c.replaceWith(merged)
+	rules, err := strategicpatch.NewPatchMetaFromStruct(typed)
+	if err != nil {
+		return pass()
+	}
+	var (
+		patch    map[string]any
+		warnings []string
+	)
+	// kubectl diff leaves the annotation as it is, so only what kcp has made of its patch tells of its manifest.
+	if isDiff := c.isDryRun() && bytes.Equal(lastApplied(stored), lastApplied(patched)); !isDiff {
+		patch, err = patchOfApply(stored, patched, rules)
+	} else if e.replacesLists.Load() {
+		patch, warnings = patchOfResult(stored, patched), []string{piecedTogether}
+	}
+	if patch == nil || err != nil {
+		return pass() // An error can quote the object, so none is logged.
+	}
+	merged, err := withLists(stored, patched, patch, rules)
+	if err == nil {
+		merged, err = withOwners(stored, merged)
+	}
+	if err != nil {
+		return pass()
+	}
+	return c.replaceWith(merged).WithWarnings(warnings...)
 }
 
 func lastApplied(object *unstructured.Unstructured) []byte {
 	return []byte(object.GetAnnotations()[corev1.LastAppliedConfigAnnotation])
 }
 
-// isClientSideApply is false for two other writes under the same manager: a server-side
-// apply, and "kubectl apply edit-last-applied", which is to change nothing but the annotation.
-func isClientSideApply(stored, patched *unstructured.Unstructured) bool {
-	return len(lastApplied(patched)) > 0 && copies.AppliedFields(patched, admission.ClientSideApply) == nil && !isSameButForAnnotation(stored, patched)
+// patchOfApply computes kubectl's patch again, from the old and the new annotation.
+func patchOfApply(stored, patched *unstructured.Unstructured, rules strategicpatch.LookupPatchMeta) (patch map[string]any, err error) {
+	if len(lastApplied(patched)) == 0 {
+		return nil, nil
+	}
+	encoded, err := strategicpatch.CreateThreeWayMergePatch(lastApplied(stored), lastApplied(patched), copies.Pack(stored.Object), rules, true)
+	if err != nil {
+		return nil, err
+	}
+	err = utiljson.Unmarshal(encoded, &patch)
+	return patch, err
 }
 
-func isSameButForAnnotation(a, b *unstructured.Unstructured) bool {
-	bare := func(object *unstructured.Unstructured) map[string]any {
-		object = object.DeepCopy()
-		object.SetManagedFields(nil)
-		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
-		return object.Object
-	}
-	return equality.Semantic.DeepEqual(bare(a), bare(b))
+func listAt(object map[string]any, path string) []any {
+	found, _, _ := unstructured.NestedFieldNoCopy(object, strings.Split(path, ".")...)
+	list, _ := found.([]any)
+	return list
 }
 
-// redoApply computes kubectl's patch again, from the old and the new annotation, and merges it into the stored object.
-func redoApply(stored, patched *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	typed, err := scheme.Scheme.New(stored.GroupVersionKind())
-	if err != nil {
-		return nil, err
+// patchOfResult reads the patch back from the lists that kcp has replaced with it. It is nil if there is none. Its order is lost.
+func patchOfResult(stored, patched *unstructured.Unstructured) (patch map[string]any) {
+	for _, list := range mergedLists {
+		before, after := listAt(stored.Object, list.Path), listAt(patched.Object, list.Path)
+		if list.Key == "" || strings.HasPrefix(list.Path, "metadata.") || len(after) == 0 || equality.Semantic.DeepEqual(before, after) {
+			continue
+		}
+		if patch == nil {
+			patch = map[string]any{}
+		}
+		_ = unstructured.SetNestedSlice(patch, after, strings.Split(list.Path, ".")...) // It copies the list, and makes its parents.
+		restoreDirectives(list, before, listAt(patch, list.Path))
 	}
-	rules, rulesErr := strategicpatch.NewPatchMetaFromStruct(typed)
-	current, encodeErr := stored.MarshalJSON()
-	if err := errors.Join(rulesErr, encodeErr); err != nil {
-		return nil, err
-	}
-	patch, err := strategicpatch.CreateThreeWayMergePatch(lastApplied(stored), lastApplied(patched), current, rules, true)
-	if err != nil {
-		return nil, err
-	}
-	encoded, err := strategicpatch.StrategicMergePatchUsingLookupPatchMeta(current, patch, rules)
-	if err != nil {
-		return nil, err
-	}
-	merged := &unstructured.Unstructured{}
-	if err := merged.UnmarshalJSON(encoded); err != nil {
-		return nil, err
-	}
+	return patch
+}
 
-	// kcp has patched the rest of the metadata rightly, and may have added to it. It ignores a status.
-	finalizers, owners := merged.GetFinalizers(), merged.GetOwnerReferences()
-	result := patched.DeepCopy()
-	isContent := func(name string) bool { return name != "metadata" && name != "status" }
-	maps.DeleteFunc(result.Object, func(name string, _ any) bool { return isContent(name) })
-	for name, value := range merged.Object {
-		if isContent(name) {
-			result.Object[name] = value
+// restoreDirectives puts back what kcp has dropped: an item that is only its key was to be deleted, and so was a resource of zero.
+func restoreDirectives(list builtin.MergedList, stored, patch []any) {
+	for _, element := range patch {
+		item, _ := element.(map[string]any)
+		at := slices.IndexFunc(stored, func(other any) bool {
+			fields, _ := other.(map[string]any)
+			return equality.Semantic.DeepEqual(fields[list.Key], item[list.Key])
+		})
+		if at < 0 || item == nil {
+			continue
+		}
+		before, _ := stored[at].(map[string]any)
+		if isOnlyKey(list, item) {
+			item["$patch"] = "delete"
+		}
+		for _, inner := range list.Nested {
+			restoreDirectives(inner, listAt(before, inner.Path), listAt(item, inner.Path))
+		}
+		resources, _ := item["resources"].(map[string]any)
+		for _, sort := range resources {
+			amounts, _ := sort.(map[string]any)
+			for name, amount := range amounts {
+				if amount == "0" || amount == "" {
+					amounts[name] = nil
+				}
+			}
 		}
 	}
-	result.SetFinalizers(finalizers)
-	result.SetOwnerReferences(owners)
-	return withOwners(stored, result)
 }
 
-var typeConverter = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
+// isOnlyKey allows for a port's protocol, which kcp fills in.
+func isOnlyKey(list builtin.MergedList, element any) bool {
+	item, _ := element.(map[string]any)
+	for name := range item {
+		if name != list.Key && name != "protocol" {
+			return false
+		}
+	}
+	return true
+}
 
-// withOwners works out again who manages each field. kcp has done so for the damaged object, and a
-// field that had lost its manager would outlive a later server-side apply that leaves it out.
-func withOwners(stored, merged *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	kind := stored.GroupVersionKind()
-	manager, err := managedfields.NewDefaultCRDFieldManager(typeConverter(), oneVersion{}, unstructuredscheme.NewUnstructuredDefaulter(),
-		unstructuredscheme.NewUnstructuredCreator(), kind, kind.GroupVersion(), "", nil)
+var errOtherPatch = errors.New("the write has not changed the lists that the patch does")
+
+// withLists returns the patched object with each list that the patch has replaced as a merge would leave it.
+func withLists(stored, patched *unstructured.Unstructured, patch map[string]any, rules strategicpatch.LookupPatchMeta) (*unstructured.Unstructured, error) {
+	merged, err := strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(stored.DeepCopy().Object, runtime.DeepCopyJSON(patch), rules)
 	if err != nil {
 		return nil, err
 	}
-	merged.SetManagedFields(nil)
-	if _, err := manager.Update(stored, merged, admission.ClientSideApply); err != nil {
-		return nil, err
+	result, mended := patched.DeepCopy(), false
+	for _, list := range mergedLists {
+		before, after, path := listAt(stored.Object, list.Path), listAt(patched.Object, list.Path), strings.Split(list.Path, ".")
+		changed := !equality.Semantic.DeepEqual(before, after)
+		switch {
+		case after == nil:
+			continue
+		case !touches(patch, path):
+			if changed {
+				return nil, errOtherPatch
+			}
+			continue
+		case !changed && slices.ContainsFunc(before, func(item any) bool { return !isOnlyKey(list, item) }):
+			continue // No patch looks like that list, so this is "kubectl apply edit-last-applied".
+		}
+		if mended = true; listAt(merged, list.Path) == nil {
+			unstructured.RemoveNestedField(result.Object, path...)
+		} else if err := unstructured.SetNestedSlice(result.Object, listAt(merged, list.Path), path...); err != nil {
+			return nil, err
+		}
 	}
-	entries := slices.DeleteFunc(merged.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == listguard.MergedBy })
-	merged.SetManagedFields(append(entries, metav1.ManagedFieldsEntry{
-		Manager: listguard.MergedBy, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: stored.GetAPIVersion(), FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1("{}"),
-	}))
-	return merged, nil
+	if !mended {
+		return nil, errOtherPatch
+	}
+	return result, nil
 }
 
-// oneVersion converts nothing: a workspace serves each kind in one version.
-type oneVersion struct{ runtime.ObjectConvertor }
-
-func (oneVersion) ConvertToVersion(object runtime.Object, _ runtime.GroupVersioner) (runtime.Object, error) {
-	return object, nil
+// touches reports whether a patch has a list, or a directive about it.
+func touches(patch map[string]any, path []string) bool {
+	found, _, _ := unstructured.NestedFieldNoCopy(patch, path[:len(path)-1]...)
+	parent, _ := found.(map[string]any)
+	for name := range parent {
+		if last := path[len(path)-1]; name == last || strings.HasSuffix(name, "/"+last) {
+			return true
+		}
+	}
+	return false
 }

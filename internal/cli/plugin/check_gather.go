@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -62,7 +63,7 @@ func (s session) askAbout(ctx context.Context, namespace check.Namespace, questi
 	replies, err := check.Ask(ctx, s, namespace.Name, namespace, question)
 	isNew, tried := false, []string{namespace.Name}
 	for _, home := range homes {
-		if !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
+		if !apierrors.IsNotFound(err) && !lacksRights(err) {
 			break
 		}
 		if slices.Contains(tried, home) {
@@ -78,11 +79,15 @@ func (s session) askAbout(ctx context.Context, namespace check.Namespace, questi
 			replies, err, isNew = other, otherErr, otherErr == nil
 		}
 	}
-	if apierrors.IsForbidden(err) {
+	if lacksRights(err) {
 		kind, _ := s.requestKind(&api.CheckRequest{})
 		err = requests.RefusedError{RequestStatus: requests.Failed(metav1.StatusReasonForbidden, "%v. %s", err, rightsToAsk(kind))}
 	}
 	return assess.Replies{Replies: replies, Err: err, IsNew: isNew}
+}
+
+func lacksRights(err error) bool {
+	return apierrors.IsForbidden(err) && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }
 
 // readBindings returns those that could name an account of some namespaces, and the resources of which it could not read all.

@@ -64,7 +64,7 @@ func TestCheckAPullRequest(t *testing.T) {
 	)
 
 	t.Log("A pipeline that may not deploy checks a namespace that does not exist")
-	check("", "").exits(0, "Accepted", "east: 4/4 accepted", "an empty namespace", "db is not on the cluster yet").omits("kcp-")
+	check("", "").exits(0, "Accepted", "east: 4/4 accepted", "an empty namespace", "its own is not on the cluster yet").omits("kcp-")
 	check("hostNetwork: true,", "").exits(1, "PodsRefused", "StatefulSet shop/db", "violates PodSecurity").omits("kcp-")
 	check("", client+"\n---\n"+role).exits(0, "DNS: data.host names the Service db", "RBAC: RoleBinding shop/db", "KindNotSynced")
 	check("", client, "--strict").exits(1, "--strict allows no warning")
@@ -158,7 +158,7 @@ func TestDryRunsGetTheClustersAnswer(t *testing.T) {
 	tenant.Apply("%s", good)
 	tenant.AwaitPlacement(harness.Counts(2, 0, 0))
 	renamed := file("app: web", "app: shop")
-	kubectl(t, tenant.User, "diff", "-f", renamed, "--server-side", "--force-conflicts").exits(2, "Immutable", "spec.selector")
+	kubectl(t, tenant.User, "diff", "-f", renamed).exits(2, "Immutable", "spec.selector")
 
 	t.Log("An annotation does not turn it on another workspace, which would take this")
 	kubectl(t, tenant.User, "patch", "deployment/web", "--type=merge", "--dry-run=server", "--patch", fmt.Sprintf(

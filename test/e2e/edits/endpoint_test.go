@@ -37,7 +37,7 @@ func TestAdmissionEndpointThroughOutagesAndRotation(t *testing.T) {
 		h.Check(t, err)
 	}
 	s.cluster.Refuse(s.ClusterNamespace(target.Name, "default"), "object.metadata.name == 'debug'", "no debugging here")
-	s.write("bad.yaml", strings.Replace(twoContainers, "name: proxy", "name: Proxy", 1))
+	s.write("bad.yaml", strings.NewReplacer("name: proxy", "name: Proxy", "shop", "draft").Replace(twoContainers))
 	const bound, native = "kubectl apply -f bad.yaml --dry-run=server", "kubectl create configmap debug --dry-run=server"
 	s.awaitOutput(bound, 1, target.Name+" would refuse it", "containers[1].name")
 	s.awaitOutput(native, 1, "no debugging here")

@@ -117,7 +117,14 @@ func TestNoKubectlEditLosesFields(t *testing.T) {
 	t.Log("The hub redoes the merge of a client-side apply, also one that keeps no value of a list.")
 	bare := strings.Replace(withImage("2"), `[{name: MODE, value: fast}, {name: DEBUG, value: "no"}]`, "[{name: MODE, value: slow}]", 1)
 	bare = bare[:strings.Index(bare, "        ports:")]
-	for _, manifest := range []string{withImage("2"), bare, withImage("2"), strings.Replace(withImage("2"), `{name: MODE, value: fast}, {name: DEBUG, value: "no"}`, `{name: DEBUG, value: "no"}, {name: MODE, value: fast}`, 1)} {
+	s.write("app.yaml", bare)
+	s.awaitOutput("kubectl diff -f app.yaml", 1, "+        image: example.com/web:2", "+          value: slow", "-        - name: DEBUG", "-        name: proxy")
+	s.write("app.yaml", withImage("2"))
+	if changes := s.run("kubectl diff -f app.yaml | grep '^[-+]    ' || true"); changes != "-        image: example.com/web:1\n+        image: example.com/web:2\n" {
+		t.Errorf("a new image has the diff:\n%s", changes)
+	}
+	recreated := strings.Replace(withImage("2"), "replicas: 0", "replicas: 0\n  strategy: {type: Recreate}", 1)
+	for _, manifest := range []string{withImage("2"), bare, recreated, strings.Replace(withImage("2"), `{name: MODE, value: fast}, {name: DEBUG, value: "no"}`, `{name: DEBUG, value: "no"}, {name: MODE, value: fast}`, 1)} {
 		s.write("app.yaml", manifest)
 		s.run("kubectl apply -f app.yaml")
 		s.expectFresh(shop, manifest)

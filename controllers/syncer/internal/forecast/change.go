@@ -81,3 +81,9 @@ func (c Change) newNodePorts() []nodePort {
 		return slices.ContainsFunc(held, func(other nodePort) bool { return other.number == port.number })
 	})
 }
+
+// frees reports whether a Service has a node port, and would not.
+func (c Change) frees(number int32) bool {
+	isIt := func(port nodePort) bool { return port.number == number }
+	return c.Kind.GroupKind() == copies.ServiceKind && slices.ContainsFunc(nodePortsOf(c.Live), isIt) && !slices.ContainsFunc(nodePortsOf(c.Applied), isIt)
+}

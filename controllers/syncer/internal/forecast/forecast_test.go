@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/forecast"
 	"github.com/landfall-project/landfall/internal/check"
 	"github.com/landfall-project/landfall/internal/provider"
@@ -60,6 +61,8 @@ func TestSource(t *testing.T) {
 		"a default is no edit":      {fmt.Sprintf(job, "labels: {a: b}", "image: a, ports: [{containerPort: 80}]"), stored, "metadata.generation", "4"},
 		"a removal is one":          {fmt.Sprintf(job, "", "image: a"), stored, "metadata.generation", "5"},
 		"an exported UID is not":    {fmt.Sprintf(job, "uid: other", "image: a"), stored, "metadata.uid", "u"},
+		"a scale stays":             {`{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {}}`, `{apiVersion: apps/v1, kind: Deployment, spec: {replicas: 6}}`, "spec.replicas", "6"},
+		"what no cluster sees":      {fmt.Sprintf(job, "ownerReferences: [{apiVersion: v1, kind: Pod, name: a}]", ""), "", "", `metadata.ownerReferences.uid: Invalid value: "": must not be empty`},
 		"a missing spec":            {`{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}}`, "", "spec", "map[replicas:1]"},
 	} {
 		manifest, before := parse(t, c.manifest), parse(t, c.stored)
@@ -108,38 +111,26 @@ func workloadOf(kind, spec, container string) string {
 }
 
 func TestMakes(t *testing.T) {
-	const rolling = "strategy: {rollingUpdate: {maxSurge: 25%, maxUnavailable: 25%}}, replicas: "
-	deployment := func(replicas, image string) string {
-		return workloadOf("Deployment", rolling+replicas, "image: "+image)
-	}
 	set := workloadOf("StatefulSet", "replicas: 3, volumeClaimTemplates: [{metadata: {name: data}}]", "")
 	for name, c := range map[string]struct {
-		live, next string
-		claims     []string
-		want       []string
+		next   string
+		claims []string
+		least  int64
+		want   []string
 	}{
-		"new":                    {"", deployment("3", "a"), nil, []string{"3 Pod of ReplicaSet, needs room"}},
-		"stopped":                {"", deployment("0", "a"), nil, nil},
-		"unchanged":              {deployment("3", "a"), deployment("3", "a"), nil, []string{"3 Pod of ReplicaSet, replaces app=db"}},
-		"must surge":             {deployment("3", "a"), deployment("3", "b"), nil, []string{"3 Pod of ReplicaSet, replaces app=db, needs room"}},
-		"may stop one first":     {deployment("4", "a"), deployment("4", "b"), nil, []string{"4 Pod of ReplicaSet, replaces app=db"}},
-		"a Job":                  {"", workloadOf("Job", "parallelism: 5, completions: 2", ""), nil, []string{"2 Pod of Job, needs room"}},
-		"a suspended one":        {"", workloadOf("Job", "suspend: true", ""), nil, nil},
-		"one that runs":          {workloadOf("Job", "", ""), workloadOf("Job", "", ""), nil, []string{"0 Pod of Job"}},
-		"claims that it has not": {set, set, []string{"data-db-0", "data-db-backup-1"}, []string{"2 PersistentVolumeClaim, needs room", "3 Pod of StatefulSet, replaces app=db, mounts data"}},
-		"no pods":                {"", fmt.Sprintf(service, "a", ""), nil, nil},
+		"a Deployment":           {workloadOf("Deployment", "replicas: 3", ""), nil, 0, []string{"3 Pod of ReplicaSet"}},
+		"with an autoscaler":     {workloadOf("Deployment", "replicas: 3", ""), nil, 8, []string{"8 Pod of ReplicaSet"}},
+		"stopped":                {workloadOf("Deployment", "replicas: 0", ""), nil, 8, nil},
+		"a Job":                  {workloadOf("Job", "parallelism: 5, completions: 2", ""), nil, 0, []string{"2 Pod of Job"}},
+		"a suspended one":        {workloadOf("Job", "suspend: true", ""), nil, 0, nil},
+		"claims that it has not": {set, []string{"data-db-0", "data-db-backup-1"}, 0, []string{"2 PersistentVolumeClaim", "3 Pod of StatefulSet db-5555555555, mounts data"}},
+		"no pods":                {fmt.Sprintf(service, "a", ""), nil, 0, nil},
 	} {
 		var got []string
-		for _, made := range change(t, c.live, c.next).Makes(c.claims) {
+		for _, made := range change(t, "", c.next).Makes(c.claims, c.least) {
 			text := fmt.Sprint(made.Count, " ", made.Object.GetKind())
 			for _, owner := range made.Object.GetOwnerReferences() {
-				text += " of " + owner.Kind
-			}
-			if made.Replaces != nil {
-				text += ", replaces " + made.Replaces.String()
-			}
-			if made.NeedsRoom {
-				text += ", needs room"
+				text = strings.TrimSpace(text + " of " + owner.Kind + " " + made.Object.GetLabels()["controller-revision-hash"])
 			}
 			volumes, _, _ := unstructured.NestedSlice(made.Object.Object, "spec", "volumes")
 			for _, volume := range volumes {
@@ -187,34 +178,46 @@ func TestTogether(t *testing.T) {
 		pod     = *parse(t, `{apiVersion: v1, kind: Pod, metadata: {labels: {app: db}}, spec: {containers: [{resources: {requests: {cpu: 1}}}]}}`)
 		running = []unstructured.Unstructured{pod, pod}
 		oneCPU  = "requests: {cpu: 1}"
+		job     = workloadOf("Job", "parallelism: 2", "resources: {"+oneCPU+"}")
+		cron    = `{apiVersion: batch/v1, kind: CronJob, metadata: {name: db}}`
+		web     = func(image, unavailable string) string {
+			return workloadOf("Deployment", "replicas: 2, strategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: "+unavailable+"}}", "image: "+image+", resources: {"+oneCPU+"}")
+		}
 	)
 	for name, c := range map[string]struct {
 		quota, used string
 		edits       []edit
-		// displaces is true if the quota has refused each pod's dry run.
-		displaces bool
-		want      []string
+		// refused is what the quota says that each pod's dry run has requested, if it refuses those.
+		refused string
+		want    []string
 	}{
-		"one port twice":               {"", "", []edit{port("a"), port("b")}, false, []string{"ok", "Conflict"}},
-		"a refused one takes no quota": {"hard: {services: 2}", "", []edit{port("a"), port("b"), {"", fmt.Sprintf(service, "c", "")}}, false, []string{"ok", "Conflict", "ok"}},
-		"a class's storage":            {"hard: {fast.storageclass.storage.k8s.io/requests.storage: 3Gi}", "", []edit{{"", claim("2Gi")}, {"", claim("2Gi")}}, false, []string{"ok", "QuotaExceeded"}},
-		"a claim grows":                {"hard: {requests.storage: 3Gi, persistentvolumeclaims: 1}", "requests.storage: 2Gi, persistentvolumeclaims: 1", []edit{{claim("2Gi"), claim("3Gi")}}, false, []string{"ok"}},
-		"replicas add up":              {"hard: {requests.cpu: 2}", "", []edit{{"", db(3, oneCPU)}}, false, []string{"PodsRefused"}},
-		"a limit stands for a request": {"hard: {cpu: 2}", "", []edit{{"", db(3, "limits: {cpu: 1}")}}, false, []string{"PodsRefused"}},
-		"a scope is not guessed at":    {"hard: {pods: 1}, scopes: [Terminating]", "", []edit{{"", db(3, "")}}, false, []string{"ok"}},
-		"its own pods make room":       {"hard: {cpu: 2}", "cpu: 2", []edit{{db(2, oneCPU), db(2, oneCPU)}}, true, []string{"ok"}},
-		"but not for more":             {"hard: {cpu: 2}", "cpu: 2", []edit{{db(2, oneCPU), db(3, oneCPU)}}, true, []string{"PodsRefused"}},
-		"nor with a default":           {"hard: {cpu: 2}", "cpu: 2", []edit{{db(2, ""), db(3, "")}}, true, []string{"PodsRefused"}},
-		"a later object makes room":    {"hard: {cpu: 2}", "cpu: 2", []edit{{"", db(1, oneCPU)}, {db(2, oneCPU), db(1, oneCPU)}}, false, []string{"ok", "ok"}},
-		"a quota that was lowered":     {"hard: {cpu: 1}", "cpu: 2", []edit{{db(2, oneCPU), db(2, oneCPU)}}, true, []string{"ok"}},
+		"one port twice":                  {"", "", []edit{port("a"), port("b")}, "", []string{"ok", "Conflict"}},
+		"a refused one takes no quota":    {"hard: {services: 2}", "", []edit{port("a"), port("b"), {"", fmt.Sprintf(service, "c", "")}}, "", []string{"ok", "Conflict", "ok"}},
+		"a class's storage":               {"hard: {fast.storageclass.storage.k8s.io/requests.storage: 3Gi}", "", []edit{{"", claim("2Gi")}, {"", claim("2Gi")}}, "", []string{"ok", "QuotaExceeded"}},
+		"a claim grows":                   {"hard: {requests.storage: 3Gi, persistentvolumeclaims: 1}", "requests.storage: 2Gi, persistentvolumeclaims: 1", []edit{{claim("2Gi"), claim("3Gi")}}, "", []string{"ok"}},
+		"replicas add up":                 {"hard: {requests.cpu: 2}", "", []edit{{"", db(3, oneCPU)}}, "", []string{"PodsRefused"}},
+		"a limit stands for a request":    {"hard: {cpu: 2}", "", []edit{{"", db(3, "limits: {cpu: 1}")}}, "", []string{"PodsRefused"}},
+		"a scope is not guessed at":       {"hard: {pods: 1}, scopes: [Terminating]", "", []edit{{"", db(3, "")}}, "", []string{"ok"}},
+		"its own pods make room":          {"hard: {cpu: 2}", "cpu: 2", []edit{{db(2, oneCPU), db(2, oneCPU)}}, "cpu=1", []string{"ok"}},
+		"but not for more":                {"hard: {cpu: 2}", "cpu: 2", []edit{{db(2, oneCPU), db(3, oneCPU)}}, "cpu=1", []string{"PodsRefused"}},
+		"nor with a default":              {"hard: {cpu: 2}", "cpu: 2", []edit{{db(2, ""), db(3, "")}}, "cpu=1", []string{"PodsRefused"}},
+		"a later object makes room":       {"hard: {cpu: 2}", "cpu: 2", []edit{{"", db(1, oneCPU)}, {db(2, oneCPU), db(1, oneCPU)}}, "", []string{"ok", "ok"}},
+		"a new pod in the room it makes":  {"hard: {cpu: 2}", "cpu: 2", []edit{{"", db(1, "")}, {db(2, oneCPU), db(1, oneCPU)}}, "cpu=1", []string{"ok", "ok"}},
+		"a new pod with a default":        {"hard: {cpu: 2}", "cpu: 2", []edit{{"", db(1, "")}}, "cpu=1", []string{"PodsRefused"}},
+		"a refusal that is redacted":      {"hard: {cpu: 2}", "cpu: 2", []edit{{db(2, oneCPU), db(2, oneCPU)}}, "cpu=[redacted]", []string{"PodsRefused"}},
+		"a scope that has refused":        {"hard: {cpu: 4}, scopes: [NotTerminating]", "cpu: 2", []edit{{db(2, oneCPU), db(2, "requests: {cpu: 50}")}}, "cpu=50", []string{"PodsRefused"}},
+		"a CronJob grows":                 {"hard: {cpu: 4}", "", []edit{{cron, cron}}, "cpu=50", []string{"PodsRefused"}},
+		"a Job that runs":                 {"hard: {cpu: 2}", "cpu: 2", []edit{{job, job}}, "cpu=1", []string{"ok"}},
+		"a rollout with no room to surge": {"hard: {cpu: 2}", "cpu: 2", []edit{{web("a", "0"), web("b", "0")}}, "cpu=1", []string{"PodsRefused"}},
+		"one that may stop a pod first":   {"hard: {cpu: 2}", "cpu: 2", []edit{{web("a", "1"), web("b", "1")}}, "cpu=1", []string{"ok"}},
+		"one whose room another takes":    {"hard: {cpu: 3}", "cpu: 2", []edit{{web("a", "0"), web("b", "0")}, {"", db(1, oneCPU)}}, "", []string{"PodsRefused", "ok"}},
+		"a quota that was lowered":        {"hard: {cpu: 1}", "cpu: 2", []edit{{db(2, oneCPU), db(2, oneCPU)}}, "cpu=1", []string{"ok"}},
 	} {
 		var trials []forecast.Trial
 		for _, e := range c.edits {
 			trial := forecast.Trial{Change: change(t, e.live, e.next)}
-			if c.displaces {
-				trial.Displacing = trial.Change.Makes(nil)
-			} else {
-				trial.Admitted = trial.Change.Makes(nil)
+			if trial.Made = trial.Change.Makes(nil, 0); c.refused != "" {
+				trial.Made[0].Refusal = &workload.SyncError{Refuser: "q", Message: `quota "q" is exceeded: requested: ` + c.refused + ", used: cpu=2, limited: cpu=2"}
 			}
 			trials = append(trials, trial)
 		}
@@ -240,7 +243,7 @@ func TestTogetherKeepsToAQuota(t *testing.T) {
 		for range 1 + random.IntN(5) {
 			replicas, cpu := 1+random.IntN(3), 1+random.IntN(4)
 			c := change(t, "", workloadOf("Deployment", fmt.Sprint("replicas: ", replicas), fmt.Sprintf("resources: {requests: {cpu: %dm}}", cpu)))
-			trials, needs = append(trials, forecast.Trial{Change: c, Admitted: c.Makes(nil)}), append(needs, replicas*cpu)
+			trials, needs = append(trials, forecast.Trial{Change: c, Made: c.Makes(nil, 0)}), append(needs, replicas*cpu)
 		}
 		for i, result := range forecast.Together(trials, quotaOf(t, fmt.Sprintf("hard: {cpu: %dm}", limit), fmt.Sprintf("cpu: %dm", used)), nil) {
 			fits := used+needs[i] <= limit
@@ -250,6 +253,18 @@ func TestTogetherKeepsToAQuota(t *testing.T) {
 			if fits {
 				used += needs[i]
 			}
+		}
+	}
+}
+
+func TestAPortThatAnotherServiceGivesUpIsNoRefusal(t *testing.T) {
+	const port = "ports: [{nodePort: 30001}]"
+	taken := forecast.Trial{Source: parse(t, fmt.Sprintf(service, "b", port))}
+	taken.Error = &workload.SyncError{Reason: workload.ReasonConflict, Message: "spec.ports[0].nodePort: provided port is already allocated"}
+	for next, isRefused := range map[string]bool{port: true, "": false} {
+		holder := forecast.Trial{Change: change(t, fmt.Sprintf(service, "a", port), fmt.Sprintf(service, "a", next))}
+		if got := forecast.Together([]forecast.Trial{taken, holder}, nil, nil)[0]; (got.Error != nil) != isRefused || (got.Unchecked == "") != isRefused {
+			t.Errorf("beside one with %q it is %+v", next, got)
 		}
 	}
 }

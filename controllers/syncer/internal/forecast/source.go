@@ -12,9 +12,11 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/json"
 
 	"github.com/landfall-project/landfall/internal/builtin"
@@ -31,7 +33,7 @@ const (
 )
 
 // Source returns what a workspace would hold once a manifest is applied, which is taken to be the whole object.
-// stored is nil for a new one. The error says why the workspace would refuse it, and quotes no value.
+// stored is nil for a new one. The error says why the workspace would refuse it, and quotes no Secret's value.
 func Source(kind provider.Kind, manifest, stored *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	meta, err := metadataOf(manifest)
 	if err != nil {
@@ -43,6 +45,7 @@ func Source(kind provider.Kind, manifest, stored *unstructured.Unstructured) (*u
 			return nil, err
 		}
 	}
+	keepScale(source, stored)
 	if builtin.IsGroup(kind.Group) {
 		openapi.SetDefaults(kind.GroupResource(), source.Object)
 	}
@@ -64,6 +67,15 @@ func Source(kind provider.Kind, manifest, stored *unstructured.Unstructured) (*u
 	}
 	Propose(source)
 	return source, nil
+}
+
+// keepScale is for a manifest that leaves replicas to "kubectl scale".
+func keepScale(source, stored *unstructured.Unstructured) {
+	if spec, found := source.Object["spec"].(map[string]any); found && stored != nil && spec["replicas"] == nil {
+		if replicas, found, _ := unstructured.NestedInt64(stored.Object, "spec", "replicas"); found {
+			spec["replicas"] = replicas
+		}
+	}
 }
 
 // Propose gives an object a revision of its own, so that it is tried whatever its record says.
@@ -89,7 +101,10 @@ func metadataOf(manifest *unstructured.Unstructured) (metav1.ObjectMeta, error) 
 	if err := errors.Join(append(unknown, err)...); err != nil {
 		return object.Metadata, errors.New(strings.NewReplacer("json: ", "", "Go struct field ObjectMeta.", "", "\n", "; ").Replace(err.Error()))
 	}
-	return object.Metadata, nil
+	// The cluster never sees some of these, and judges the name by its kind.
+	meta := object.Metadata
+	judged := metav1.ObjectMeta{Name: "name", Labels: meta.Labels, Annotations: meta.Annotations, Finalizers: meta.Finalizers, OwnerReferences: meta.OwnerReferences}
+	return meta, validation.ValidateObjectMeta(&judged, false, validation.NameIsDNSLabel, field.NewPath("metadata")).ToAggregate()
 }
 
 // contentOf returns what a generation counts the changes of. It shares the object's values.
@@ -112,24 +127,24 @@ func isSameContent(kind provider.Kind, source, stored *unstructured.Unstructured
 // foldStringData also leaves no value in a form that redaction would not know, and that a cluster would quote.
 func foldStringData(secret map[string]any) error {
 	data := map[string]any{}
-	for _, field := range []string{"data", "stringData"} {
-		values, isMap := secret[field].(map[string]any)
-		if !isMap && secret[field] != nil {
-			return fmt.Errorf("%s: must be a map of strings", field)
+	for _, section := range []string{"data", "stringData"} {
+		values, isMap := secret[section].(map[string]any)
+		if !isMap && secret[section] != nil {
+			return fmt.Errorf("%s: must be a map of strings", section)
 		}
 		for _, key := range slices.Sorted(maps.Keys(values)) {
 			text, isText := values[key].(string)
 			if !isText && values[key] != nil {
-				return fmt.Errorf("%s[%s]: must be a string: put it in quotes", field, key)
+				return fmt.Errorf("%s[%s]: must be a string: put it in quotes", section, key)
 			}
-			if field == "stringData" {
+			if section == "stringData" {
 				text = base64.StdEncoding.EncodeToString([]byte(text))
 			} else if _, err := base64.StdEncoding.DecodeString(text); err != nil {
 				return fmt.Errorf("data[%s]: must be in base64, or else in stringData", key)
 			}
 			data[key] = text
 		}
-		delete(secret, field)
+		delete(secret, section)
 	}
 	if len(data) > 0 {
 		secret["data"] = data

@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/check"
+	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/health"
 	"github.com/landfall-project/landfall/report"
 )
@@ -19,59 +21,116 @@ import (
 // Trial is what the dry runs of one object have shown.
 type Trial struct {
 	check.Result
-	// Change is nil unless the cluster has taken the object by itself.
+	// Source is the object. Change is nil unless the cluster has taken it by itself.
+	Source *unstructured.Unstructured
 	Change *Change
-	// Admitted are as the cluster has taken them. Displacing were refused only by a quota that those they replace are using.
-	Admitted, Displacing []Made
+	// Made are as the cluster has taken them, or have a Refusal.
+	Made []Made
 }
 
-// Together refuses what the cluster has taken by itself, and would not take after those before it: a
-// dry run takes no port, and uses up no quota. pods and quotas are the namespace's.
+// Together says what the cluster would make of each object after those before it: a dry run
+// takes no port and uses up no quota, and frees neither. pods and quotas are the namespace's.
 func Together(trials []Trial, quotas []corev1.ResourceQuota, pods []unstructured.Unstructured) []check.Result {
-	added, ports := usage{}, map[int32]string{}
-	own, made := make([]usage, len(trials)), make([]usage, len(trials))
+	var (
+		room    = room{quotas: quotas, added: usage{}}
+		results = make([]check.Result, len(trials))
+		own     = make([]usage, len(trials))
+		demands = make([][]demand, len(trials))
+	)
+	// What is refused is tried again, and so finds the room that a later object makes.
 	for i, trial := range trials {
-		if trial.Change == nil {
-			continue
+		if results[i] = trial.Result; trial.Change != nil {
+			own[i] = trial.Change.usage()
+			room.added.add(takeFreed(own[i]), 1)
 		}
-		own[i], made[i] = trial.Change.usage(), usage{}
-		for _, m := range trial.Admitted {
-			made[i].add(m.usage(pods, true), 1)
+		for _, made := range trial.Made {
+			demands[i] = append(demands[i], made.demand(pods))
+			room.added.add(takeFreed(demands[i][len(demands[i])-1].lasting), 1)
 		}
-		for _, m := range trial.Displacing {
-			made[i].add(m.usage(pods, false), 1)
-		}
-		// What is refused is tried again, and so finds the room that a later object makes.
-		added.add(takeFreed(own[i]), 1)
-		added.add(takeFreed(made[i]), 1)
 	}
-
-	results := make([]check.Result, len(trials))
+	ports := map[int32]string{}
 	for i, trial := range trials {
-		results[i] = trial.Result
 		if trial.Change == nil {
-			continue
+			results[i] = awaitingPort(trial, trials)
+		} else if failure := room.admit(*trial.Change, own[i], ports); failure != nil {
+			results[i].Error, results[i].Health, demands[i] = failure, nil, nil
 		}
-		operation := map[bool]workload.Operation{true: workload.OperationCreate, false: workload.OperationUpdate}[trial.Change.IsNew]
-		if cause := trial.Change.takePorts(ports); cause != nil {
-			results[i].Error = report.NewError(operation, workload.ReasonConflict, cause.Field+": "+cause.Message)
-			results[i].Error.Causes = []workload.Cause{*cause}
-		} else if quota, message := exceeded(quotas, added, own[i]); quota != "" {
-			results[i].Error = report.NewError(operation, workload.ReasonQuotaExceeded, message)
-			results[i].Error.Refuser = quota
+		for j, demand := range demands[i] {
+			if message := room.refuses(trial.Made[j], demand.lasting); message == "" {
+				room.added.add(demand.lasting, 1)
+			} else {
+				results[i].Health = cmp.Or(results[i].Health, health.PodsRefused(message))
+			}
 		}
-		if results[i].Error != nil {
-			results[i].Health = nil
-			continue
-		}
-		added.add(own[i], 1)
-		if quota, message := exceeded(quotas, added, made[i]); quota == "" {
-			added.add(made[i], 1)
-		} else if results[i].Health == nil {
-			results[i].Health = health.PodsRefused(message)
+	}
+	// A rollout may have to wait for all the others.
+	for i, trial := range trials {
+		for j, demand := range demands[i] {
+			for _, peak := range demand.peaks {
+				if takeFreed(peak); results[i].Health == nil && room.refuses(trial.Made[j], peak) != "" {
+					results[i].Health = health.PodsRefused("its rollout must start a pod before it stops one: " + room.refuses(trial.Made[j], peak))
+				}
+			}
 		}
 	}
 	return results
+}
+
+// awaitingPort takes back the refusal of a node port that another Service gives up. The cluster has looked no further.
+func awaitingPort(trial Trial, trials []Trial) check.Result {
+	if trial.Error == nil || trial.Error.Reason != workload.ReasonConflict || trial.Source == nil || trial.Source.GroupVersionKind().GroupKind() != copies.ServiceKind {
+		return trial.Result
+	}
+	for _, other := range trials {
+		for _, port := range nodePortsOf(trial.Source) {
+			if other.Change != nil && other.Change.frees(port.number) && strings.Contains(trial.Error.Message, port.field) {
+				return check.Result{Unchecked: fmt.Sprintf("it cannot be tried until the Service %s has given up the port %d", other.Change.Applied.GetName(), port.number)}
+			}
+		}
+	}
+	return trial.Result
+}
+
+// room is a namespace's quotas, and what the objects so far have added to their usage.
+type room struct {
+	quotas []corev1.ResourceQuota
+	added  usage
+}
+
+// admit enters a copy itself, or says why the cluster would refuse it.
+func (r room) admit(c Change, more usage, ports map[int32]string) (failure *workload.SyncError) {
+	operation := Operation(c.IsNew)
+	if cause := c.takePorts(ports); cause != nil {
+		failure = report.NewError(operation, workload.ReasonConflict, cause.Field+": "+cause.Message)
+		failure.Causes = []workload.Cause{*cause}
+	} else if quota, message := r.exceeded(more, ""); quota != "" {
+		failure = report.NewError(operation, workload.ReasonQuotaExceeded, message)
+		failure.Refuser = quota
+	} else {
+		r.added.add(more, 1)
+	}
+	return failure
+}
+
+// Operation returns what an apply is to an object.
+func Operation(isNew bool) workload.Operation {
+	if isNew {
+		return workload.OperationCreate
+	}
+	return workload.OperationUpdate
+}
+
+// refuses says why pods or claims would find no room. A dry run's refusal stands unless its sum can be done again.
+func (r room) refuses(made Made, more usage) (message string) {
+	var refuser string
+	if made.Refusal != nil {
+		refuser = made.Refusal.Refuser
+		if len(requestedIn(made.Refusal.Message)) == 0 || !slices.ContainsFunc(r.quotas, func(q corev1.ResourceQuota) bool { return q.Name == refuser }) {
+			return made.Refusal.Message
+		}
+	}
+	_, message = r.exceeded(more, refuser)
+	return message
 }
 
 // takeFreed moves the negative amounts out of a usage, and drops those of zero.
@@ -100,15 +159,16 @@ func (c Change) takePorts(taken map[int32]string) *workload.Cause {
 	return nil
 }
 
-// exceeded returns the first quota that has no room for more, and words like a cluster's. Those with scopes are left to the dry runs.
-func exceeded(quotas []corev1.ResourceQuota, added, more usage) (quota, message string) {
-	for _, q := range quotas {
-		if len(q.Spec.Scopes) > 0 || q.Spec.ScopeSelector != nil {
+// exceeded returns the first quota that has no room for more, and words like a cluster's.
+// One with scopes counts only if it is the refuser, and so is known to apply.
+func (r room) exceeded(more usage, refuser string) (quota, message string) {
+	for _, q := range r.quotas {
+		if q.Name != refuser && (len(q.Spec.Scopes) > 0 || q.Spec.ScopeSelector != nil) {
 			continue
 		}
 		used, after := usage{}, usage{}
 		used.add(usage(q.Status.Used), 1)
-		used.add(added, 1)
+		used.add(r.added, 1)
 		after.add(used, 1)
 		after.add(more, 1)
 		names := slices.DeleteFunc(slices.Sorted(maps.Keys(more)), func(name corev1.ResourceName) bool {
@@ -116,7 +176,7 @@ func exceeded(quotas []corev1.ResourceQuota, added, more usage) (quota, message 
 			return !limited || limit.Cmp(after[name]) >= 0
 		})
 		if len(names) > 0 {
-			return q.Name, fmt.Sprintf("quota %q is exceeded: requested: %s, used with the objects before it: %s, limited: %s",
+			return q.Name, fmt.Sprintf("quota %q is exceeded: requested: %s, used with the other objects: %s, limited: %s",
 				q.Name, more.format(names), used.format(names), usage(q.Spec.Hard).format(names))
 		}
 	}

@@ -2,12 +2,13 @@ package forecast
 
 import (
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	podresources "k8s.io/component-helpers/resource"
 	"k8s.io/utils/ptr"
 
@@ -104,24 +105,59 @@ func (c Change) usage() usage {
 	return u
 }
 
-// usage returns what all like it would add, given the namespace's pods. If admission has not filled in
-// its defaults, it is taken to need as much of anything that it does not name as a pod that it replaces.
-func (m Made) usage(pods []unstructured.Unstructured, admitted bool) usage {
-	each, u := usageOf(m.Kind, m.Object), usage{}
+// demand is what all that are like one Made would add to a namespace's usage.
+type demand struct {
+	// lasting is what they add in the end. peaks are what more they need meanwhile, at the start and at the end of a rollout.
+	lasting usage
+	peaks   []usage
+}
+
+// demand takes the namespace's pods. A quota's refusal comes without the defaults that admission has
+// filled in. It names some of them, and for the rest a pod that is replaced will do.
+func (m Made) demand(pods []unstructured.Unstructured) demand {
+	each, old, d := usageOf(m.Kind, m.Object), usage{}, demand{lasting: usage{}}
+	var replaced int64
 	for i := range pods {
 		pod := &pods[i]
 		phase, _, _ := unstructured.NestedString(pod.Object, "status", "phase")
-		if m.Replaces == nil || !m.Replaces.Matches(labels.Set(pod.GetLabels())) || phase == string(corev1.PodSucceeded) || phase == string(corev1.PodFailed) {
-			continue
-		}
-		freed := usageOf(provider.Pods, pod)
-		u.add(freed, -1)
-		for name, amount := range freed {
-			if _, named := each[name]; !named && !admitted {
-				each[name] = amount
-			}
+		if m.replaces != nil && m.replaces(pod) && phase != string(corev1.PodSucceeded) && phase != string(corev1.PodFailed) {
+			old, replaced = usageOf(provider.Pods, pod), replaced+1
+			d.lasting.add(old, -1)
 		}
 	}
-	u.add(each, m.Count)
+	if m.Refusal != nil {
+		named := each
+		each = maps.Clone(old)
+		maps.Copy(each, named)
+		maps.Copy(each, requestedIn(m.Refusal.Message))
+	}
+	if m.asMany {
+		m.Count = max(m.Count, replaced)
+	}
+	if d.lasting.add(each, m.Count); m.surges && replaced > 0 {
+		first := usage{}
+		first.add(each, 1)
+		first.add(d.lasting, -1)
+		d.peaks = []usage{first, old}
+	}
+	return d
+}
+
+var requested = regexp.MustCompile(`requested: (\S+), used: `)
+
+// requestedIn reads a quota's refusal. It is empty unless all of it can be read.
+func requestedIn(refusal string) usage {
+	u, match := usage{}, requested.FindStringSubmatch(refusal)
+	if match == nil {
+		return nil
+	}
+	for pair := range strings.SplitSeq(match[1], ",") {
+		name, text, _ := strings.Cut(pair, "=")
+		amount, err := resource.ParseQuantity(text)
+		if err != nil {
+			return nil
+		}
+		u[corev1.ResourceName(name)] = amount
+	}
 	return u
 }

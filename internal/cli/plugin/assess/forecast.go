@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
@@ -13,6 +14,7 @@ import (
 	"github.com/landfall-project/landfall/internal/check"
 	"github.com/landfall-project/landfall/internal/cli/plugin/manifest"
 	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
+	"github.com/landfall-project/landfall/internal/copies"
 )
 
 // Findings are what a check has learnt of a Proposal.
@@ -111,9 +113,9 @@ func (p Proposal) addReply(f *Forecast, namespace string, isNew bool, reply chec
 		reply.Objects = slices.Repeat([]check.Result{reply.Namespace}, len(objects))
 	}
 	if isNew && !declared {
-		reply.Namespace.Notes = append(reply.Namespace.Notes, "neither the workspace nor the manifests have it: create it before you apply them")
+		reply.Namespace.Warnings = append(reply.Namespace.Warnings, "neither the workspace nor the manifests have it, so an apply fails unless something creates it first")
 	}
-	if declared || len(reply.Namespace.Notes) > 0 {
+	if declared || isNew || len(reply.Namespace.Notes) > 0 {
 		f.Items = append(f.Items, prospectOf(snapshot.NamespaceRef(namespace), reply.Target, reply.Namespace))
 	}
 	for i, object := range objects {
@@ -127,6 +129,9 @@ func (p Proposal) addReply(f *Forecast, namespace string, isNew bool, reply chec
 		if builtin.HasPodTemplate(object.GroupKind) {
 			account := snapshot.Account{Namespace: namespace, Name: builtin.ServiceAccountOf(object.Content)}
 			result.Warnings = slices.Concat(result.Warnings, rightsWarnings(account, bindings))
+		}
+		if len(copies.Pack(object.Content.Object)) > validation.TotalAnnotationSizeLimitB {
+			result.Warnings = append(slices.Clip(result.Warnings), "it is too large for the annotation of a client-side apply: use --server-side")
 		}
 		f.Items = append(f.Items, prospectOf(object.Ref, reply.Target, result))
 	}

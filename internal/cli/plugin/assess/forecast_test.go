@@ -15,6 +15,7 @@ import (
 	"github.com/landfall-project/landfall/internal/cli/plugin/assess"
 	"github.com/landfall-project/landfall/internal/cli/plugin/catalog"
 	"github.com/landfall-project/landfall/internal/cli/plugin/manifest"
+	"github.com/landfall-project/landfall/internal/cli/plugin/snapshot"
 )
 
 func propose(t *testing.T, documents ...string) (assess.Proposal, error) {
@@ -26,6 +27,10 @@ func propose(t *testing.T, documents ...string) (assess.Proposal, error) {
 	return assess.Propose(catalog.Catalog{{
 		GroupKind: schema.GroupKind{Group: "apps", Kind: "Deployment"}, Namespaced: true, Sync: catalog.Synced,
 		Resource: schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"},
+	}, {
+		GroupKind: snapshot.RoleBindingKind, Namespaced: true, Sync: catalog.Unsynced, Resource: schema.GroupVersionResource{Version: "v1"},
+	}, {
+		GroupKind: schema.GroupKind{Kind: "Pod"}, Namespaced: true, Placeholder: true, Resource: schema.GroupVersionResource{Version: "v1"},
 	}}, manifests)
 }
 
@@ -60,7 +65,7 @@ func TestForecast(t *testing.T) {
 			Health: &workload.Health{Status: workload.HealthInProgress, Reason: workload.HealthReasonPodsRefused},
 		})}}, false, "Refused: web Synced"},
 		"a kind that no target syncs": {"", assess.Replies{Replies: []check.Reply{on("east", check.Result{NotSynced: true}), on("west", check.Result{NotSynced: true})}}, false, "Accepted: web KindNotSynced"},
-		"a namespace nobody declares": {"", assess.Replies{Replies: taken, IsNew: true}, false, "Accepted: shop Synced, web Synced"},
+		"a namespace nobody declares": {"", assess.Replies{Replies: taken, IsNew: true}, true, "Refused: shop Synced, web Synced"},
 		"a role warns":                {binding, assess.Replies{Replies: taken}, false, "Accepted: web Synced, b KindNotSynced"},
 		"strictly":                    {binding, assess.Replies{Replies: taken}, true, "Refused: web Synced, b KindNotSynced"},
 		"a Placement as it is":        {stays, assess.Replies{Replies: taken}, false, "Accepted: web Synced, default KindNotSynced"},
@@ -90,6 +95,7 @@ func TestProposeRefusesWhatAWorkspaceWould(t *testing.T) {
 		strings.Replace(proposedWeb, "shop", "Shop", 1):                                 "Namespace Shop: metadata.name",
 		`{apiVersion: v1, kind: Namespace, metadata: {name: a, labels: {team: "a b"}}}`: "metadata.labels",
 		`{apiVersion: v1, kind: Namespace, metadata: {name: a, lables: {}}}`:            "lables",
+		`{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: a}}`:                "read-only mirrors",
 	} {
 		if _, err := propose(t, document); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", document, err, want)

@@ -1,6 +1,7 @@
 package assess
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -70,11 +71,13 @@ func (p *Proposal) add(kind catalog.Kind, object manifest.Object) error {
 		namespace.Labels, namespace.Annotations, p.declared = declared.Labels, declared.Annotations, append(p.declared, object.Name)
 	case object.GroupKind == snapshot.PlacementKind:
 		p.placements = append(p.placements, object)
+	case version != kind.Resource.Version && (kind.Sync == catalog.Synced || builtin.IsGroup(kind.Group)):
+		return fmt.Errorf("this workspace serves its kind as %s, not as %s", kind.Resource.GroupVersion(), object.Content.GetAPIVersion())
+	case kind.Placeholder:
+		return errors.New("this workspace has only read-only mirrors of that kind: use a Deployment or a Job")
 	case !kind.Sync.Copied():
 		p.omitted = append(p.omitted, Omission{object.Ref, kindNotSynced})
 		return p.addBinding(object)
-	case version != kind.Resource.Version && kind.Sync == catalog.Synced, version != kind.Resource.Version && builtin.IsGroup(kind.Group):
-		return fmt.Errorf("this workspace serves its kind as %s, not as %s", kind.Resource.GroupVersion(), object.Content.GetAPIVersion())
 	case object.Skip != placement.NotSkipped:
 		p.omitted = append(p.omitted, Omission{object.Ref, Cause{string(object.Skip), skipMessages[object.Skip]}})
 	default:

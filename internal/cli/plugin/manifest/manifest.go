@@ -63,7 +63,7 @@ func (s source) objects() ([]Object, error) {
 		case kind.Version == "":
 			return errors.New("an object has no valid apiVersion")
 		case info.Name == "":
-			return fmt.Errorf("a %s has no metadata.name that is a string; wait on a generated name as KIND/NAME", kind.Kind)
+			return fmt.Errorf("a %s has no metadata.name that is a string; kubectl apply needs one too, and wait takes a generated name as KIND/NAME", kind.Kind)
 		}
 		ref := snapshot.Ref{GroupKind: kind.GroupKind(), Namespace: info.Namespace, Name: info.Name}
 		objects = append(objects, Object{ref, placement.Skip(ref.GroupKind, object), object})

@@ -28,7 +28,7 @@ func (s Style) Forecast(f assess.Forecast) string {
 		roots = append(roots, omissionsNode(f.Omitted))
 	}
 	if len(f.Unread) > 0 {
-		roots = append(roots, uncheckedNode(f.Unread))
+		roots = append(roots, node{head: "Note", rest: ": a warning about a role may be missing, since you may not list all " + strings.Join(f.Unread, ", ")})
 	}
 	return s.forest("\n", roots)
 }
@@ -77,8 +77,8 @@ func prospectNodes(prospects []assess.Prospect) []node {
 			remarks[g] = append(remarks[g], node{head: p.Object.String()})
 		}
 		for _, note := range p.Notes {
-			g := group{rank: rankFine, head: "Notes"}
-			remarks[g] = append(remarks[g], node{head: p.Object.String(), rest: detail(note)})
+			g := group{rank: rankFine, head: "Note", rest: detail(note)}
+			remarks[g] = append(remarks[g], node{head: p.Object.String()})
 		}
 	}
 	return slices.Concat(listing{}.causes(checked), listing{}.warnings(all), grouped(remarks))
