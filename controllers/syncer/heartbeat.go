@@ -143,7 +143,7 @@ func (h *heartbeat) learnIdentity(ctx context.Context) {
 func (h *heartbeat) sendHeartbeat(ctx context.Context, settings *settings, lasting outageReport) error {
 	ctx, cancel := context.WithTimeout(ctx, h.options.probeTimeout())
 	defer cancel()
-	patch, err := json.Marshal(map[string]any{"status": map[string]any{
+	status := map[string]any{
 		"lastSyncerHeartbeatTime": metav1.Now(),
 		"syncedResources":         h.syncedResources(settings),
 		"requestKinds":            settings.requestKinds,
@@ -151,8 +151,11 @@ func (h *heartbeat) sendHeartbeat(ctx context.Context, settings *settings, lasti
 		"unseenWorkspaces":        slices.Concat(lasting.workspaces),
 		"blockedWorkspaces":       lasting.blocked,
 		"heldWorkspaces":          h.held,
-		"orphanedNamespaces":      h.countOrphans(settings),
-	}})
+	}
+	if h.started() { // To a cache that is still filling, every namespace is an orphan.
+		status["orphanedNamespaces"] = h.countOrphans(settings)
+	}
+	patch, err := json.Marshal(map[string]any{"status": status})
 	if err != nil {
 		return fmt.Errorf("encoding a heartbeat: %w", err)
 	}
