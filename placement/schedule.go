@@ -106,7 +106,8 @@ func (pl *planner) matchingLocations() (Catalog, condition) {
 	unselected := func(location Location) bool { return !selectors.Matches(location.Labels) }
 	matching := Catalog{Path: all.Path, Locations: slices.DeleteFunc(slices.Clone(all.Locations), unselected)}
 	if len(matching.Locations) == 0 {
-		return Catalog{}, conditionFalse(scheduling.ReasonLocationNoMatch, "No Location matches "+clip(selectors.String(), 256))
+		return Catalog{}, conditionFalse(scheduling.ReasonLocationNoMatch, fmt.Sprintf(
+			"No Location matches %s: run kubectl placement locations to see the choices", clip(selectors.String(), 256)))
 	}
 	if !slices.ContainsFunc(matching.Locations, func(location Location) bool { return !location.Invalid }) {
 		return Catalog{}, conditionFalse(scheduling.ReasonLocationInvalid, "The selector of each matching Location is invalid: ask the operator")

@@ -295,6 +295,58 @@ spec:
                       is in a StatefulSet's way.
                     maxLength: 253
                     type: string
+                  quotas:
+                    description: quotas are those that the operator imposes on a Namespace,
+                      by name. Their use can be some seconds old.
+                    items:
+                      description: Quota is a ResourceQuota among a target's guardrails,
+                        in one namespace.
+                      properties:
+                        name:
+                          description: name is the ResourceQuota's, as the cluster's
+                            refusals give it.
+                          maxLength: 253
+                          type: string
+                        resources:
+                          description: resources are those that it limits, by name.
+                          items:
+                            description: QuotaResource is one limit of a Quota.
+                            properties:
+                              full:
+                                description: full is true if used has reached hard.
+                                type: boolean
+                              hard:
+                                description: hard is the limit, as a quantity.
+                                type: string
+                              name:
+                                description: name is the resource's, such as requests.cpu.
+                                type: string
+                              used:
+                                description: used is absent until the cluster has
+                                  counted it.
+                                type: string
+                            required:
+                            - hard
+                            - name
+                            type: object
+                          maxItems: 100
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        scopes:
+                          description: scopes, if there are any, limit it to the objects
+                            that meet them all, such as "PriorityClass In (high)".
+                          items:
+                            maxLength: 256
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - name
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
                   runs:
                     description: runs are a CronJob's last, newest first.
                     items:

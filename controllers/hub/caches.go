@@ -103,7 +103,7 @@ func (c *caches) buildFleet() *fleet {
 	}
 	for _, s := range listed {
 		for key, stored := range s.locations.All() {
-			f.locations[key.Cluster] = append(f.locations[key.Cluster], f.resolve(stored))
+			f.addLocation(key.Cluster, stored)
 		}
 	}
 	for _, locations := range f.locations {

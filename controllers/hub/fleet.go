@@ -15,6 +15,7 @@ import (
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/kcp"
+	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/selection"
 	"github.com/landfall-project/landfall/placement"
@@ -85,6 +86,8 @@ type fleet struct {
 	targets   map[types.UID]*target
 	byAccess  map[string]*target
 	locations map[logicalcluster.Name][]placement.Location
+	// descriptions are the Locations'.
+	descriptions map[mirror.Key]string
 	// unlisted holds the shards whose Locations the snapshot lacks.
 	unlisted  []*shard
 	resources map[schema.GroupKind]workload.GroupResource
@@ -92,15 +95,22 @@ type fleet struct {
 
 func newFleet(imported []provider.Kind) *fleet {
 	f := &fleet{
-		targets:   map[types.UID]*target{},
-		byAccess:  map[string]*target{},
-		locations: map[logicalcluster.Name][]placement.Location{},
-		resources: map[schema.GroupKind]workload.GroupResource{},
+		targets:      map[types.UID]*target{},
+		byAccess:     map[string]*target{},
+		locations:    map[logicalcluster.Name][]placement.Location{},
+		descriptions: map[mirror.Key]string{},
+		resources:    map[schema.GroupKind]workload.GroupResource{},
 	}
 	for _, kind := range append(provider.NativeKinds(), imported...) {
 		f.resources[kind.GroupKind()] = workload.GroupResource(kind.GroupResource())
 	}
 	return f
+}
+
+// addLocation is for a fleet that is being built, and has its targets.
+func (f *fleet) addLocation(workspace logicalcluster.Name, stored *scheduling.Location) {
+	f.locations[workspace] = append(f.locations[workspace], f.resolve(stored))
+	f.descriptions[mirror.Key{Cluster: workspace, Name: stored.Name}] = stored.Spec.Description
 }
 
 func (f *fleet) resolve(stored *scheduling.Location) placement.Location {

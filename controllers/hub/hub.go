@@ -129,7 +129,7 @@ func newHub(options Options, home *providerWorkspace) *hub {
 	}), (&dryRunReconciler{h.workspaceQueue.AddUrgent}).Reconcile)
 	h.requests = workers.New("requests", requestWorkers, fairqueue.New(requestWorkers, func(request requestKey) fairqueue.Flow {
 		return fairqueue.Flow{Tenant: request.Cluster.String()}
-	}), (&requestReconciler{h.caches}).Reconcile)
+	}), (&requestReconciler{h.caches, options.GracePeriod}).Reconcile)
 	h.resync = workers.New("resync", 1, nil, h.enqueueAll)
 	return h
 }

@@ -51,7 +51,7 @@ type requestKey struct {
 func (k requestKey) String() string { return k.Cluster.String() + " " + k.Namespace + "/" + k.Name }
 
 func (s *shard) newRequests(enqueue func(requestKey)) (caches []roster.Runner) {
-	for _, kind := range api.Kinds() {
+	for _, kind := range api.AllKinds() {
 		var cache *mirror.Mirror[tenantRequest]
 		cache = mirror.New(mirror.Config[tenantRequest]{
 			Name: kind.Resource().Resource, Wildcard: true, Workspaces: s.tenants, Source: mirror.FromClient(s.client, kind.NewList(), ""),
@@ -68,9 +68,10 @@ func (s *shard) newRequests(enqueue func(requestKey)) (caches []roster.Runner) {
 	return caches
 }
 
-// requestReconciler refuses the requests that no syncer will answer, and deletes old ones.
+// requestReconciler answers LocationRequests, refuses the other requests that no syncer will answer, and deletes old ones.
 type requestReconciler struct {
 	caches *caches
+	grace  time.Duration
 }
 
 func (r *requestReconciler) Reconcile(ctx context.Context, k requestKey) (time.Duration, error) {
@@ -90,22 +91,44 @@ func (r *requestReconciler) Reconcile(ctx context.Context, k requestKey) (time.D
 	case request.phase != "":
 		return left, nil
 	}
+	if request.kind.Name == api.LocationKind().Name {
+		if answer := r.readQuestion(k, request, f).answer(); answer.Phase != "" {
+			return left, writeAnswer(ctx, k.shard.client, stored, request, answer)
+		}
+		return requestRecheck, nil
+	}
 	namespace := k.shard.namespaces.Get(mirror.Key{Cluster: k.Cluster, Name: k.Namespace})
 	if f == nil || namespace == nil || !k.shard.placements.StateIn(k.Cluster).Current {
 		return requestRecheck, nil
 	}
-	refusal := refuseRequest(request, k.shard.placementsOf(k.Cluster), request.subject.Labels(namespace.Labels), f.targets)
-	if refusal.Phase == "" {
-		return requestRecheck, nil
+	if refusal := refuseRequest(request, k.shard.placementsOf(k.Cluster), request.subject.Labels(namespace.Labels), f.targets); refusal.Phase != "" {
+		return left, writeAnswer(ctx, k.shard.client, stored, request, refusal)
 	}
-	patch, _ := json.Marshal(struct { //nolint:errchkjson // Strings always encode.
+	return requestRecheck, nil
+}
+
+func (r *requestReconciler) readQuestion(k requestKey, request *tenantRequest, f *fleet) locationQuestion {
+	q := locationQuestion{home: r.caches.home, fleet: f, open: k.cache.Count(k.Cluster, ""), created: request.created, now: time.Now()}
+	q.bindings, _ = k.shard.bindings.ReadAll(k.Cluster, "").Get()
+	if f != nil {
+		q.mayLackLocations, _ = f.mayLackLocations(r.grace, q.now)
+	}
+	return q
+}
+
+// writeAnswer loses to any answer that the cache has yet to see.
+func writeAnswer[S api.RequestStatus | api.LocationRequestStatus](ctx context.Context, c client.Client, stored api.Request, request *tenantRequest, status S) error {
+	patch, err := json.Marshal(struct {
 		Metadata metav1.ObjectMeta `json:"metadata"`
-		Status   api.RequestStatus `json:"status"`
-	}{metav1.ObjectMeta{ResourceVersion: request.version}, refusal})
-	if err := k.shard.client.Status().Patch(ctx, stored, client.RawPatch(types.MergePatchType, patch)); client.IgnoreNotFound(err) != nil {
-		return 0, fmt.Errorf("refusing a %s: %w", request.kind.Name, err)
+		Status   S                 `json:"status"`
+	}{metav1.ObjectMeta{ResourceVersion: request.version}, status})
+	if err == nil {
+		err = c.Status().Patch(ctx, stored, client.RawPatch(types.MergePatchType, patch))
 	}
-	return left, nil
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("answering a %s: %w", request.kind.Name, err)
+	}
+	return nil
 }
 
 // refuseRequest returns the zero status if some syncer should answer.

@@ -97,17 +97,14 @@ func (v workspaceView) unlistedBindings() []*kcp.Binding {
 	return unlisted
 }
 
-// catalog returns the Locations at a path if the workspace may use them. kcp has
-// checked that the tenant may bind their marker export, and tenants cannot write
-// a binding's status.
+// catalog returns the Locations at a path if the workspace may use them.
 func (v workspaceView) catalog(path string) *placement.Catalog {
 	wanted := logicalcluster.NewPath(path)
 	if wanted.Empty() || v.home.isAt(wanted) {
 		return &placement.Catalog{Path: v.home.path.String(), Locations: v.fleet.locations[v.home.name]}
 	}
 	for _, binding := range v.bindings {
-		if binding.ExportName == provider.LocationsExport && binding.Bound && !binding.Deleting &&
-			(binding.ExportPath == wanted || binding.ExportCluster.Path() == wanted) {
+		if offersLocations(binding) && (binding.ExportPath == wanted || binding.ExportCluster.Path() == wanted) {
 			return &placement.Catalog{Path: path, Locations: v.fleet.locations[binding.ExportCluster]}
 		}
 	}

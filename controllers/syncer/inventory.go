@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/cluster"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/internal/builtin"
@@ -60,6 +61,8 @@ type inventory struct {
 type guardrail struct {
 	uid    types.UID
 	fields string
+	// quota is set for a ResourceQuota.
+	quota *workload.Quota
 }
 
 func newInventory(c *cluster.Client, queue *queue, relistEvery time.Duration) *inventory {
@@ -98,12 +101,16 @@ func newInventory(c *cluster.Client, queue *queue, relistEvery time.Duration) *i
 		},
 	})
 	for kind, resource := range cluster.GuardrailResources {
+		source := mirror.FromResource(c.Metadata.Resource(resource))
+		if kind == resourceQuotaKind {
+			source = mirror.FromResource(c.Dynamic.Resource(resource))
+		}
 		i.guardrails[kind] = mirror.New(mirror.Config[guardrail]{
 			Name: resource.Resource + " (guardrails)", OnState: queue.enqueueAll, RelistEvery: relistEvery,
-			Source: mirror.FromResource(c.Metadata.Resource(resource)).Labelled(copies.GuardrailLabel, string(c.Owner)),
+			Source: source.Labelled(copies.GuardrailLabel, string(c.Owner)),
 			Convert: func(object client.Object) *guardrail {
 				if fields := copies.AppliedFields(object, copies.GuardrailManager); fields != nil {
-					return &guardrail{object.GetUID(), digest.Of(13, string(object.GetUID()), string(fields))}
+					return &guardrail{object.GetUID(), digest.Of(13, string(object.GetUID()), string(fields)), quotaOf(object)}
 				}
 				return nil
 			},

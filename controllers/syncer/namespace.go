@@ -32,6 +32,7 @@ const cappedWait = 100 * time.Millisecond
 type namespaceReconciler struct {
 	caches     *caches
 	retryLimit *workspaceRateLimiter
+	quotaLimit *workspaceRateLimiter
 	records    *recordWriter
 	outages    *outages
 	retries    states[decide.Retry]
@@ -69,7 +70,7 @@ func (r *namespaceReconciler) Reconcile(ctx context.Context, k key) (time.Durati
 		dropMirrorsNow(ctx, s)
 	}
 	if err == nil {
-		d, err = r.records.update(ctx, s, d)
+		d, err = r.records.update(ctx, s, withQuotas(r.quotaLimit, s, d))
 	}
 	if err == nil && !deleteDiscarded(ctx, s, decide.DiscardedClaims(in, d)) {
 		d = d.Requeue(r.caches.policy.MaxBackoff)

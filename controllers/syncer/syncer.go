@@ -109,9 +109,10 @@ func run(ctx context.Context, providerClient *kcp.Client, clusterConfig *rest.Co
 	events := newEventSender()
 	records := &recordWriter{events: events, outages: outages}
 	retryLimit := newWorkspaceRateLimiter(retriesPerSecond, retriesPerSecond)
+	quotaLimit := newWorkspaceRateLimiter(quotaWritesPerSecond, quotaWritesAtOnce)
 
 	workspaces := &workspaceReconciler{caches: caches}
-	namespaces := &namespaceReconciler{caches: caches, retryLimit: retryLimit, records: records, outages: outages}
+	namespaces := &namespaceReconciler{caches: caches, retryLimit: retryLimit, quotaLimit: quotaLimit, records: records, outages: outages}
 	objects := &objectReconciler{caches: caches, retryLimit: retryLimit, records: records}
 	pool := workers.New("syncer", options.Workers, queue.keys, func(ctx context.Context, k key) (time.Duration, error) {
 		switch ctx := kcp.In(ctx, k.workspace); {

@@ -133,5 +133,6 @@ var scheme, mapper = func() (*runtime.Scheme, meta.RESTMapper) {
 	for _, kind := range requests.Kinds() {
 		mapper.Add(requests.GroupVersion.WithKind(kind.Name), meta.RESTScopeNamespace)
 	}
+	mapper.Add(requests.GroupVersion.WithKind(requests.LocationKind().Name), meta.RESTScopeRoot)
 	return scheme, mapper
 }()

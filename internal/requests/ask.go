@@ -18,7 +18,7 @@ type RefusedError struct{ api.RequestStatus }
 
 func (e RefusedError) Error() string { return string(e.Reason) + ": " + e.Message }
 
-// Ask makes a request in a namespace, waits until it has its answer or ctx ends, and deletes it.
+// Ask makes a request in a namespace, or in none if it is cluster-scoped, waits until it has its answer or ctx ends, and deletes it.
 func Ask(ctx context.Context, c client.Client, namespace string, request api.Request) error {
 	request.SetNamespace(namespace)
 	request.SetGenerateName("request-")

@@ -24,7 +24,7 @@ var locations = scheduling.GroupVersion.WithResource("locations").GroupResource(
 // ensureExports makes the three exports, and returns the schemas of the operators'.
 func (w *Workspace) ensureExports(ctx context.Context) ([]kcp.SchemaName, error) {
 	tenantResources := []schema.GroupResource{provider.Placements, provider.SyncRecords, provider.ClusterSyncRecords}
-	for _, kind := range requests.Kinds() {
+	for _, kind := range requests.AllKinds() {
 		tenantResources = append(tenantResources, kind.Resource())
 	}
 	forTenants, err := w.ensureOwnSchemas(ctx, tenantResources...)

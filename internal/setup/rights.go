@@ -71,7 +71,7 @@ func tenantPolicy(kinds []provider.Kind) []rbacv1.PolicyRule {
 		resource := kind.GroupResource()
 		rules = append(rules, allow(resource, write), allow(subresource(resource, "scale"), []string{"update", "patch"}))
 	}
-	for _, kind := range requests.Kinds() {
+	for _, kind := range requests.AllKinds() {
 		rules = append(rules, allow(kind.Resource(), []string{"create", "delete", "deletecollection"}))
 	}
 	return rules

@@ -25,7 +25,7 @@ func TestRights(t *testing.T) {
 	}{
 		"a tenant writes neither status nor records": {tenantPolicy(kinds), map[string]string{
 			"placements": write, "deployments": write, "deployments/scale": "update patch", "notes": write, "notes/scale": "update patch",
-			"logrequests": ask, "restartrequests": ask, "checkrequests": ask, "claimdeleterequests": ask,
+			"logrequests": ask, "restartrequests": ask, "checkrequests": ask, "claimdeleterequests": ask, "locationrequests": ask,
 		}},
 		"a syncer writes nothing else": {syncerPolicy(kinds), map[string]string{
 			"syncrecords": "create update delete", "clustersyncrecords": "create update delete", "deployments/status": "update",

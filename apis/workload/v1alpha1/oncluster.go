@@ -29,6 +29,44 @@ type OnCluster struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	OutdatedPod string `json:"outdatedPod,omitempty"`
+
+	// quotas are those that the operator imposes on a Namespace, by name. Their use can be some seconds old.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	Quotas []Quota `json:"quotas,omitempty"`
+}
+
+// Quota is a ResourceQuota among a target's guardrails, in one namespace.
+type Quota struct {
+	// name is the ResourceQuota's, as the cluster's refusals give it.
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+	// scopes, if there are any, limit it to the objects that meet them all, such as "PriorityClass In (high)".
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:MaxLength=256
+	Scopes []string `json:"scopes,omitempty"`
+	// resources are those that it limits, by name.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	Resources []QuotaResource `json:"resources,omitempty"`
+}
+
+// QuotaResource is one limit of a Quota.
+type QuotaResource struct {
+	// name is the resource's, such as requests.cpu.
+	Name string `json:"name"`
+	// hard is the limit, as a quantity.
+	Hard string `json:"hard"`
+	// used is absent until the cluster has counted it.
+	// +optional
+	Used string `json:"used,omitempty"`
+	// full is true if used has reached hard.
+	// +optional
+	Full bool `json:"full,omitempty"`
 }
 
 // NodePort is where every node takes a Service's port.

@@ -38,7 +38,11 @@ func (s session) requestKind(request api.Request) (catalog.Kind, error) {
 }
 
 func rightsToAsk(kind catalog.Kind) string {
-	return fmt.Sprintf(`It takes create, get and delete on %s in the namespace, from an admin of the workspace, and the operator's "landfall grant".`, kind.Resource.GroupResource())
+	where := "in the namespace"
+	if !kind.Namespaced {
+		where = "in a ClusterRole"
+	}
+	return fmt.Sprintf(`It takes create, get and delete on %s %s, from an admin of the workspace, and the operator's "landfall grant".`, kind.Resource.GroupResource(), where)
 }
 
 // ask makes a request in the session's namespace, and returns its answer if that is a success.

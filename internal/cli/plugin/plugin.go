@@ -72,6 +72,9 @@ func newRoot(env *environment) *cobra.Command {
 		Example: `  # Once for each workspace
   kubectl placement bind
 
+  # See where it can run
+  kubectl placement locations
+
   # Ask the cluster before you apply
   kubectl placement check -f app.yaml
 
@@ -95,7 +98,7 @@ func newRoot(env *environment) *cobra.Command {
 		return withFix(err, "See %q.", cmd.CommandPath()+" --help")
 	})
 	env.addFlags(root.PersistentFlags())
-	root.AddCommand(newBind(env), newStatus(env), newCheck(env), newWait(env), newRetry(env), newLogs(env), newRestart(env), newDelete(env))
+	root.AddCommand(newBind(env), newLocations(env), newStatus(env), newCheck(env), newWait(env), newRetry(env), newLogs(env), newRestart(env), newDelete(env))
 	env.completeFlags(root)
 	return root
 }

@@ -35,6 +35,8 @@ func TestUsageErrorsExitOne(t *testing.T) {
 		"wait --kustomize=":            "--kustomize is empty",
 		"retry --as-user-extra a":      "takes KEY=VALUE",
 		"status -o wide":               "--output is json or yaml",
+		"locations -o wide":            "--output is json or yaml",
+		"locations --timeout=0":        "--timeout must be more than zero",
 		"bind Root/x":                  "is not a workspace path",
 		"bind --no-placement --name x": "none of the others can be",
 		"bind --location-selector a>1": "--location-selector",

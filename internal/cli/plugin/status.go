@@ -26,7 +26,8 @@ func newStatus(env *environment) *cobra.Command {
 		Use:   "status [NAME | KIND/NAME]",
 		Short: "Show what is synced, what fails and who must act",
 		Long: `Show each Placement, its targets and every failure and warning, grouped by cause,
-and what is not being synced. NAME is a Placement, and KIND/NAME one object.
+the use of each quota, and what is not being synced. NAME is a Placement, and
+KIND/NAME one object.
 
 It covers the whole workspace, unless -n names a namespace or your rights end
 at that of your context. It exits 0 whatever it shows: scripts want "wait".`,

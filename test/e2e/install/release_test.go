@@ -91,7 +91,9 @@ func widenSchemas(t *testing.T, dir string) {
 		harness.Check(t, err)
 		var crd apiextensionsv1.CustomResourceDefinition
 		harness.Check(t, yaml.Unmarshal(content, &crd))
-		crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties[addedField] = apiextensionsv1.JSONSchemaProps{Type: "string"}
+		if spec, found := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"]; found {
+			spec.Properties[addedField] = apiextensionsv1.JSONSchemaProps{Type: "string"}
+		}
 		content, err = yaml.Marshal(crd)
 		harness.Check(t, err)
 		harness.Check(t, os.WriteFile(path, content, 0o600))

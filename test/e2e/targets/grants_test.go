@@ -12,11 +12,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	"github.com/landfall-project/landfall/internal/cli/plugin/render"
 	"github.com/landfall-project/landfall/internal/sandbox"
 	h "github.com/landfall-project/landfall/test/internal/harness"
 )
 
-var reportsWrite = regexp.MustCompile(`(?m) (created|updated|deleted)$`)
+var (
+	reportsWrite = regexp.MustCompile(`(?m) (created|updated|deleted)$`)
+	listsWest    = regexp.MustCompile(`(?m)^west +root:landfall +true +region=west `)
+)
 
 func TestGrantsDecideWhoMayPlaceWhere(t *testing.T) {
 	t.Parallel()
@@ -35,13 +39,18 @@ func TestGrantsDecideWhoMayPlaceWhere(t *testing.T) {
 	account, err := h.Box.KCP.Account(sandbox.Admin, premium)
 	h.Check(t, err)
 	curator := h.As(t, account)
-	curator.Apply(`{apiVersion: scheduling.kcp.io/v1alpha1, kind: Location, metadata: {name: gold}, spec: {instanceSelector: {matchLabels: {region: west}}}}`)
+	curator.Apply(`{apiVersion: scheduling.kcp.io/v1alpha1, kind: Location, metadata: {name: gold, labels: {tier: gold}},
+		spec: {description: The best., instanceSelector: {matchLabels: {region: west}}}}`)
 	awaitLocation(curator, "gold", "1", "1", metav1.ConditionTrue, "")
 
 	landfall(operator, "grant", grant, "--user", user)
 	_, err = workspace.Kubectl(ctx, "placement", "bind", operator.Path, "--no-placement")
 	h.Check(t, err)
 	tenant := &h.Tenant{User: h.As(t, workspace.Account), Workspace: workspace, Provider: operator}
+	// Before it has a Placement, it sees the provider's Locations, and none that it has not bound.
+	if listed := tenant.Kubectl("placement", "locations", "--timeout=45s"); !listsWest.MatchString(listed) || strings.Contains(listed, premium) {
+		t.Errorf("want the Location west, and none of %s:\n%s", premium, listed)
+	}
 	tenant.Apply(placement, "default", fmt.Sprintf("locationWorkspace: %q", premium))
 	wantRefused("--location-workspace", premium)
 	tenant.AwaitPlacement(notReady(scheduling.ReasonLocationNotFound, premium), h.Roles(""))
@@ -51,6 +60,7 @@ func TestGrantsDecideWhoMayPlaceWhere(t *testing.T) {
 	tenant.Apply(deployment)
 	tenant.AwaitPlacement(only(west), h.Counts(2, 0, 0))
 	tenant.Await(defaultPlacement, h.Field(premium, "status", "selectedLocation", "path"), h.Field("gold", "status", "selectedLocation", "locationName"))
+	wantLocations(tenant, premium, render.Location{Name: "gold", Workspace: premium, Available: true, Labels: map[string]string{"tier": "gold"}, Description: "The best."})
 	kept, syncer := keep(cluster, tenant.Copy(west, web)), accessOf(tenant, h.Box.Targets[west])
 
 	// A mistake is refused before the first write, which each command would report.

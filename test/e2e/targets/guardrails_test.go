@@ -50,6 +50,8 @@ func TestGuardrailsAndPause(t *testing.T) {
 		t.Errorf("the order of the first writes:\n%s", diff)
 	}
 
+	tenant.AwaitRecord(target.Name, h.Namespace("default"), hasQuota(quota.Name, workload.QuotaResource{Name: "pods", Hard: "5", Used: "0"}))
+
 	// The quota is changed in the middle of another repair, just after the syncer has applied it.
 	var midway atomic.Bool
 	proceed, release := context.WithCancel(t.Context())
@@ -89,12 +91,26 @@ func TestGuardrailsAndPause(t *testing.T) {
 	wantAbsent(cluster.User, tenant.Copy(target.Name, h.Namespace("second")))
 
 	operator.Patch(h.SyncTarget(target.Name), `{"spec":{"namespaces":{"maxPerWorkspace":2,"labels":{"tier":null},"objects":[
-		{"apiVersion":"v1","kind":"ResourceQuota","metadata":{"name":"quota"},"spec":{"hard":{"pods":"9"}}}]}}}`)
+		{"apiVersion":"v1","kind":"ResourceQuota","metadata":{"name":"quota"},"spec":{"hard":{"pods":"9","services":"1"}}}]}}}`)
 	cluster.Await(home, h.Field("<nil>", "metadata", "labels", "tier"))
 	cluster.Await(quota, h.Field("9", "spec", "hard", "pods"))
 	cluster.AwaitGone(limits)
 	cluster.AwaitGone(fence.In(home.Name))
 	tenant.AwaitPlacement(h.Ready, h.Counts(4, 0, 0))
+
+	// The tenant sees the quota, and a use that only the cluster knows of.
+	cluster.Apply(`{apiVersion: v1, kind: Service, metadata: {name: made, namespace: %s}, spec: {type: ExternalName, externalName: example.com}}`, home.Name)
+	pods := workload.QuotaResource{Name: "pods", Hard: "9", Used: "0"}
+	tenant.AwaitRecord(target.Name, h.Namespace("default"), hasQuota(quota.Name, pods, workload.QuotaResource{Name: "services", Hard: "1", Used: "1", Full: true}))
+	tenant.AwaitRecord(target.Name, h.Namespace("second"), hasQuota(quota.Name, pods, workload.QuotaResource{Name: "services", Hard: "1", Used: "0"}))
+	h.Check(t, h.Says(tenant.Kubectl("placement", "status"),
+		"Namespace default, quota: pods 0/9, services 1/1 (full)\n", "Namespace second, quota: pods 0/9, services 0/1\n"))
+	recordVersion := func() string {
+		record, err := tenant.Record(t.Context(), target.Name, h.Namespace("default"))
+		h.Check(t, err)
+		return record.ResourceVersion
+	}
+	beforeRestart := recordVersion()
 
 	// The syncer has no way to say that it has seen the pause, so it starts paused.
 	target.Syncer.Stop()
@@ -111,6 +127,9 @@ func TestGuardrailsAndPause(t *testing.T) {
 	tenant.AwaitRest()
 	if after := writes(); after != before {
 		t.Errorf("a paused target made %d writes", after-before)
+	}
+	if recordVersion() != beforeRestart {
+		t.Error("a restart rewrote the record that shows the quota")
 	}
 	operator.Patch(h.SyncTarget(target.Name), `{"spec":{"paused":false}}`)
 	cluster.Await(tenant.Copy(target.Name, settings), h.Field("blue", "data", "colour"))

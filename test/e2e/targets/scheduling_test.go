@@ -39,7 +39,7 @@ func TestSelectorsSayWhatDoesNotMatch(t *testing.T) {
 		invalid  = `{matchExpressions: [{key: a, operator: Near}]}`
 	)
 	tenant.Apply(placement, "default", fmt.Sprintf(inRegion, name))
-	tenant.AwaitPlacement(notReady(scheduling.ReasonLocationNoMatch, "region="+name), h.Roles(""))
+	tenant.AwaitPlacement(notReady(scheduling.ReasonLocationNoMatch, "region="+name, "kubectl placement locations"), h.Roles(""))
 	tenant.Await(defaultPlacement, h.Field("Pending", "status", "phase"))
 
 	operator.Apply(manifest, name, invalid)

@@ -32,11 +32,13 @@ func upgradeFrom(t *testing.T, release binaries.Release) {
 	t.Log("The new install runs under the release's hub and syncer.")
 	h.Check(t, s.operator.Upgrade(t.Context()))
 	s.expectUnchanged(shop, before)
+	h.Check(t, h.Says(s.plugin(shop, binaries.Checkout, 2, "locations", "--timeout=1s"), "no answer from the hub"))
 
 	t.Log("The new hub works with the release's syncer.")
 	s.replaceHub()
 	s.expectUnchanged(shop, before)
 	h.Check(t, h.Says(s.plugin(shop, binaries.Checkout, 1, "logs", "deployment/web"), "NotSupported", "the syncer of east answers no LogRequest"))
+	h.Check(t, h.Says(s.plugin(shop, binaries.Checkout, 0, "locations", "--timeout=45s"), "region=east"))
 
 	t.Log("The new join imports the schemas under the release's syncer.")
 	target := s.joinAgain(east)

@@ -22,11 +22,13 @@ type Retry struct {
 	repairs  repairs
 	// awaitsAccount is when the object began to wait for its ServiceAccount.
 	awaitsAccount time.Time
+	// quotasDue is when a change to a namespace's quotas may be written.
+	quotasDue time.Time
 }
 
 // Idle reports whether there is nothing to keep.
 func (r Retry) Idle() bool {
-	return r.failed == nil && r.found == nil && r.repairs.count == 0 && r.awaitsAccount.IsZero()
+	return r.failed == nil && r.found == nil && r.repairs.count == 0 && r.awaitsAccount.IsZero() && r.quotasDue.IsZero()
 }
 
 type failedAttempt struct {

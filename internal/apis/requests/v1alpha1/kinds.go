@@ -27,7 +27,7 @@ type Kind struct {
 	NewList func() client.ObjectList
 }
 
-// Kinds returns them all.
+// Kinds returns those that a syncer answers. They are namespaced, and each target claims them.
 func Kinds() []Kind {
 	return []Kind{
 		{"LogRequest", func() Request { return &LogRequest{} }, func() client.ObjectList { return &LogRequestList{} }},
@@ -36,6 +36,14 @@ func Kinds() []Kind {
 		{"CheckRequest", func() Request { return &CheckRequest{} }, func() client.ObjectList { return &CheckRequestList{} }},
 	}
 }
+
+// LocationKind returns the one that the hub answers. It is cluster-scoped, and no target sees it.
+func LocationKind() Kind {
+	return Kind{"LocationRequest", func() Request { return &LocationRequest{} }, func() client.ObjectList { return &LocationRequestList{} }}
+}
+
+// AllKinds returns every kind that a tenant can make.
+func AllKinds() []Kind { return append(Kinds(), LocationKind()) }
 
 // Resource returns the kind's.
 func (k Kind) Resource() schema.GroupResource {

@@ -1,4 +1,4 @@
-// Package v1alpha1 holds the requests.workload.kcp.io API: the questions that a tenant puts to a cluster.
+// Package v1alpha1 holds the requests.workload.kcp.io API: the questions that a tenant puts to a cluster, or to the hub.
 //
 // The group is not that of records, since release 230b740's hub takes a Placement
 // for cut off until kcp has applied every claim on that group.
@@ -18,7 +18,7 @@ var GroupVersion = schema.GroupVersion{Group: "requests.workload.kcp.io", Versio
 
 // AddToScheme registers this package's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	for _, kind := range Kinds() {
+	for _, kind := range AllKinds() {
 		scheme.AddKnownTypes(GroupVersion, kind.New(), kind.NewList())
 	}
 	metav1.AddToGroupVersion(scheme, GroupVersion)

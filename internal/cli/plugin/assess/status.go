@@ -49,6 +49,7 @@ type Target struct {
 	Role        scheduling.Role
 	Unreachable *Cause
 	Items       []Item
+	Quotas      []Quota
 }
 
 // StatusOf reports on a Placement, on one object, or, for the zero Ref, on everything.
@@ -124,6 +125,7 @@ func (v *view) placementStatus(p parsedPlacement, refs []snapshot.Ref) Placement
 		if entry.Role == scheduling.RoleActive {
 			active = append(active, target.Items...)
 		}
+		target.Quotas = v.quotas(target, entry.UID)
 		result.Targets = append(result.Targets, target)
 	}
 	cause, scheduled := p.obstacle()

@@ -21,6 +21,8 @@ type Document struct {
 	NotSynced []Omission `json:"notSynced"`
 	// Warnings has one entry for each warning in Objects.
 	Warnings []Warning `json:"warnings"`
+	// Quotas has one entry for each quota, namespace and target.
+	Quotas []Quota `json:"quotas,omitempty"`
 	// Forbidden names the resources that the user may not watch.
 	Forbidden []string `json:"forbidden"`
 	// Unchecked names the resources that the user may not watch all of, so that a warning about a role may be missing.
@@ -109,6 +111,26 @@ type Warning struct {
 	Message string `json:"message"`
 	// Advice says what to do.
 	Advice string `json:"advice"`
+}
+
+// Quota is one that a target imposes on a namespace.
+type Quota struct {
+	Namespace string `json:"namespace"`
+	Target    string `json:"target"`
+	Name      string `json:"name"`
+	// Scopes limit it to the objects that meet them all.
+	Scopes    []string        `json:"scopes,omitempty"`
+	Resources []QuotaResource `json:"resources"`
+	// Stale is true if it is only the last known.
+	Stale bool `json:"stale,omitempty"`
+}
+
+// QuotaResource is one limit of a Quota. Hard and Used are quantities, and Used is absent until the cluster has counted.
+type QuotaResource struct {
+	Name string `json:"name"`
+	Hard string `json:"hard"`
+	Used string `json:"used,omitempty"`
+	Full bool   `json:"full,omitempty"`
 }
 
 // Omission is an object that is copied to no cluster.

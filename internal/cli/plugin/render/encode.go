@@ -12,7 +12,7 @@ import (
 )
 
 // Encode returns a document as json or yaml.
-func Encode[D Document | CheckDocument](format string, document D) (string, error) {
+func Encode[D Document | CheckDocument | LocationsDocument](format string, document D) (string, error) {
 	if format == "yaml" {
 		encoded, err := yaml.Marshal(document)
 		return string(encoded), err
@@ -45,6 +45,7 @@ func documentOf(status assess.Status) Document {
 		Objects:    objectsOf(status),
 		NotSynced:  omissionsOf(status.Omitted),
 		Warnings:   []Warning{},
+		Quotas:     quotasOf(status),
 		Forbidden:  cleanAll(status.Forbidden),
 		Unchecked:  cleanAll(status.Unchecked),
 		OutOfDate:  Clean(status.Behind),

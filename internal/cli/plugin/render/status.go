@@ -107,7 +107,7 @@ func targetNode(target assess.Target, list listing) node {
 		// That line speaks for every item that has no more to say.
 		items = slices.DeleteFunc(slices.Clone(items), func(i assess.Item) bool { return i.State == workload.StateUnknown && i.Error == nil })
 	}
-	n.children = append(n.children, list.nodes(items)...)
+	n.children = slices.Concat(n.children, list.nodes(items), quotaNodes(target.Quotas))
 	return n
 }
 
