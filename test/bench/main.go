@@ -1,5 +1,5 @@
 // Command bench measures Landfall on real servers, beside a bare client that makes
-// only the calls that no design can avoid. docs/performance.md has the method.
+// only the calls that no design can avoid. README.md has the method.
 package main
 
 import (
