@@ -14,7 +14,7 @@ import (
 
 func TestParseURL(t *testing.T) {
 	for text, want := range map[string]string{
-		"https://hub.example.com:9443": "https://hub.example.com:9443", " https://[::1]/\n": "https://[::1]",
+		"https://hub.example.com:9443": "https://hub.example.com:9443", " https://[::1]/\n": "https://[::1]", //nolint:gocritic // As it may be pasted.
 		"hub.example.com": "", "http://hub": "", "https://": "", "https://hub/path": "", "https://me@hub": "", "https://hub?a=b": "", "https://hub:port": "",
 	} {
 		if got, err := admission.ParseURL(text); (err == nil) != (want != "") || err == nil && got.String() != want {

@@ -28,7 +28,7 @@ const (
 
 	// ClientSideApply is kubectl's field manager.
 	ClientSideApply = "kubectl-client-side-apply"
-	// OfferAnnotation, on a Placement that is created as a dry run, comes back with the workspace's WebhookClientConfig as JSON.
+	// OfferAnnotation comes back with the workspace's WebhookClientConfig as JSON, on a Placement that is created as a dry run.
 	// Nothing is stored, and only those who may create Placements can ask.
 	OfferAnnotation = "workload.kcp.io/admission"
 )

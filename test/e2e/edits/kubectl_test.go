@@ -116,7 +116,7 @@ func TestNoKubectlEditLosesFields(t *testing.T) {
 
 	t.Log("The hub redoes the merge of a client-side apply, also one that keeps no value of a list.")
 	bare := strings.Replace(withImage("2"), `[{name: MODE, value: fast}, {name: DEBUG, value: "no"}]`, "[{name: MODE, value: slow}]", 1)
-	bare = bare[:strings.Index(bare, "        ports:")]
+	bare, _, _ = strings.Cut(bare, "        ports:")
 	s.write("app.yaml", bare)
 	s.awaitOutput("kubectl diff -f app.yaml", 1, "+        image: example.com/web:2", "+          value: slow", "-        - name: DEBUG", "-        name: proxy")
 	s.write("app.yaml", withImage("2"))
