@@ -20,7 +20,7 @@ type summary struct {
 	errors     errorSet
 	warnings   warningSet
 
-	applied               int32
+	applied, unhealthy    int32
 	degraded, progressing *rankedRecord // the first of each
 
 	// retained names the unwanted namespaces that stay for their volumes.
@@ -80,6 +80,7 @@ func (s *summary) add(b *namespaceLedger, t *tally, assignment Assignment) {
 		s.applied += g.count
 		switch class.Health {
 		case progress.Degraded:
+			s.unhealthy += g.count
 			keepFirst(&s.degraded, b.rankedRecord(t, g.members[0]))
 		case progress.Progressing:
 			keepFirst(&s.progressing, b.rankedRecord(t, g.members[0]))

@@ -26,6 +26,8 @@ type Totals struct {
 	Counts workload.Counts
 	// Errors counts errors by reason, stale ones included.
 	Errors map[workload.Reason]int32
+	// Unhealthy counts the copies that something known keeps from running, as last known.
+	Unhealthy int32
 }
 
 // Totals adds up the workspace on a target. An object counts once, however many
@@ -33,5 +35,5 @@ type Totals struct {
 func (l *Ledger) Totals(routes Routes, target types.UID, trusted bool) Totals {
 	s := &summary{trusted: trusted}
 	l.visit(routes, target, s.add)
-	return Totals{Counts: s.counts, Errors: s.errors.byReason}
+	return Totals{Counts: s.counts, Errors: s.errors.byReason, Unhealthy: s.unhealthy}
 }

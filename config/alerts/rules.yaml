@@ -13,7 +13,17 @@ groups:
       severity: warning
     annotations:
       summary: "{{ $value }} Placements on {{ $labels.target }} are stalled."
-      description: '"kubectl get synctargets" counts the reasons. In a workspace, "kubectl placement status" says who must act.'
+      description: '"landfall status --target {{ $labels.target }}" gives the causes, and who must act.'
+
+  # Most causes are a tenant's own, such as a crash. Many at once point to the cluster.
+  - alert: LandfallObjectsUnhealthy
+    expr: max without (instance, pod) (landfall_target_unhealthy_objects) > 0
+    for: 15m
+    labels:
+      severity: info
+    annotations:
+      summary: "{{ $value }} objects on {{ $labels.target }} are applied, and do not run."
+      description: '"landfall status --target {{ $labels.target }}" gives the causes.'
 
   # Pausing a target is how its operator announces an upgrade or a restore.
   - alert: LandfallTargetSilent

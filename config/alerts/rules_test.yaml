@@ -16,8 +16,24 @@ tests:
     - exp_labels: {severity: warning, target: east}
       exp_annotations:
         summary: 2 Placements on east are stalled.
-        description: '"kubectl get synctargets" counts the reasons. In a workspace, "kubectl placement status" says who must act.'
+        description: '"landfall status --target east" gives the causes, and who must act.'
   - {eval_time: 8m, alertname: LandfallPlacementsStalled, exp_alerts: []}
+
+- name: unhealthy objects fire after 15 minutes, and a short spell does not
+  interval: 1m
+  input_series:
+  - {series: 'landfall_target_unhealthy_objects{target="east",instance="a"}', values: 0 3x16 0}
+  - {series: 'landfall_target_unhealthy_objects{target="west",instance="a"}', values: 0 1x9 0x7}
+  alert_rule_test:
+  - {eval_time: 15m, alertname: LandfallObjectsUnhealthy, exp_alerts: []}
+  - eval_time: 16m
+    alertname: LandfallObjectsUnhealthy
+    exp_alerts:
+    - exp_labels: {severity: info, target: east}
+      exp_annotations:
+        summary: 3 objects on east are applied, and do not run.
+        description: '"landfall status --target east" gives the causes.'
+  - {eval_time: 18m, alertname: LandfallObjectsUnhealthy, exp_alerts: []}
 
 - name: nothing fires while a fix is being tried and the old error is still listed
   interval: 1m

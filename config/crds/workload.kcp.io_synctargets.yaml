@@ -30,6 +30,9 @@ spec:
     - jsonPath: .status.counts.failed
       name: Failed
       type: integer
+    - jsonPath: .status.unhealthyObjects
+      name: Unhealthy
+      type: integer
     - jsonPath: .status.orphanedNamespaces
       name: Orphaned
       type: integer
@@ -489,6 +492,12 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              unhealthyObjects:
+                description: |-
+                  unhealthyObjects counts the copies that something known keeps from running.
+                  While the target is silent, it is the last known.
+                format: int32
+                type: integer
               unreachableShards:
                 description: |-
                   unreachableShards lists the kcp shards that the syncer has been unable to

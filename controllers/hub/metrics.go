@@ -21,6 +21,7 @@ var (
 
 	objectsDesc      = targetDesc("objects", "Objects placed on the target, by state: synced, pending or failed.", "state")
 	errorsDesc       = targetDesc("errors", "Errors on the target, stale ones included, by reason.", "reason")
+	unhealthyDesc    = targetDesc("unhealthy_objects", "Copies on the target that something known keeps from running.")
 	placementsDesc   = targetDesc("placements", "Placements on the target, in any role.")
 	stalledDesc      = targetDesc("stalled_placements", "Placements that are Active on the target and Stalled.")
 	reachableDesc    = targetDesc("reachable", "1 if the target's heartbeats arrive within the grace period, and 0 if not.")
@@ -36,7 +37,7 @@ func targetDesc(name, help string, labels ...string) *prometheus.Desc {
 // Describe and Collect make the hub a prometheus.Collector.
 func (*hub) Describe(descs chan<- *prometheus.Desc) {
 	statusWrites.Describe(descs)
-	for _, desc := range []*prometheus.Desc{connectedDesc, objectsDesc, errorsDesc, placementsDesc, stalledDesc, reachableDesc, pausedDesc, orphansDesc, heartbeatAgeDesc} {
+	for _, desc := range []*prometheus.Desc{connectedDesc, objectsDesc, errorsDesc, unhealthyDesc, placementsDesc, stalledDesc, reachableDesc, pausedDesc, orphansDesc, heartbeatAgeDesc} {
 		descs <- desc
 	}
 }
@@ -56,6 +57,7 @@ func (h *hub) Collect(samples chan<- prometheus.Metric) {
 		for _, count := range placement.CountReasons(all.errors) {
 			gauge(errorsDesc, float64(count.Count), string(count.Reason))
 		}
+		gauge(unhealthyDesc, float64(all.unhealthy))
 		gauge(placementsDesc, float64(all.placements))
 		gauge(stalledDesc, float64(all.stalled))
 		gauge(reachableDesc, oneIf(provider.IsAlive(stored)))

@@ -60,6 +60,7 @@ func targetStatus(stored *workload.SyncTarget, t *target, heard contact, usage *
 
 	if usage != nil {
 		status.Placements, status.Counts, status.ErrorsByReason = &usage.placements, &usage.counts, placement.CountReasons(usage.errors)
+		status.UnhealthyObjects = &usage.unhealthy
 	}
 	status.Message = targetMessage(stored, ready, status.ErrorsByReason, now)
 	return status

@@ -169,6 +169,7 @@ type targetUsage struct {
 	workspaces          []logicalcluster.Name
 	placements, stalled int32
 	counts              workload.Counts
+	unhealthy           int32
 	errors              map[workload.Reason]int32
 	// partial is true if some workspace has not been added up yet.
 	partial bool
@@ -190,6 +191,7 @@ func (u *usageTracker) onTarget(target types.UID) targetUsage {
 		all.counts.Synced += on.totals.Counts.Synced
 		all.counts.Pending += on.totals.Counts.Pending
 		all.counts.Failed += on.totals.Counts.Failed
+		all.unhealthy += on.totals.Unhealthy
 		for reason, count := range on.totals.Errors {
 			all.errors[reason] += count
 		}

@@ -26,6 +26,7 @@ const (
 // +kubebuilder:printcolumn:name="Synced",type=integer,JSONPath=`.status.counts.synced`
 // +kubebuilder:printcolumn:name="Pending",type=integer,JSONPath=`.status.counts.pending`
 // +kubebuilder:printcolumn:name="Failed",type=integer,JSONPath=`.status.counts.failed`
+// +kubebuilder:printcolumn:name="Unhealthy",type=integer,JSONPath=`.status.unhealthyObjects`
 // +kubebuilder:printcolumn:name="Orphaned",type=integer,JSONPath=`.status.orphanedNamespaces`
 // +kubebuilder:printcolumn:name="Heartbeat",type=date,JSONPath=`.status.lastSyncerHeartbeatTime`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
@@ -305,6 +306,11 @@ type SyncTargetStatus struct {
 	// counts tallies the objects of every workspace on the target.
 	// +optional
 	Counts *Counts `json:"counts,omitempty"`
+
+	// unhealthyObjects counts the copies that something known keeps from running.
+	// While the target is silent, it is the last known.
+	// +optional
+	UnhealthyObjects *int32 `json:"unhealthyObjects,omitempty"`
 
 	// errorsByReason counts the target's errors, commonest first. Beyond 32
 	// reasons, the rest count as Unknown.

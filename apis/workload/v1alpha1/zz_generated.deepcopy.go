@@ -717,6 +717,11 @@ func (in *SyncTargetStatus) DeepCopyInto(out *SyncTargetStatus) {
 		*out = new(Counts)
 		**out = **in
 	}
+	if in.UnhealthyObjects != nil {
+		in, out := &in.UnhealthyObjects, &out.UnhealthyObjects
+		*out = new(int32)
+		**out = **in
+	}
 	if in.ErrorsByReason != nil {
 		in, out := &in.ErrorsByReason, &out.ErrorsByReason
 		*out = make([]ReasonCount, len(*in))
