@@ -37,6 +37,8 @@ type Daemon struct {
 	WrittenBy string
 	// ListenAddress serves /healthz, /readyz and /metrics, unless it is empty.
 	ListenAddress string
+	// PprofAddress serves /debug/pprof/, unless it is empty.
+	PprofAddress string
 	// LeaseNamespace, if set, turns leader election on and says where in kcp the lease is.
 	LeaseNamespace func(context.Context, *rest.Config) (string, error)
 	// Work runs until its context ends, and calls ready once it is of use.
@@ -56,11 +58,16 @@ func (d *Daemon) Run(ctx context.Context) error {
 	if _, err := d.load(); err != nil {
 		return err
 	}
-	stopServing, err := d.serve(ctx)
+	stopProbes, err := serve(ctx, d.ListenAddress, d.probesAndMetrics())
 	if err != nil {
-		return err
+		return fmt.Errorf("--listen-address: %w", err)
 	}
-	defer stopServing()
+	defer stopProbes()
+	stopProfiles, err := serve(ctx, d.PprofAddress, profiles())
+	if err != nil {
+		return fmt.Errorf("--pprof-address: %w", err)
+	}
+	defer stopProfiles()
 
 	logger, identity := log.FromContext(ctx), newIdentity()
 	logger.Info("Starting", "version", version.String())

@@ -20,6 +20,7 @@ import (
 type common struct {
 	kubeconfig    string
 	listenAddress string
+	pprofAddress  string
 	leaderElect   bool
 	jsonLogs      bool
 	debug         bool
@@ -28,6 +29,7 @@ type common struct {
 func (c *common) addTo(flags *pflag.FlagSet, writtenBy string) {
 	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "kubeconfig for the provider workspace, as written by "+writtenBy+"; reloaded when it changes")
 	flags.StringVar(&c.listenAddress, "listen-address", "", "address at which to serve /healthz, /readyz and /metrics, such as :8080")
+	flags.StringVar(&c.pprofAddress, "pprof-address", "", "address at which to serve /debug/pprof/, without authentication, such as 127.0.0.1:6060")
 	flags.BoolVar(&c.leaderElect, "leader-elect", false, "work only while holding a lease in kcp; needed for more than one replica")
 	flags.BoolVar(&c.jsonLogs, "log-json", false, "log in JSON")
 	flags.BoolVar(&c.debug, "debug", false, "log more")
@@ -35,7 +37,7 @@ func (c *common) addTo(flags *pflag.FlagSet, writtenBy string) {
 
 // daemon returns a Daemon as far as these flags describe it.
 func (c *common) daemon(name, writtenBy string) *daemon.Daemon {
-	return &daemon.Daemon{Name: name, Kubeconfigs: []string{c.kubeconfig}, WrittenBy: writtenBy, ListenAddress: c.listenAddress}
+	return &daemon.Daemon{Name: name, Kubeconfigs: []string{c.kubeconfig}, WrittenBy: writtenBy, ListenAddress: c.listenAddress, PprofAddress: c.pprofAddress}
 }
 
 // logging has no level at which client-go would log bodies, and so Secrets.
