@@ -44,7 +44,7 @@ func (r bindingReconciler) Reconcile(ctx context.Context, view workspaceView) er
 
 func (r bindingReconciler) grant(ctx context.Context, view workspaceView, t *target) error {
 	c, binding := view.shard.client, view.targetBinding(t.access)
-	placements := provider.DigestOfPlacements(view.placements, t.UID)
+	notes := kcp.Notes{Placements: provider.DigestOfPlacements(view.placements, t.UID), WorkspacePath: view.path}
 	switch {
 	case binding == nil:
 		if !view.state.mayRequest(request{"bind", t.UID}) {
@@ -53,7 +53,7 @@ func (r bindingReconciler) grant(ctx context.Context, view workspaceView, t *tar
 		if err := view.home.deleteDeparture(ctx, t, view.name); err != nil {
 			return err
 		}
-		return noteRefusal(view, t, c.BindAs(ctx, t.access, view.home.path, t.access, t.permissionClaims, placements))
+		return noteRefusal(view, t, c.BindAs(ctx, t.access, view.home.path, t.access, t.permissionClaims, notes))
 	case binding.Deleting:
 		return nil
 	case binding.Releasing:
@@ -65,8 +65,8 @@ func (r bindingReconciler) grant(ctx context.Context, view workspaceView, t *tar
 		return c.Unbind(ctx, binding)
 	case slices.ContainsFunc(t.permissionClaims, func(claim kcp.Claim) bool { return !binding.Accepts(claim) }):
 		return c.Accept(ctx, binding, t.permissionClaims)
-	case binding.Placements != placements:
-		return c.SetPlacements(ctx, binding, placements)
+	case !binding.HasNotes(notes):
+		return c.SetNotes(ctx, binding, notes)
 	default:
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
+	"github.com/landfall-project/landfall/internal/paths"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/roster"
 	"github.com/landfall-project/landfall/internal/shards"
@@ -24,6 +25,7 @@ type caches struct {
 	home       *providerWorkspace
 	heartbeats *heartbeats
 	onReady    func()
+	paths      paths.Directory
 
 	follower *shards.Follower
 	targets  *mirror.Mirror[workload.SyncTarget]

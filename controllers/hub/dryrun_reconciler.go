@@ -30,6 +30,9 @@ type dryRun struct {
 	check     *recordCheck
 }
 
+// Workspace makes a dryRun a paths.InWorkspace.
+func (d dryRun) Workspace() logicalcluster.Name { return d.workspace }
+
 // dryRunReconciler has workers of its own, so that a slow webhook holds up no Placement.
 type dryRunReconciler struct {
 	enqueueWorkspace func(logicalcluster.Name)

@@ -151,6 +151,7 @@ func (h *hub) run(ctx context.Context) error {
 		return fmt.Errorf("registering metrics: %w", err)
 	}
 	defer metrics.Registry.Unregister(h)
+	ctx = log.IntoContext(ctx, h.caches.paths.Logger(log.FromContext(ctx)))
 	roster.RunAll(ctx, h.caches.targets, h.caches.exports, h.caches.follower, h.watchdog,
 		h.workspaces, h.targets, h.locations, h.silence, h.volumeClaims, h.dryRuns, h.requests, h.resync)
 	h.setShards(ctx, shards.Topology{}, nil)

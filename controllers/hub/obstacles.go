@@ -20,10 +20,14 @@ import (
 
 var (
 	hubClaims        = provider.HubClaims()
-	bindingsClaim    = hubClaims[slices.IndexFunc(hubClaims, func(claim kcp.Claim) bool { return claim.GroupResource == provider.APIBindings })]
+	bindingsClaim    = hubClaimOn(provider.APIBindings)
 	viewIncomplete   = &placement.Obstacle{Reason: scheduling.ReasonViewIncomplete, Message: "The hub cannot read all of this workspace from kcp"}
 	locationsUnknown = &placement.Obstacle{Reason: scheduling.ReasonViewIncomplete, Message: "The hub cannot read this Placement's Locations from kcp"}
 )
+
+func hubClaimOn(resource schema.GroupResource) kcp.Claim {
+	return hubClaims[slices.IndexFunc(hubClaims, func(claim kcp.Claim) bool { return claim.GroupResource == resource })]
+}
 
 // findObstacle says why the ledger may not hold the whole workspace, or returns nil. own is its binding of the hub's export.
 func findObstacle(view workspaceView, own *kcp.Binding) *placement.Obstacle {

@@ -44,6 +44,7 @@ func (r *workspaceReconciler) Reconcile(ctx context.Context, name logicalcluster
 		r.failures.Note(name, nil)
 		r.recordUsage(name, nil, nil)
 		r.names.expect(name, nil, nil)
+		r.caches.paths.Set(name, logicalcluster.Path{})
 		return 0, nil
 	}
 	f := r.caches.fleet()
@@ -53,7 +54,11 @@ func (r *workspaceReconciler) Reconcile(ctx context.Context, name logicalcluster
 		s.workspaces.updateLedger(state)
 		return 0, nil
 	}
-	defer s.deleteIfEmpty(name, state)
+	defer func() {
+		if s.deleteIfEmpty(name, state); s.workspaces.get(name) == nil {
+			r.caches.paths.Set(name, logicalcluster.Path{})
+		}
+	}()
 	ctx = kcp.In(ctx, name)
 	view, requeueAfter, err := r.read(ctx, workspaceView{name: name, home: r.caches.home, shard: s, fleet: f, state: state, grace: r.grace, now: time.Now()})
 	if err != nil {
@@ -85,6 +90,7 @@ func (r *workspaceReconciler) read(ctx context.Context, view workspaceView) (_ w
 	current := r.caches.targets.State().Current && view.shard.isCurrent(view.name)
 	view.placements, view.bindings = view.shard.placementsOf(view.name), view.shard.bindings.List(view.name, "")
 	view.state.expire(view.placements, view.now)
+	view.path = learnPath(ctx, view, &r.caches.paths)
 	if view.deleted, err = isWorkspaceDeleted(ctx, view); err != nil {
 		return view, 0, err
 	}

@@ -17,6 +17,9 @@ import (
 
 // workspaceView is one workspace as a reconcile sees it. It is passed by value, and only what state points at changes.
 type workspaceView struct {
+	// path is empty while it is not known.
+	path logicalcluster.Path
+
 	name  logicalcluster.Name
 	home  *providerWorkspace
 	shard *shard

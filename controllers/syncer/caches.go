@@ -24,6 +24,7 @@ import (
 	"github.com/landfall-project/landfall/internal/evidence"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
+	"github.com/landfall-project/landfall/internal/paths"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/records"
 	"github.com/landfall-project/landfall/internal/roster"
@@ -53,6 +54,7 @@ type caches struct {
 	// orphaned holds the sources that were seen being deleted without their dependents, until their copies are gone.
 	orphaned states[types.UID]
 	secrets  secretIndexes
+	paths    paths.Directory
 }
 
 // departure is the hub's notice that a workspace has left the target.

@@ -27,7 +27,7 @@ func TestContentIsCachedOnlyWherePlacedAndWithinTheBudget(t *testing.T) {
 	client := fake.NewSimpleDynamicClient(runtime.NewScheme())
 	c := idleCaches(client)
 	c.contents.limit = 2500
-	s := newShard("", &kcp.Client{Dynamic: client, Metadata: metadatafake.NewSimpleMetadataClient(runtime.NewScheme())}, c.target.UID, c.queue)
+	s := newShard("", &kcp.Client{Dynamic: client, Metadata: metadatafake.NewSimpleMetadataClient(runtime.NewScheme())}, c.target.UID, c.queue, &c.paths)
 	// The shard does not run, so its sources never list.
 	s.sources.Set(t.Context(), []provider.Kind{deployments}, func(kind provider.Kind) *mirror.Mirror[decide.Source] { return s.newSources(kind, c) })
 	t.Cleanup(s.sources.Stop)

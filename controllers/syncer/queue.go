@@ -59,6 +59,9 @@ func (k key) ofRecord(target workload.TargetReference) mirror.Key {
 	return mirror.Key{Cluster: k.workspace, Namespace: object.Namespace, Name: report.RecordName(object, target)}
 }
 
+// Workspace makes a key a paths.InWorkspace.
+func (k key) Workspace() logicalcluster.Name { return k.workspace }
+
 // String is for logs.
 func (k key) String() string {
 	if k.namespace == "" {

@@ -28,7 +28,7 @@ func TestOwnWriteOfARecordWakesWhatWaitsForIt(t *testing.T) {
 		home := &kcp.Client{WithWatch: fake.NewClientBuilder().WithScheme(scheme).Build(),
 			Dynamic: c.cluster.client.Dynamic, Metadata: c.cluster.client.Metadata}
 		s := c.subject(written)
-		s.home = &workspace{Workspace: evidence.Workspace{Client: home}, shard: newShard("", home, c.target.UID, c.queue)}
+		s.home = &workspace{Workspace: evidence.Workspace{Client: home}, shard: newShard("", home, c.target.UID, c.queue, &c.paths)}
 		before := &records.Record{Status: workload.RecordStatus{VolumeClaims: []workload.VolumeClaim{{Name: claim.name}}}}
 		if _, err := (&recordWriter{events: newEventSender()}).write(t.Context(), s, decide.Decision{Stored: before, State: workload.StateSynced}); err != nil {
 			t.Fatal(err)

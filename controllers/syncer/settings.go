@@ -176,7 +176,7 @@ func compileRules(ctx context.Context, rules []workload.HealthRule) map[schema.G
 func (w *settingsWatcher) adopt(ctx context.Context, next *settings) {
 	c := w.caches
 	for _, stopped := range c.shards.Set(ctx, next.shards, func(name string) *shard {
-		return newShard(name, w.topology.Client(name, c.export), c.target.UID, c.queue)
+		return newShard(name, w.topology.Client(name, c.export), c.target.UID, c.queue, &c.paths)
 	}) {
 		stopped.sources.Stop()
 		stopped.storedMirrors.Stop()

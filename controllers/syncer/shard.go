@@ -22,6 +22,7 @@ import (
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
+	"github.com/landfall-project/landfall/internal/paths"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/records"
 	"github.com/landfall-project/landfall/internal/roster"
@@ -47,7 +48,7 @@ type shard struct {
 	requests      roster.Roster[string, *mirror.Mirror[openRequest]]
 }
 
-func newShard(name string, c *kcp.Client, target types.UID, queue *queue) *shard {
+func newShard(name string, c *kcp.Client, target types.UID, queue *queue, known *paths.Directory) *shard {
 	tenants := &mirror.Workspaces{In: kcp.In}
 	newRecords := func(name string, list client.ObjectList) *mirror.Mirror[records.Record] {
 		return mirror.New(mirror.Config[records.Record]{
@@ -66,8 +67,13 @@ func newShard(name string, c *kcp.Client, target types.UID, queue *queue) *shard
 		tenants: tenants,
 		bindings: mirror.New(mirror.Config[kcp.Binding]{
 			Name: "apibindings", Wildcard: true, Workspaces: tenants, Convert: kcp.BindingFrom, OnState: queue.enqueueAll,
-			Source:   c.BindingSource(),
-			OnChange: func(k mirror.Key, _, _ *kcp.Binding) { queue.enqueue(key{workspace: k.Cluster}) },
+			Source: c.BindingSource(),
+			OnChange: func(k mirror.Key, before, after *kcp.Binding) {
+				if k.Name == cmp.Or(after, before).ExportName { // The hub keeps the notes of no other binding.
+					known.Set(k.Cluster, cmp.Or(after, &kcp.Binding{}).WorkspacePath)
+				}
+				queue.enqueue(key{workspace: k.Cluster})
+			},
 		}),
 		placements: mirror.New(mirror.Config[scheduling.Placement]{
 			Name: "placements", Wildcard: true, Workspaces: tenants, Convert: routeOf, OnState: queue.enqueueAll,

@@ -103,6 +103,7 @@ func run(ctx context.Context, providerClient *kcp.Client, clusterConfig *rest.Co
 	queue := newQueue(options.Workers)
 	queue.keys.SetTenantLimit(options.MaxRequestsPerWorkspace)
 	caches := newCaches(providerClient, clusterClient, target, options, queue)
+	ctx = log.IntoContext(ctx, caches.paths.Logger(log.FromContext(ctx)))
 	settings := newSettingsWatcher(ctx, stop, caches)
 	outages := &outages{caches: caches, settings: settings}
 	outages.reported(outageReport{target.Status.UnreachableShards, target.Status.UnseenWorkspaces, target.Status.BlockedWorkspaces})

@@ -29,16 +29,13 @@ func (c *Client) GetBinding(ctx context.Context, name string) (*Binding, error) 
 
 // Bind creates a sealed binding, named after its export, that accepts the claims.
 func (c *Client) Bind(ctx context.Context, path logicalcluster.Path, export string, claims []Claim) error {
-	return c.BindAs(ctx, export, path, export, claims, "")
+	return c.BindAs(ctx, export, path, export, claims, Notes{})
 }
 
-// BindAs is Bind with a name for the binding and, for a target's export, the binding's Placements.
-func (c *Client) BindAs(ctx context.Context, name string, path logicalcluster.Path, export string, claims []Claim, placements string) error {
-	annotations := seal(1, claims)
+// BindAs is Bind with a name for the binding and, for a target's export, the hub's Notes.
+func (c *Client) BindAs(ctx context.Context, name string, path logicalcluster.Path, export string, claims []Claim, notes Notes) error {
+	annotations := notes.addTo(seal(1, claims))
 	annotations[createdWithAnnotation] = c.Features.apis().Version
-	if placements != "" {
-		annotations[placementsAnnotation] = placements
-	}
 	binding := &bindingChange{
 		Metadata: metav1.ObjectMeta{Name: name, Annotations: annotations},
 		Spec: changeSpec{
@@ -57,9 +54,9 @@ func (c *Client) Accept(ctx context.Context, binding *Binding, claims []Claim) e
 	return c.changeBinding(ctx, binding, seal(binding.Generation+1, claims), c.answer(binding.inOfferedVerbs(claims), apisv1alpha2.ClaimAccepted))
 }
 
-// SetPlacements changes a binding's Placements.
-func (c *Client) SetPlacements(ctx context.Context, binding *Binding, placements string) error {
-	return c.changeBinding(ctx, binding, map[string]string{placementsAnnotation: placements}, nil)
+// SetNotes writes those of the Notes that are not empty.
+func (c *Client) SetNotes(ctx context.Context, binding *Binding, notes Notes) error {
+	return c.changeBinding(ctx, binding, notes.addTo(map[string]string{}), nil)
 }
 
 // Release rejects every claim of a binding. That must come before Unbind:

@@ -12,10 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-const (
-	releasingAnnotation  = "workload.kcp.io/releasing"
-	placementsAnnotation = "workload.kcp.io/placements"
-)
+const releasingAnnotation = "workload.kcp.io/releasing"
 
 // Binding is what Landfall reads of an APIBinding.
 type Binding struct {
@@ -44,9 +41,9 @@ type Binding struct {
 	// and quickly accepted again, and hides them for a while after an upgrade. So only
 	// under a sealed binding does a 404 show that an object is gone.
 	Sealed bool
-	// Placements is the hub's digest of the Placements that list the binding's
-	// target. It is empty until a hub has written one.
-	Placements string
+	// Placements and WorkspacePath are the hub's Notes.
+	Placements    string
+	WorkspacePath logicalcluster.Path
 	// Releasing is true once the hub has rejected the claims in order to unbind.
 	Releasing bool
 
@@ -77,6 +74,7 @@ func BindingFrom(object client.Object) *Binding {
 		Bound:           wire.Status.Phase == apisv1alpha2.APIBindingPhaseBound,
 		Sealed:          isSealed(object, wire.Spec.PermissionClaims) && !predatesRelabelling(object, wire.Spec.PermissionClaims),
 		Placements:      annotations[placementsAnnotation],
+		WorkspacePath:   notable(logicalcluster.NewPath(annotations[pathAnnotation])),
 		Releasing:       annotations[releasingAnnotation] != "",
 		resourceVersion: object.GetResourceVersion(),
 		answers:         wire.Spec.PermissionClaims,

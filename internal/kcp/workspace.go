@@ -33,6 +33,16 @@ func (c *Client) Describe(ctx context.Context) (WorkspaceInfo, error) {
 	}, nil
 }
 
+// ReadPath reads the path of the workspace that ctx names, through a claim on logical clusters.
+func (c *Client) ReadPath(ctx context.Context) (logicalcluster.Path, error) {
+	resource := c.Metadata.Resource(corev1alpha1.SchemeGroupVersion.WithResource("logicalclusters"))
+	object, err := resource.Get(ctx, corev1alpha1.LogicalClusterName, metav1.GetOptions{})
+	if err != nil {
+		return logicalcluster.Path{}, fmt.Errorf("reading a workspace's path: %w", err)
+	}
+	return pathOf(object), nil
+}
+
 // pathOf returns the path of an object's workspace, or else its logical cluster.
 func pathOf(object metav1.Object) logicalcluster.Path {
 	return cmp.Or(logicalcluster.NewPath(object.GetAnnotations()[core.LogicalClusterPathAnnotationKey]), logicalcluster.From(object).Path())

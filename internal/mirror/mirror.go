@@ -27,6 +27,9 @@ type Key struct {
 	Name      string
 }
 
+// Workspace makes a Key a paths.InWorkspace.
+func (k Key) Workspace() logicalcluster.Name { return k.Cluster }
+
 // Config says what a Mirror copies, and whom it tells.
 type Config[T any] struct {
 	// Name is for logs.

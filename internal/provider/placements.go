@@ -3,10 +3,12 @@ package provider
 import (
 	"slices"
 
+	"github.com/kcp-dev/logicalcluster/v3"
 	"k8s.io/apimachinery/pkg/types"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	"github.com/landfall-project/landfall/internal/digest"
+	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/selection"
 )
 
@@ -22,4 +24,9 @@ func DigestOfPlacements(placements []*scheduling.Placement, target types.UID) st
 	}
 	slices.Sort(names)
 	return digest.Of(13, names...)
+}
+
+// BindsPlacements reports whether a binding makes its workspace a tenant of the provider workspace home.
+func BindsPlacements(binding *kcp.Binding, home logicalcluster.Name) bool {
+	return binding.ExportName == PlacementExport && binding.ExportCluster == home && binding.Bound
 }

@@ -61,19 +61,19 @@ func (f findings) orphaned(origin copies.Origin) Reason {
 }
 
 // note takes in what was read of one namespace. A doubt about it says nothing of the others.
-func (f *findings) note(origin copies.Origin, verdict evidence.Verdict, err error) {
+func (f *findings) note(origin copies.Origin, path logicalcluster.Path, verdict evidence.Verdict, err error) {
 	switch {
 	case err != nil:
 		verdict = evidence.Unknown
-		f.doubts = append(f.doubts, fmt.Errorf("reading the namespace %s of the workspace %s: %w", origin.Namespace, origin.Workspace, err))
+		f.doubts = append(f.doubts, fmt.Errorf("reading the namespace %s of the workspace %s: %w", origin.Namespace, path, err))
 	case verdict == evidence.Unknown:
-		f.doubts = append(f.doubts, fmt.Errorf("in the workspace %s, kcp hides its namespace %s or a Placement, or its binding has just changed", origin.Workspace, origin.Namespace))
+		f.doubts = append(f.doubts, fmt.Errorf("in the workspace %s, kcp hides its namespace %s or a Placement, or its binding has just changed", path, origin.Namespace))
 	}
 	f.verdicts[origin] = verdict
 }
 
 // gatherEvidence reads what kcp says of the namespaces that have copies on a target's cluster.
-func gatherEvidence(ctx context.Context, w *setup.Workspace, target *workload.SyncTarget, origins []copies.Origin) (findings, error) {
+func gatherEvidence(ctx context.Context, w *setup.Workspace, target *workload.SyncTarget, origins []copies.Origin, paths *pathFinder) (findings, error) {
 	export, err := w.GetExport(ctx, provider.TargetName(target.Name, target.UID))
 	if err != nil {
 		return findings{}, fmt.Errorf(`%w; "landfall join %s" creates it`, err, target.Name)
@@ -117,12 +117,16 @@ func gatherEvidence(ctx context.Context, w *setup.Workspace, target *workload.Sy
 		if !seen {
 			if f.placements[origin.Workspace] == nil && listsTarget(ctx, w, origin.Workspace, target.UID) {
 				// That shard's other workspaces would pass for ones that give no access.
-				return findings{}, fmt.Errorf("the workspace %s is placed on %s, and kcp does not list its shard yet", origin.Workspace, target.Name)
+				return findings{}, fmt.Errorf("the workspace %s is placed on %s, and kcp does not list its shard yet", paths.find(ctx, origin.Workspace), target.Name)
 			}
 			continue
 		}
 		verdict, err := workspace.Namespace(kcp.In(ctx, origin.Workspace), target.UID, origin.Namespace, f.placements[origin.Workspace] == nil)
-		f.note(origin, verdict, err)
+		var path logicalcluster.Path
+		if err != nil || verdict == evidence.Unknown {
+			path = paths.find(ctx, origin.Workspace)
+		}
+		f.note(origin, path, verdict, err)
 	}
 	return f, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kcp-dev/logicalcluster/v3"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,6 +24,8 @@ type Orphan struct {
 	Name   string
 	UID    types.UID
 	Origin copies.Origin
+	// Path is that of its workspace, or the logical cluster if kcp does not tell.
+	Path   logicalcluster.Path
 	Reason Reason
 	// Volumes counts the claims whose data would go with it.
 	Volumes int
@@ -46,6 +49,7 @@ func FindOrphans(ctx context.Context, w *setup.Workspace, cluster core.CoreV1Int
 		return Survey{}, fmt.Errorf("listing the cluster's namespaces: %w", err)
 	}
 	var seen findings
+	paths := newPathFinder(w)
 	switch target, err := FindTarget(ctx, w, name); {
 	case err != nil:
 		return Survey{}, err
@@ -57,12 +61,13 @@ func FindOrphans(ctx context.Context, w *setup.Workspace, cluster core.CoreV1Int
 	case target.Spec.Paused:
 		return Survey{}, fmt.Errorf("the SyncTarget %s is paused, and during a restore live namespaces look orphaned: unset its spec.paused first", name)
 	default:
-		if seen, err = gatherEvidence(ctx, w, target, originsOf(owner, namespaces.Items)); err != nil {
+		if seen, err = gatherEvidence(ctx, w, target, originsOf(owner, namespaces.Items), paths); err != nil {
 			return Survey{}, err
 		}
 	}
 	orphans, err := orphansAmong(ctx, cluster, owner, namespaces.Items, seen)
 	for i := 0; i < len(orphans) && err == nil; i++ {
+		orphans[i].Path = paths.find(ctx, orphans[i].Origin.Workspace)
 		orphans[i].Unreleased, err = isUnreleased(ctx, w, name, orphans[i])
 	}
 	return Survey{Orphans: orphans, Doubts: seen.doubts}, err

@@ -46,9 +46,9 @@ func TestOrphaned(t *testing.T) {
 func TestADoubtKeepsOnlyItsOwnNamespace(t *testing.T) {
 	seen := findings{target: "east", verdicts: map[copies.Origin]evidence.Verdict{}}
 	hidden, unread, deleted := copies.Origin{Workspace: "shop", Namespace: "a"}, copies.Origin{Workspace: "shop", Namespace: "b"}, copies.Origin{Workspace: "shop", Namespace: "c"}
-	seen.note(hidden, evidence.Unknown, nil)
-	seen.note(unread, evidence.Deleted, errors.New("refused"))
-	seen.note(deleted, evidence.Deleted, nil)
+	seen.note(hidden, hidden.Workspace.Path(), evidence.Unknown, nil)
+	seen.note(unread, unread.Workspace.Path(), evidence.Deleted, errors.New("refused"))
+	seen.note(deleted, deleted.Workspace.Path(), evidence.Deleted, nil)
 	got := []Reason{seen.orphaned(hidden), seen.orphaned(unread), seen.orphaned(deleted)}
 	if diff := cmp.Diff([]Reason{"", "", namespaceGone}, got); diff != "" || len(seen.doubts) != 2 {
 		t.Errorf("doubts %v, reasons (-want +got):\n%s", seen.doubts, diff)

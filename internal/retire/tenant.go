@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/setup"
 )
@@ -47,7 +48,7 @@ func boundWorkspaces(ctx context.Context, w *setup.Workspace) (sets.Set[logicalc
 			return nil, fmt.Errorf("listing tenants' bindings: %w", err)
 		}
 		for i := range bindings {
-			if bindsPlacements(&bindings[i], w.Cluster) {
+			if provider.BindsPlacements(kcp.BindingFrom(&bindings[i]), w.Cluster) {
 				bound.Insert(logicalcluster.From(&bindings[i]))
 			}
 		}

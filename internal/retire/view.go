@@ -74,16 +74,11 @@ func listPlacements(ctx context.Context, shard *kcp.Client, home logicalcluster.
 		return nil, err
 	}
 	for i := range bindings {
-		if bindsPlacements(&bindings[i], home) {
+		if provider.BindsPlacements(kcp.BindingFrom(&bindings[i]), home) {
 			return nil, notServed
 		}
 	}
 	return nil, nil
-}
-
-func bindsPlacements(object *unstructured.Unstructured, home logicalcluster.Name) bool {
-	binding := kcp.BindingFrom(object)
-	return binding.ExportName == provider.PlacementExport && binding.ExportCluster == home && binding.Bound
 }
 
 // tenantPlacement is a Placement, and the shard on which its workspace is.

@@ -83,7 +83,7 @@ func (p *prune) run(ctx context.Context, args []string) error {
 			}
 		}
 		if _, err := fmt.Fprintf(p.out, "%s (namespace %s of workspace %s): %s; %s\n",
-			orphan.Name, orphan.Origin.Namespace, orphan.Origin.Workspace, orphan.Reason, outcome); err != nil {
+			orphan.Name, orphan.Origin.Namespace, orphan.Path, orphan.Reason, outcome); err != nil {
 			return fmt.Errorf("printing the result: %w", err)
 		}
 	}

@@ -103,7 +103,7 @@ func (b *binder) create(ctx context.Context, e export, existing []*kcp.Binding) 
 		err = b.client.Bind(ctx, e.path, e.name, e.claims)
 	case e.name == provider.LocationsExport:
 		// Every workspace with Locations has an export of this name.
-		err = b.client.BindAs(ctx, e.name+"-"+digest.Of(8, e.path.String()), e.path, e.name, nil, "")
+		err = b.client.BindAs(ctx, e.name+"-"+digest.Of(8, e.path.String()), e.path, e.name, nil, kcp.Notes{})
 	default:
 		return fmt.Errorf("the APIBinding %s exists, and does not bind %s", e.name, e.path.Join(e.name))
 	}
