@@ -23,7 +23,7 @@ const defaultTimeout = 5 * time.Minute
 
 // Commands returns the operator's commands.
 func Commands() []*cobra.Command {
-	return []*cobra.Command{newInstall(), newGrant(), newRevoke(), newJoin(), newLeave(), newPrune()}
+	return []*cobra.Command{newInstall(), newGrant(), newRevoke(), newJoin(), newStatus(), newLeave(), newPrune()}
 }
 
 // connection holds the flags that every command has, and where it prints.

@@ -1,0 +1,34 @@
+package overview
+
+import (
+	"slices"
+	"strings"
+)
+
+// Filter chooses problems. Each list that is not empty must have a match.
+type Filter struct {
+	// IDs are those of Groups.
+	IDs     []string
+	Targets []string
+	// Workspaces are logical clusters or paths. A path also matches the workspaces below it.
+	Workspaces []string
+	// Reasons and Actors match in any case.
+	Reasons, Actors []string
+}
+
+func (f Filter) matchesCause(cause Cause) bool {
+	return matches(f.IDs, func(id string) bool { return id == cause.id() }) &&
+		matches(f.Targets, func(target string) bool { return target == cause.Target }) &&
+		matches(f.Reasons, func(reason string) bool { return strings.EqualFold(reason, cause.Reason) }) &&
+		matches(f.Actors, func(actor string) bool { return strings.EqualFold(actor, string(cause.Actor)) })
+}
+
+func (f Filter) matchesWorkspace(problem Problem) bool {
+	return matches(f.Workspaces, func(workspace string) bool {
+		return workspace == problem.Cluster.String() || strings.HasPrefix(problem.Workspace+":", workspace+":")
+	})
+}
+
+func matches(choices []string, match func(string) bool) bool {
+	return len(choices) == 0 || slices.ContainsFunc(choices, match)
+}
