@@ -44,6 +44,8 @@ type Options struct {
 	Clusters []string
 	// Cluster applies to each of them.
 	Cluster ClusterOptions
+	// Resources replaces the kinds that each of them syncs. Every kind makes a workspace cost more.
+	Resources []string
 	// HubFlags and SyncerFlags are added to those that the sandbox sets.
 	HubFlags, SyncerFlags []string
 	// TenantTimeout bounds the wait for the tenant's Placement. By default it suits a loaded machine.
@@ -139,7 +141,7 @@ func (s *Sandbox) startSyncers(ctx context.Context) (err error) {
 	for _, name := range s.options.Clusters {
 		s.say("Joining " + name)
 		labels := map[string]string{RegionLabel: name}
-		if s.Targets[name], err = s.Provider.Join(ctx, name, s.Clusters[name], JoinOptions{Labels: labels}); err != nil {
+		if s.Targets[name], err = s.Provider.Join(ctx, name, s.Clusters[name], JoinOptions{Labels: labels, Resources: s.options.Resources}); err != nil {
 			return err
 		}
 		if err := s.Provider.CreateLocation(ctx, name, labels); err != nil {

@@ -17,6 +17,7 @@ func TestMain(m *testing.M) {
 		Sharded:     true,
 		Clusters:    []string{sandbox.East},
 		Cluster:     sandbox.ClusterOptions{Depth: sandbox.APIOnly},
+		Resources:   []string{"configmaps", "services", "deployments.apps"},
 		HubFlags:    []string{"--grace-period=" + grace.String()},
 		SyncerFlags: []string{"--heartbeat-interval=1s"},
 	})

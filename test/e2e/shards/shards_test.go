@@ -57,10 +57,14 @@ func TestASecondShardComesFailsReturnsAndGoes(t *testing.T) {
 	near.AwaitPlacement(h.Ready, h.Counts(3, 0, 0))
 	near.AwaitRest()
 
+	teams := plantFailures(t)
+	followThePage(t, teams)
+	operator.AwaitTarget(east, placements(2+2*teamsPerShard), orphans(0))
+
 	t.Log("The shard goes down. Only its own tenant is affected, and nothing takes that for a deletion.")
 	history := near.Watch("default")
 	shard.Kill()
-	operator.AwaitTarget(east, orphans(1), unreachable(kcp.ShardOf(shard.URL)))
+	operator.AwaitTarget(east, orphans(1+teamsPerShard), unreachable(kcp.ShardOf(shard.URL)))
 	h.Consistently(t, "the copies outlast the hub's grace period", grace, func(ctx context.Context) error {
 		_, err := cluster.Find(ctx, far.Copy(east, web))
 		return err
@@ -72,6 +76,8 @@ func TestASecondShardComesFailsReturnsAndGoes(t *testing.T) {
 	if out, err := prune(); err == nil || h.Says(err.Error(), "nothing was deleted", shard.URL) != nil {
 		t.Fatalf("prune should refuse, and name the shard: %v\n%s", err, out)
 	}
+
+	statusNamesTheShard(t, shard, teams)
 
 	t.Log("A hub and a syncer that have never seen the shard up do the same.")
 	for _, daemon := range []*sandbox.Daemon{hub, syncer} {
@@ -89,7 +95,7 @@ spec: {locationSelectors: [{}]}`)
 	near.AwaitNamedPlacement("later", h.Ready, h.Roles("east=Active"))
 	near.Delete(h.Placement("later"))
 	near.AwaitGone(h.Placement("later"))
-	operator.AwaitTarget(east, orphans(1))
+	operator.AwaitTarget(east, orphans(1+teamsPerShard))
 	requireNoDeletes(t, cluster)
 
 	t.Log("The shard returns, and its tenant syncs again, a copy that was lost meanwhile included.")
@@ -102,7 +108,7 @@ spec: {locationSelectors: [{}]}`)
 	})
 	edit(far, "back")
 	cluster.Await(far.Copy(east, web))
-	operator.AwaitTarget(east, placements(2), orphans(0), unreachable())
+	operator.AwaitTarget(east, placements(2+2*teamsPerShard), orphans(0), unreachable())
 
 	t.Log("The shard is removed for good. Its caches stop, and its copies wait for the operator.")
 	shard.Kill()
@@ -110,11 +116,13 @@ spec: {locationSelectors: [{}]}`)
 	calls.awaitEach(t, "landfall-hub", "landfall-syncer")
 	removeShard(t, shard)
 	calls.awaitSilence(t)
-	operator.AwaitTarget(east, placements(1), orphans(1))
+	operator.AwaitTarget(east, placements(1+teamsPerShard), orphans(1+teamsPerShard))
 	edit(near, "removed")
+	plantOrphan(t, teams.unplaced)
 	out, err := prune("--dry-run")
 	h.Check(t, err)
 	h.Check(t, h.Says(out, far.ClusterNamespace(east, "default"), "would be deleted"))
+	h.Check(t, h.Says(out, "of workspace "+far.Workspace.LogicalCluster+")", "of workspace "+teams.unplaced.Path+")"))
 	if h.Says(out, near.ClusterNamespace(east, "default")) == nil {
 		t.Errorf("prune would delete the other tenant's namespace:\n%s", out)
 	}
