@@ -29,9 +29,10 @@ $(SANDBOX):
 	@go build -o $@ ./internal/sandbox/cmd/sandbox
 
 # The sandbox imports the APIs, which do not compile until this has run.
-generate: ## Generate deep-copy code and schemas from apis/
+generate: ## Generate deep-copy code and schemas from apis/, and the charts and config/hub from internal/manifests
 	tool=$$(go -C tools/generate tool -n controller-gen) && \
 		"$$tool" object crd paths=./apis/... paths=./internal/apis/... output:crd:dir=config/crds
+	go run ./internal/manifests/cmd/generate
 
 lint: $(SANDBOX) ## Run the linters
 	tool=$$($(SANDBOX) tool golangci-lint) && "$$tool" run $(ARGS)

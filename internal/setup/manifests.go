@@ -1,71 +1,29 @@
 package setup
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/intstr"
-	apps "k8s.io/client-go/applyconfigurations/apps/v1"
-	core "k8s.io/client-go/applyconfigurations/core/v1"
-	meta "k8s.io/client-go/applyconfigurations/meta/v1"
-	rbac "k8s.io/client-go/applyconfigurations/rbac/v1"
-	"sigs.k8s.io/yaml"
 
+	"github.com/landfall-project/landfall/internal/manifests"
 	"github.com/landfall-project/landfall/internal/provider"
 )
 
-const (
-	syncerName     = "syncer"
-	credentialName = "kcp-kubeconfig"
-	credentialDir  = "/etc/landfall"
-	credentialKey  = "kubeconfig"
-	syncerPort     = 8080
-)
-
 // SyncerNamespace is the name, on the cluster, of a syncer's namespace, ClusterRole and ClusterRoleBinding.
-func SyncerNamespace(target string) string { return "landfall-" + target }
+func SyncerNamespace(target string) string { return manifests.SyncerNamespace(target) }
 
 // Manifests returns the YAML that runs the syncer on its cluster. It holds a credential.
 func (s *Syncer) Manifests(image string) ([]byte, error) {
-	var out []byte
-	for _, object := range s.objects(image) {
-		document, err := yaml.Marshal(object)
-		if err != nil {
-			return nil, fmt.Errorf("encoding the syncer's manifests: %w", err)
-		}
-		out = fmt.Appendf(out, "---\n%s", document)
-	}
-	return out, nil
+	return manifests.Encode(manifests.NewSyncer(s.values(), image, s.Kubeconfig).Objects()...)
 }
 
-func (s *Syncer) objects(image string) []any {
-	namespace := SyncerNamespace(s.Target)
-	labels := map[string]string{
-		"app.kubernetes.io/name":      "landfall",
-		"app.kubernetes.io/component": syncerName,
-		"app.kubernetes.io/instance":  s.Target,
-	}
-	role := rbac.ClusterRole(namespace).WithLabels(labels)
-	for _, rule := range s.clusterRules() {
-		role.WithRules(rbac.PolicyRule().WithAPIGroups(rule.APIGroups...).WithResources(rule.Resources...).WithVerbs(rule.Verbs...))
-	}
-	return []any{
-		core.Namespace(namespace).WithLabels(map[string]string{podSecurityLabel: "restricted"}).WithSpec(core.NamespaceSpec()),
-		core.ServiceAccount(syncerName, namespace).WithLabels(labels),
-		role,
-		rbac.ClusterRoleBinding(namespace).WithLabels(labels).
-			WithRoleRef(rbac.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("ClusterRole").WithName(namespace)).
-			WithSubjects(rbac.Subject().WithKind(rbacv1.ServiceAccountKind).WithNamespace(namespace).WithName(syncerName)),
-		core.Secret(credentialName, namespace).WithLabels(labels).WithData(map[string][]byte{credentialKey: s.Kubeconfig}),
-		apps.Deployment(syncerName, namespace).WithLabels(labels).WithSpec(apps.DeploymentSpec().
-			WithSelector(meta.LabelSelector().WithMatchLabels(labels)).
-			WithStrategy(apps.DeploymentStrategy()).
-			WithTemplate(core.PodTemplateSpec().WithLabels(labels).WithSpec(s.pod(image)))),
-	}
+// ChartValues returns the YAML with which the syncer's chart gives the same objects. It holds no credential.
+func (s *Syncer) ChartValues() ([]byte, error) { return manifests.Encode(s.values()) }
+
+func (s *Syncer) values() manifests.SyncerValues {
+	return manifests.SyncerValues{Target: s.Target, Rules: s.clusterRules()}
 }
 
 // clusterRules are the syncer's rights on its cluster.
@@ -104,35 +62,3 @@ func (s *Syncer) clusterRules() []rbacv1.PolicyRule {
 
 // workloadGroups have the kinds that make pods.
 var workloadGroups = []string{"apps", "batch"}
-
-func (s *Syncer) pod(image string) *core.PodSpecApplyConfiguration {
-	probe := func(path string) *core.ProbeApplyConfiguration {
-		return core.Probe().WithHTTPGet(core.HTTPGetAction().WithPath(path).WithPort(intstr.FromString("http")))
-	}
-	container := core.Container().
-		WithName(syncerName).
-		WithImage(image).
-		WithCommand("landfall").
-		WithArgs("syncer", "--target", s.Target, "--kubeconfig", credentialDir+"/"+credentialKey,
-			"--leader-elect", "--listen-address", fmt.Sprintf(":%d", syncerPort)).
-		WithPorts(core.ContainerPort().WithName("http").WithContainerPort(syncerPort)).
-		WithLivenessProbe(probe("/healthz")).
-		WithReadinessProbe(probe("/readyz")).
-		WithResources(core.ResourceRequirements().WithRequests(corev1.ResourceList{
-			corev1.ResourceCPU:    resource.MustParse("100m"),
-			corev1.ResourceMemory: resource.MustParse("128Mi"),
-		})).
-		WithSecurityContext(core.SecurityContext().
-			WithAllowPrivilegeEscalation(false).
-			WithReadOnlyRootFilesystem(true).
-			WithCapabilities(core.Capabilities().WithDrop("ALL"))).
-		// With a subPath the file would not follow a rotated Secret.
-		WithVolumeMounts(core.VolumeMount().WithName(credentialName).WithMountPath(credentialDir).WithReadOnly(true))
-	return core.PodSpec().
-		WithServiceAccountName(syncerName).
-		WithSecurityContext(core.PodSecurityContext().
-			WithRunAsNonRoot(true).
-			WithSeccompProfile(core.SeccompProfile().WithType(corev1.SeccompProfileTypeRuntimeDefault))).
-		WithContainers(container).
-		WithVolumes(core.Volume().WithName(credentialName).WithSecret(core.SecretVolumeSource().WithSecretName(credentialName)))
-}

@@ -2,14 +2,19 @@ package operator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/landfall-project/landfall/internal/manifests"
 	"github.com/landfall-project/landfall/internal/setup"
 	"github.com/landfall-project/landfall/internal/version"
 )
+
+// What join can print.
+const outputManifests, outputValues = "manifests", "values"
 
 type join struct {
 	connection
@@ -22,6 +27,9 @@ type join struct {
 	image             string
 	server            string
 	replaceCluster    bool
+	output            string
+	// given reports whether a flag was.
+	given func(flag string) bool
 }
 
 func newJoin() *cobra.Command {
@@ -32,6 +40,9 @@ func newJoin() *cobra.Command {
 		Long: `Register a cluster as the SyncTarget NAME, import the schemas of the kinds that
 it syncs, and print the manifests that run its syncer. They hold a credential.
 The cluster is only read.
+
+With --output values it prints values for the Helm chart landfall-syncer instead.
+They hold no credential: the chart takes the file that --syncer-kubeconfig writes.
 
 Run it again, and apply the output, to change kinds or labels or after upgrading
 the cluster. To rotate the syncer's credential, first delete the token Secret in
@@ -47,6 +58,11 @@ A new target enforces the baseline PodSecurity level, and syncs:
 		Example: `  # Join a cluster and start its syncer
   landfall join east --cluster-kubeconfig east.kubeconfig --labels region=east |
     kubectl --kubeconfig east.kubeconfig apply -f -
+
+  # The same with Helm
+  landfall join east --cluster-kubeconfig east.kubeconfig --output values --syncer-kubeconfig syncer.kubeconfig > east.yaml
+  helm upgrade --install syncer CHART --kubeconfig east.kubeconfig --namespace landfall-east --create-namespace \
+    --values east.yaml --set-file kubeconfig=syncer.kubeconfig
 
   # Also sync DaemonSets, and stop syncing Ingresses
   landfall join east --cluster-kubeconfig east.kubeconfig --resources +daemonsets,-ingresses |
@@ -65,9 +81,11 @@ A new target enforces the baseline PodSecurity level, and syncs:
 	flags.StringSliceVar(&j.namespaceLabels, "namespace-labels", nil, "`key=value` to set on tenants' namespaces on the cluster, or key- to remove")
 	flags.StringVar(&j.namespaceNaming, "namespace-naming", "", "`Hashed` or Original: what tenants' new namespaces are called on the cluster (default: unchanged, and Hashed for a new target)")
 	// A tag cannot hold the "+" of a version with build metadata.
-	flags.StringVar(&j.image, "image", "landfall:"+strings.ReplaceAll(version.String(), "+", "-"), "the syncer's container `image`")
+	flags.StringVar(&j.image, "image", manifests.ImageName+":"+strings.ReplaceAll(version.String(), "+", "-"), "the syncer's container `image`")
 	flags.StringVar(&j.server, "server", "", "`URL` of kcp as the cluster sees it, without a proxy (default: as in --kubeconfig, with its proxy-url)")
 	flags.BoolVar(&j.replaceCluster, "replace-cluster", false, "give the target this cluster in place of the one that it has")
+	flags.StringVarP(&j.output, "output", "o", outputManifests, "what to print: `manifests`, or values for the Helm chart")
+	j.given = flags.Changed
 	j.attach(command, defaultTimeout, j.run)
 	return command
 }
@@ -91,14 +109,34 @@ func (j *join) run(ctx context.Context, args []string) error {
 			return err
 		}
 	}
-	manifests, err := syncer.Manifests(j.image)
+	printed, next, err := j.render(syncer)
 	if err != nil {
 		return err
 	}
-	if _, err := j.out.Write(manifests); err != nil {
-		return fmt.Errorf("printing the manifests: %w", err)
+	if _, err := j.out.Write(printed); err != nil {
+		return fmt.Errorf("printing the %s: %w", j.output, err)
 	}
-	j.progress("The SyncTarget %s has joined %s. Apply the manifests to its cluster.", name, workspace.Path)
+	j.progress("The SyncTarget %s has joined %s. %s", name, workspace.Path, next)
+	return nil
+}
+
+// render returns the output, and what the operator does with it.
+func (j *join) render(syncer *setup.Syncer) (printed []byte, next string, err error) {
+	if j.output == outputValues {
+		printed, err = syncer.ChartValues()
+		return printed, "Give the values to the chart landfall-syncer on its cluster, with the file that --syncer-kubeconfig writes.", err
+	}
+	printed, err = syncer.Manifests(j.image)
+	return printed, "Apply the manifests to its cluster.", err
+}
+
+func (j *join) checkOutput() error {
+	switch {
+	case j.output != outputManifests && j.output != outputValues:
+		return fmt.Errorf("--output: %q is neither %s nor %s", j.output, outputManifests, outputValues)
+	case j.output == outputValues && j.given("image"):
+		return errors.New("--image does not go with --output values: set the chart's image.repository and image.tag")
+	}
 	return nil
 }
 
@@ -108,6 +146,9 @@ func (j *join) options(name string) (options setup.JoinOptions, err error) {
 		return options, err
 	}
 	if err := checkServer(j.server); err != nil {
+		return options, err
+	}
+	if err := j.checkOutput(); err != nil {
 		return options, err
 	}
 	if err := checkImage(j.image); err != nil {
