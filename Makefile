@@ -3,12 +3,20 @@ export CGO_ENABLED := 0
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST      ?= dist
+# Where a release's image and charts go, such as registry.example.com/team.
+REGISTRY  ?=
 
 LDFLAGS  := -X github.com/landfall-project/landfall/internal/version.version=$(VERSION)
 COMMANDS := ./cmd/landfall ./cmd/kubectl-placement
 SANDBOX  := bin/sandbox
+IMAGE    := $(if $(REGISTRY),$(REGISTRY)/)landfall
+# A tag cannot hold the "+" of a version with build metadata.
+TAG      := $(subst +,-,$(VERSION))
+CHARTS   := $(notdir $(wildcard charts/*))
+# Helm takes a semantic version with no "v".
+CHART_VERSION := $(VERSION:v%=%)
 # Pinned programs that tests run, such as helm. They are built before the tests' clock starts.
-TEST_TOOLS := helm promtool apidiff
+TEST_TOOLS := helm promtool apidiff registry
 
 # The packages whose tests start servers, or build or run other programs. The other packages' are the unit tests.
 NOT_UNIT := ./test/... ./internal/sandbox/... ./config/alerts
@@ -16,7 +24,7 @@ NOT_UNIT := ./test/... ./internal/sandbox/... ./config/alerts
 # These targets have just built the commands, so the sandbox need not.
 test test-rest up demo soak bench: export LANDFALL_BIN := $(CURDIR)/bin
 
-.PHONY: help build generate lint apidiff servers test test-unit test-rest up down demo soak bench dist $(SANDBOX)
+.PHONY: help build generate lint apidiff servers test test-unit test-rest up down demo soak bench dist image charts publish $(SANDBOX)
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -79,3 +87,23 @@ dist: ## Build release archives for PLATFORMS, with checksums, in DIST
 		rm -r "$$stage"; \
 	done
 	cd "$(DIST)" && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) landfall_*.tar.gz > checksums.txt
+
+image: dist ## Build the image from the Linux archives, as an OCI layout in DIST/image
+	go -C tools/image run . build "$$(cd "$(DIST)" && pwd)/image" "$(VERSION)" \
+		$(foreach platform,$(filter linux/%,$(PLATFORMS)),$(platform)="$$(cd "$(DIST)" && pwd)/landfall_$(VERSION)_$(subst /,_,$(platform)).tar.gz")
+
+charts: $(SANDBOX) ## Package the Helm charts in DIST, naming the image in REGISTRY; VERSION must be like v1.2.3
+	set -e; helm=$$($(SANDBOX) tool helm); stage=$$(mktemp -d); trap 'rm -r "$$stage"' EXIT; \
+	for chart in $(CHARTS); do \
+		cp -R charts/$$chart "$$stage"; \
+		sed 's|^  repository: .*|  repository: "$(IMAGE)"|' charts/$$chart/values.yaml > "$$stage"/$$chart/values.yaml; \
+		"$$helm" package "$$stage"/$$chart --version "$(CHART_VERSION)" --app-version "$(TAG)" --destination "$(DIST)"; \
+	done
+
+# The image goes first, so that no chart names one that is missing.
+publish: $(if $(REGISTRY),charts image) ## Build a release in DIST, and push its image and charts to REGISTRY
+	$(if $(REGISTRY),,$(error Set REGISTRY, such as REGISTRY=registry.example.com/team))
+	go -C tools/image run . push "$$(cd "$(DIST)" && pwd)/image" "$(IMAGE):$(TAG)"
+	set -e; helm=$$($(SANDBOX) tool helm); for chart in $(CHARTS); do \
+		"$$helm" push "$(DIST)/$$chart-$(CHART_VERSION).tgz" "oci://$(REGISTRY)/charts"; \
+	done

@@ -21,6 +21,7 @@ const (
 	ControllerGen     = "controller-gen"
 	GolangCILint      = "golangci-lint"
 	APIDiff           = "apidiff"
+	Registry          = "registry"
 )
 
 // tool says how to build one program.
@@ -45,6 +46,7 @@ var catalog = map[string]tool{
 	ControllerGen:     {module: "generate", pkg: "sigs.k8s.io/controller-tools/cmd/controller-gen"},
 	GolangCILint:      {module: "lint", pkg: "github.com/golangci/golangci-lint/v2/cmd/golangci-lint"},
 	APIDiff:           {module: "apidiff", pkg: "golang.org/x/exp/cmd/apidiff"},
+	Registry:          {module: "image", pkg: "github.com/google/go-containerregistry/cmd/registry"},
 }
 
 // Names returns every name that Path accepts.
