@@ -1,9 +1,10 @@
-// Package install_test follows the operator's page on bare servers, with binaries from outside the checkout.
+// Package install_test follows the operator's page on bare servers, with a release from outside the checkout.
 package install_test
 
 import (
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -24,37 +25,56 @@ const providerPath, shopPath = "root:landfall", "root:shop"
 func TestTheOperatorsPage(t *testing.T) {
 	log.SetLogger(logr.Discard())
 	current, newer := newSite(t), newSite(t)
+	registry, version := startRegistry(t, current.group), newVersion()
+	current.kubelet = newKubelet(current.group, registry)
 	installed := t.Run("Install", func(t *testing.T) {
-		t.Run("FromAnArchive", func(t *testing.T) {
+		t.Run("FromAnArchiveWithTheCharts", func(t *testing.T) {
 			t.Parallel()
-			version := newVersion()
-			makeArchive(t, current.dir, version)
-			current.follow(t, fromArchive, version)
+			publish(t, current.dir, version, registry)
+			current.follow(t, []string{withGo, asProcesses}, version, registry.env...)
 		})
-		t.Run("WithGo", func(t *testing.T) {
+		t.Run("WithGoAsProcesses", func(t *testing.T) {
 			t.Parallel()
 			defer newer.stop()
 			version := newVersion()
-			newer.follow(t, withGo, version, publishNewerRelease(t, version)...)
+			newer.follow(t, []string{fromArchive, hubChart, syncerChart}, version, publishNewerRelease(t, version)...)
 		})
 	})
 	if !installed {
 		return
 	}
+	t.Run("TheImageRunsByItself", func(t *testing.T) { current.checkImage(t, version) })
 	t.Run("RunningItAgainWritesNothing", current.rerun)
 	t.Run("AProxyIsUsedAndPassedOn", current.behindProxy)
 	t.Run("AnOIDCLoginWorks", current.withOIDC)
-	t.Run("ItsPodsAreAdmittedAsRestricted", current.deploy)
+	t.Run("TheChartsGiveWhatTheManifestsDo", current.compareCharts)
+	t.Run("TheClusterAcceptsEveryValue", current.validateValues)
+	t.Run("ItsPodsAreAdmittedAsRestricted", current.restrict)
+	t.Run("ValuesReachTheHub", current.setValues)
 	t.Run("AGrantedTenantUsesTheSamples", current.useSamples)
 	t.Run("TheHubsCredentialRotates", current.rotate)
+	t.Run("ANewKindGetsItsRights", current.changeKinds)
+	t.Run("TheTargetIsTunedAndPaused", current.tuneTarget)
+	t.Run("WithoutHelmAndBack", func(t *testing.T) { current.withoutHelm(t, version) })
+	t.Run("TheAdmissionServiceAnswers", current.turnOnAdmission)
+	t.Run("LocationsAreReserved", current.reserveLocations)
 	t.Run("ANewerReleaseUpgradesInPlace", func(t *testing.T) { current.upgrade(t, newer.path("bin/landfall")) })
+	t.Run("ATenantIsGrantedAndRevoked", current.grantAndRevoke)
+	t.Run("TheClusterIsPrunedAndReplaced", current.pruneAndReplace)
+	t.Run("NoCommandWasLeftOut", func(t *testing.T) {
+		for _, command := range commandsOf(page(t)) {
+			if !slices.Contains(current.typed, command) && !slices.Contains(newer.typed, command) {
+				t.Errorf("no test has run: %s", command)
+			}
+		}
+	})
 }
 
-// follow runs the page's commands one by one.
-func (s *site) follow(t *testing.T, way, version string, env ...string) {
+// follow runs the commands of the section Install one by one.
+func (s *site) follow(t *testing.T, skipped []string, version string, env ...string) {
 	t.Helper()
 	s.start(t, append(env, "VERSION="+version)...)
-	for _, command := range installCommands(t, way) {
+	for _, command := range installCommands(t, skipped) {
 		s.run(t, command)
 	}
 	for _, program := range []string{"landfall", "kubectl placement"} {
@@ -63,11 +83,12 @@ func (s *site) follow(t *testing.T, way, version string, env ...string) {
 		}
 	}
 
-	// The page's last command has waited for the copy, so this does not.
+	// The tenant's last command has waited for the copy, so this does not.
 	if copied := s.copyOfWeb(t); copied.Status.AvailableReplicas != 1 {
 		t.Errorf("the copy is not available: %+v", copied.Status)
 	}
-	s.shop(t).AwaitPlacement(harness.Ready, harness.Healthy, harness.Counts(2, 0, 0))
+	s.shopObjects = 2
+	s.shop(t).AwaitPlacement(harness.Ready, harness.Healthy, harness.Counts(s.shopObjects, 0, 0))
 }
 
 func (s *site) shop(t *testing.T) *harness.Tenant {
@@ -108,14 +129,11 @@ func (s *site) useSamples(t *testing.T) {
 	cluster.Await(harness.Named("networking.k8s.io/v1", "NetworkPolicy", "landfall-same-namespace").In(namespace))
 }
 
-// rotate leaves it to the upgrade to show that the hub goes on with the new credential.
 func (s *site) rotate(t *testing.T) {
 	old, err := clientcmd.BuildConfigFromFlags("", s.path("hub.kubeconfig"))
 	harness.Check(t, err)
-	s.run(t, `export KUBECONFIG="$PWD/operator.kubeconfig"`)
-	for _, command := range commandsOf(section(t, "Rotate credentials")) {
-		s.run(t, command)
-	}
+	s.followSection(t, "Rotate credentials")
+	s.run(t, helmCommand(t, hubChart)+ownValues)
 	s.run(t, "kubectl --kubeconfig hub.kubeconfig get synctarget east")
 	harness.Eventually(t, "the old token to be refused", func(ctx context.Context) error {
 		if _, err := kcp.Connect(ctx, old); !apierrors.IsUnauthorized(err) {
@@ -123,4 +141,5 @@ func (s *site) rotate(t *testing.T) {
 		}
 		return nil
 	})
+	s.stillSyncs(t)
 }

@@ -37,10 +37,12 @@ func execute(t *testing.T, dir string, env []string, program string, args ...str
 	return strings.TrimSpace(string(out))
 }
 
-// makeArchive puts this machine's release archive of the checkout, and its checksum, in dir.
-func makeArchive(t *testing.T, dir, version string) {
+// publish releases the checkout for this machine as the workflow does: the archive and its checksum
+// to dir, and the image and the charts to a registry.
+func publish(t *testing.T, dir, version string, to *registry) {
 	t.Helper()
-	execute(t, inCheckout(t, "."), nil, "make", "dist", "DIST="+dir, "VERSION="+version, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
+	execute(t, inCheckout(t, "."), slices.Concat(to.env, []string{"VERSION=" + version}, to.login(t)),
+		"make", "publish", "DIST="+dir, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
 }
 
 // publishNewerRelease tags a copy of the checkout, with wider schemas, in a local

@@ -27,7 +27,7 @@ func (s *site) rerun(t *testing.T) {
 		}
 		return false
 	})
-	const install, join = "landfall install --workspace root:landfall", "landfall join east --cluster-kubeconfig east.kubeconfig --labels region=east"
+	const install, join = "landfall install --workspace root:landfall", "landfall join east --cluster-kubeconfig east.kubeconfig --labels region=east --output values"
 	for _, command := range []string{install, join} {
 		if s.run(t, command+" --kubeconfig watched.kubeconfig >/dev/null"); reads.Swap(0) == 0 {
 			t.Errorf("%s went around the proxy", command)
@@ -35,7 +35,7 @@ func (s *site) rerun(t *testing.T) {
 	}
 	// The credentials are the same too.
 	s.run(t, install+" --kubeconfig kcp.kubeconfig --hub-kubeconfig again.kubeconfig && cmp hub.kubeconfig again.kubeconfig")
-	s.run(t, join+" --kubeconfig operator.kubeconfig | cmp syncer.yaml -")
+	s.run(t, join+" --kubeconfig operator.kubeconfig --syncer-kubeconfig again.kubeconfig | cmp east.yaml - && cmp syncer.kubeconfig again.kubeconfig")
 }
 
 func (s *site) upgrade(t *testing.T, newer string) {
@@ -66,8 +66,7 @@ func (s *site) upgrade(t *testing.T, newer string) {
 	}
 
 	// The hub and the syncer that the page started are still at work.
-	shop.Apply(`{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "later"}}`)
-	shop.AwaitPlacement(harness.Ready, harness.Counts(3, 0, 0))
+	s.stillSyncs(t)
 	if now := s.copyOfWeb(t); now.UID != copied.UID || now.Generation != copied.Generation {
 		t.Errorf("the copy has changed: it was %s at generation %d, and is %s at %d", copied.UID, copied.Generation, now.UID, now.Generation)
 	}

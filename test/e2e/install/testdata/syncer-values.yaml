@@ -1,0 +1,2 @@
+target: "123"
+rules: [{apiGroups: [""], resources: [configmaps], verbs: [get]}]
