@@ -24,17 +24,21 @@ NOT_UNIT := ./test/... ./internal/sandbox/... ./config/alerts
 # These targets have just built the commands, so the sandbox need not.
 test test-rest up demo soak bench: export LANDFALL_BIN := $(CURDIR)/bin
 
+# The demo compiles as the servers' builds do, and so shares packages with them.
+demo: COMPILE := '-gcflags=all=-dwarf=false -c=1'
+demo: export GOGC ?= 400
+
 .PHONY: help build generate lint apidiff servers test test-unit test-rest up down demo soak bench dist image charts publish $(SANDBOX)
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/landfall and bin/kubectl-placement
-	go build -ldflags "$(LDFLAGS)" -o bin/ $(COMMANDS)
+	go build $(COMPILE) -ldflags "$(LDFLAGS)" -o bin/ $(COMMANDS)
 
 # Built and not run with go run, which would not pass SIGTERM on.
 $(SANDBOX):
-	@go build -o $@ ./internal/sandbox/cmd/sandbox
+	@go build $(COMPILE) -o $@ ./internal/sandbox/cmd/sandbox
 
 # The sandbox imports the APIs, which do not compile until this has run.
 generate: ## Generate deep-copy code and schemas from apis/, and the charts and config/hub from internal/manifests

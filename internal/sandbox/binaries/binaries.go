@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,6 +33,9 @@ func Path(ctx context.Context, name string) (string, error) {
 	}
 	if path, err := supplied(name); path != "" || err != nil {
 		return path, err
+	}
+	if path := installed(ctx, name); path != "" {
+		return path, nil
 	}
 	store, err := userCache()
 	if err != nil {
@@ -96,6 +100,19 @@ func supplied(name string) (string, error) {
 		return "", nil
 	}
 	return path, err
+}
+
+// installed returns the path of a program on the PATH that can stand in for the pinned one, or "".
+func installed(ctx context.Context, name string) string {
+	check := catalog[name].installed
+	path, err := exec.LookPath(name)
+	if check == nil || err != nil {
+		return ""
+	}
+	if version, err := exec.CommandContext(ctx, path, check.args...).CombinedOutput(); err != nil || !check.want.Match(version) {
+		return ""
+	}
+	return path
 }
 
 func executable(variable, path string) (string, error) {

@@ -2,10 +2,13 @@ package binaries
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 func write(t *testing.T, path, content string, mode os.FileMode) {
@@ -78,6 +81,54 @@ func TestCatalogMatchesTheModules(t *testing.T) {
 		}
 		if pinned.stamp != nil && strings.Contains(strings.Join(pinned.stamp(string(goMod)), " "), "v0.0.0") {
 			t.Errorf("tools/%s gives no version for %s", pinned.module, name)
+		}
+	}
+}
+
+func TestInstalled(t *testing.T) {
+	for name, test := range map[string]struct {
+		program, script string
+		want            bool
+	}{
+		"Helm 4":           {Helm, "echo v4.0.1+gabcdef", true},
+		"Helm 3":           {Helm, "echo v3.19.4+gabcdef", false},
+		"one that fails":   {Helm, "echo v4.0.1; exit 1", false},
+		"promtool":         {Promtool, "echo 'promtool, version 3.5.0 (branch: HEAD)' >&2", true},
+		"a pinned program": {GolangCILint, "echo v4.0.1", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			write(t, filepath.Join(dir, test.program), "#!/bin/sh\n"+test.script, 0o700)
+			t.Setenv("PATH", dir)
+			if got := installed(t.Context(), test.program); (got == filepath.Join(dir, test.program)) != test.want {
+				t.Errorf("got %q, want it used: %v", got, test.want)
+			}
+		})
+	}
+}
+
+// A first run would otherwise compile client-go once more for each that differs.
+func TestTheDemosBuildsShareClientGo(t *testing.T) {
+	root, err := Root()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if makefile, err := os.ReadFile(filepath.Join(root, "Makefile")); err != nil || !strings.Contains(string(makefile), quickCompile) {
+		t.Errorf("the Makefile does not compile with %s: %v", quickCompile, err)
+	}
+	foldersIn := func(module string) []string {
+		list := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", "{{.Dir}}", "k8s.io/client-go/kubernetes")
+		list.Dir = filepath.Join(root, module)
+		folders, err := list.Output()
+		if err != nil {
+			t.Fatalf("%s: %v", module, err)
+		}
+		return slices.Sorted(strings.Lines(string(folders)))
+	}
+	own := foldersIn(".")
+	for _, name := range []string{APIServer, Kwok} {
+		if diff := cmp.Diff(own, foldersIn("tools/"+catalog[name].module)); diff != "" {
+			t.Errorf("%s has other versions than Landfall:\n%s", name, diff)
 		}
 	}
 }

@@ -19,7 +19,9 @@ const progressInterval = 15 * time.Second
 func goBuild(ctx context.Context, what, dir string, progress io.Writer, args ...string) error {
 	cmd := exec.CommandContext(ctx, "go", append([]string{"build", "-v", "-buildvcs=false"}, args...)...)
 	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
+	// By default the compiler spends much of its time collecting garbage. A GOGC that is set comes later, and wins.
+	cmd.Env = append([]string{"GOGC=400"}, cmd.Environ()...)
+	cmd.Env = append(cmd.Env, "CGO_ENABLED=0", "GOWORK=off", "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
 	stderr, err := cmd.StderrPipe()
 	if err != nil {
 		return err

@@ -13,6 +13,10 @@ import (
 	"github.com/landfall-project/landfall/internal/sandbox/filelock"
 )
 
+// quickCompile changes no generated code. It leaves out what the linker would strip, and has go build's own
+// parallelism keep the cores busy. "make demo" builds Landfall with it too, and so shares the compiled packages.
+const quickCompile = "-gcflags=all=-dwarf=false -c=1"
+
 // cache keeps built programs, for every checkout of one user.
 type cache struct {
 	// checkout has the modules that pin the programs, in tools/, and the releases, in its history.
@@ -43,7 +47,7 @@ func (c cache) get(ctx context.Context, name string, pinned tool) (string, error
 	path := filepath.Join(c.dir, name+"-"+key, name)
 	return path, c.ensure(ctx, name, path, func(partial string) error {
 		fmt.Fprintf(c.progress, "Building %s into %s (once; it can take minutes)\n", name, filepath.Dir(path))
-		return goBuild(ctx, name, module, c.progress, append([]string{"-o", partial}, args...)...)
+		return goBuild(ctx, name, module, c.progress, append([]string{quickCompile, "-o", partial}, args...)...)
 	})
 }
 
@@ -76,8 +80,7 @@ func (c cache) ensure(ctx context.Context, what, path string, create func(partia
 	return os.Rename(partial, path)
 }
 
-// plan returns the arguments of a build, and a key that covers all its inputs.
-// Only linker flags are set, so compiled packages are shared with other builds.
+// plan returns the arguments of a build, and a key that covers all that decides its code.
 func plan(module string, pinned tool) (args []string, key string, err error) {
 	goMod, err := os.ReadFile(filepath.Join(module, "go.mod"))
 	if err != nil {

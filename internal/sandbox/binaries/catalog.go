@@ -3,6 +3,7 @@ package binaries
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -31,7 +32,21 @@ type tool struct {
 	pkg    string
 	// stamp returns the linker flags that give it its version.
 	stamp func(goMod string) []string
+	// installed, if set, tells whether the program of that name on the PATH will do.
+	installed *versionCheck
 }
+
+// versionCheck is how to ask a program for its version, and what the answer must match.
+type versionCheck struct {
+	args []string
+	want *regexp.Regexp
+}
+
+var (
+	// The tests use Helm 4's server-side apply.
+	helm4     = &versionCheck{[]string{"version", "--short"}, regexp.MustCompile(`^v4\.`)}
+	promtool3 = &versionCheck{[]string{"--version"}, regexp.MustCompile(`^promtool, version 3\.`)}
+)
 
 var catalog = map[string]tool{
 	KCP:               {module: "kcp", pkg: "github.com/kcp-dev/kcp/cmd/kcp", stamp: stampKCP},
@@ -41,8 +56,8 @@ var catalog = map[string]tool{
 	Scheduler:         {module: "kubernetes", pkg: "k8s.io/kubernetes/cmd/kube-scheduler", stamp: stampKubernetes},
 	Kubectl:           {module: "kubernetes", pkg: "k8s.io/kubernetes/cmd/kubectl", stamp: stampKubernetes},
 	Kwok:              {module: "kwok", pkg: "sigs.k8s.io/kwok/cmd/kwok"},
-	Helm:              {module: "helm", pkg: "helm.sh/helm/v4/cmd/helm", stamp: stampHelm},
-	Promtool:          {module: "promtool", pkg: "github.com/prometheus/prometheus/cmd/promtool"},
+	Helm:              {module: "helm", pkg: "helm.sh/helm/v4/cmd/helm", stamp: stampHelm, installed: helm4},
+	Promtool:          {module: "promtool", pkg: "github.com/prometheus/prometheus/cmd/promtool", installed: promtool3},
 	ControllerGen:     {module: "generate", pkg: "sigs.k8s.io/controller-tools/cmd/controller-gen"},
 	GolangCILint:      {module: "lint", pkg: "github.com/golangci/golangci-lint/v2/cmd/golangci-lint"},
 	APIDiff:           {module: "apidiff", pkg: "golang.org/x/exp/cmd/apidiff"},
