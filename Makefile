@@ -47,7 +47,7 @@ generate: ## Generate deep-copy code and schemas from apis/, and the charts and 
 	go run ./internal/manifests/cmd/generate
 
 lint: $(SANDBOX) ## Run the linters
-	tool=$$($(SANDBOX) tool golangci-lint) && "$$tool" run $(ARGS)
+	tool=$$($(SANDBOX) tool golangci-lint) && "$$tool" run $(ARGS) $(if $(ARGS),,&& cd tools/image && "$$tool" run)
 
 apidiff: $(SANDBOX) ## Check that the exported Go packages are compatible with every release
 	@$(SANDBOX) apidiff
