@@ -28,8 +28,9 @@ const (
 
 	// ClientSideApply is kubectl's field manager.
 	ClientSideApply = "kubectl-client-side-apply"
-	// OfferAnnotation comes back with the workspace's WebhookClientConfig as JSON, on a Placement that is created as a dry run.
-	// Nothing is stored, and only those who may create Placements can ask.
+	// OfferAnnotation asks for the workspace's WebhookClientConfig, on a Placement that is created as a dry run. Nothing is
+	// stored, and only those who may create Placements can ask. The answer is JSON, under the same key among the labels of
+	// the namespace selector: kcp v0.26 undoes a webhook's change to the annotations of a new object.
 	OfferAnnotation = "workload.kcp.io/admission"
 )
 

@@ -55,6 +55,6 @@ func offer(_ context.Context, c call) webhook.Response {
 	if err != nil || object == nil || !workspace.IsValid() || !c.isDryRun() {
 		return pass()
 	}
-	_ = unstructured.SetNestedField(object.Object, string(config), "metadata", "annotations", admission.OfferAnnotation) // It has annotations.
+	_ = unstructured.SetNestedField(object.Object, string(config), "spec", "namespaceSelector", "matchLabels", admission.OfferAnnotation) // Without it, bind goes on.
 	return c.replaceWith(object)
 }

@@ -19,8 +19,8 @@ import (
 func (b *binder) checkDryRuns(ctx context.Context) (answered bool) {
 	probe := &scheduling.Placement{ObjectMeta: metav1.ObjectMeta{GenerateName: "bind-", Annotations: map[string]string{admission.OfferAnnotation: ""}}}
 	var offered admissionv1.WebhookClientConfig
-	if until(ctx, func() error { return b.client.Create(ctx, probe, client.DryRunAll) }) != nil ||
-		json.Unmarshal([]byte(probe.Annotations[admission.OfferAnnotation]), &offered) != nil {
+	if until(ctx, func() error { return b.client.Create(ctx, probe, client.DryRunAll) }) != nil || probe.Spec.NamespaceSelector == nil ||
+		json.Unmarshal([]byte(probe.Spec.NamespaceSelector.MatchLabels[admission.OfferAnnotation]), &offered) != nil {
 		return false
 	}
 	configuration := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: admission.CheckConfiguration}}
