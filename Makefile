@@ -24,9 +24,9 @@ NOT_UNIT := ./test/... ./internal/sandbox/... ./config/alerts
 # These targets have just built the commands, so the sandbox need not.
 test test-rest up demo soak bench: export LANDFALL_BIN := $(CURDIR)/bin
 
-# The demo compiles as the servers' builds do, and so shares packages with them.
-demo: COMPILE := '-gcflags=all=-dwarf=false -c=1'
-demo: export GOGC ?= 400
+# A newcomer's commands compile as the servers' builds do, and so share packages with them.
+demo up down: COMPILE := '-gcflags=all=-dwarf=false -c=1'
+demo up down: export GOGC ?= 400
 
 .PHONY: help build generate lint apidiff servers test test-unit test-rest up down demo soak bench dist image charts publish $(SANDBOX)
 
