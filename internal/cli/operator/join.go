@@ -60,9 +60,9 @@ A new target enforces the baseline PodSecurity level, and syncs:
     kubectl --kubeconfig east.kubeconfig apply -f -
 
   # The same with Helm
-  landfall join east --cluster-kubeconfig east.kubeconfig --output values --syncer-kubeconfig syncer.kubeconfig > east.yaml
+  landfall join east --cluster-kubeconfig east.kubeconfig --output values --syncer-kubeconfig east-syncer.kubeconfig > east.yaml
   helm upgrade --install syncer CHART --kubeconfig east.kubeconfig --namespace landfall-east --create-namespace \
-    --values east.yaml --set-file kubeconfig=syncer.kubeconfig
+    --values east.yaml --set-file kubeconfig=east-syncer.kubeconfig
 
   # Also sync DaemonSets, and stop syncing Ingresses
   landfall join east --cluster-kubeconfig east.kubeconfig --resources +daemonsets,-ingresses |
@@ -134,6 +134,8 @@ func (j *join) checkOutput() error {
 	switch {
 	case j.output != outputManifests && j.output != outputValues:
 		return fmt.Errorf("--output: %q is neither %s nor %s", j.output, outputManifests, outputValues)
+	case j.output == outputValues && j.server != "" && j.syncerKubeconfig == "":
+		return errors.New("--server goes into the syncer's kubeconfig, which the values lack: add --syncer-kubeconfig")
 	case j.output == outputValues && j.given("image"):
 		return errors.New("--image does not go with --output values: set the chart's image.repository and image.tag")
 	}

@@ -35,7 +35,7 @@ func (s *site) rerun(t *testing.T) {
 	}
 	// The credentials are the same too.
 	s.run(t, install+" --kubeconfig kcp.kubeconfig --hub-kubeconfig again.kubeconfig && cmp hub.kubeconfig again.kubeconfig")
-	s.run(t, join+" --kubeconfig operator.kubeconfig --syncer-kubeconfig again.kubeconfig | cmp east.yaml - && cmp syncer.kubeconfig again.kubeconfig")
+	s.run(t, join+" --kubeconfig operator.kubeconfig --syncer-kubeconfig again.kubeconfig | cmp east.yaml - && cmp east-syncer.kubeconfig again.kubeconfig")
 }
 
 func (s *site) upgrade(t *testing.T, newer string) {
