@@ -12,6 +12,7 @@ import (
 
 	"github.com/kcp-dev/logicalcluster/v3"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -110,7 +111,7 @@ func newClient(original *rest.Config, features Features, route func(http.RoundTr
 // The typed kinds are fixed, so a Client needs no discovery to find them.
 var scheme, mapper = func() (*runtime.Scheme, meta.RESTMapper) {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(admissionv1.AddToScheme, corev1.AddToScheme, rbacv1.AddToScheme, scheduling.AddToScheme, workload.AddToScheme, requests.AddToScheme)
+	builder := runtime.NewSchemeBuilder(admissionv1.AddToScheme, coordinationv1.AddToScheme, corev1.AddToScheme, rbacv1.AddToScheme, scheduling.AddToScheme, workload.AddToScheme, requests.AddToScheme)
 	utilruntime.Must(builder.AddToScheme(scheme))
 
 	mapper := meta.NewDefaultRESTMapper(nil)

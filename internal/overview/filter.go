@@ -1,6 +1,7 @@
 package overview
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -14,6 +15,16 @@ type Filter struct {
 	Workspaces []string
 	// Reasons and Actors match in any case.
 	Reasons, Actors []string
+}
+
+// Check refuses a target that does not exist, since a report that matches nothing looks like good news.
+func (f Filter) Check(found Findings) error {
+	for _, name := range f.Targets {
+		if len(found.Unread) == 0 && !slices.Contains(found.Targets, name) && !slices.ContainsFunc(found.Problems, func(p Problem) bool { return p.Target == name }) {
+			return fmt.Errorf("there is no SyncTarget %q", name)
+		}
+	}
+	return nil
 }
 
 func (f Filter) matchesCause(cause Cause) bool {

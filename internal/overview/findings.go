@@ -3,6 +3,7 @@
 package overview
 
 import (
+	"slices"
 	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
@@ -19,6 +20,8 @@ type Snapshot struct {
 	// Shards counts those that were read.
 	Shards int
 	Unread []Unread
+	// HubRenewed is when a hub last renewed the lease. It is zero if none has taken one.
+	HubRenewed time.Time
 }
 
 // Workspace is a tenant's Placements, and at least those of its records that are Troubled.
@@ -42,6 +45,8 @@ type Scope struct {
 	Targets    int `json:"targets"`
 	Workspaces int `json:"workspaces"`
 	Placements int `json:"placements"`
+	// HubLease is false if no hub has taken a lease. Nothing then shows whether one runs.
+	HubLease bool `json:"hubLease"`
 }
 
 // Cause is what problems have in common when one remedy is likely to end them all.
@@ -83,15 +88,22 @@ type Findings struct {
 	Problems []Problem
 	Read     Scope
 	Unread   []Unread
+	// Targets has the names of the SyncTargets.
+	Targets []string
 }
 
 // Find names each workspace by its logical cluster. Every Placement and SyncTarget that is not ready and healthy has a problem.
 func Find(snapshot Snapshot, now time.Time) Findings {
 	found := Findings{
-		Read:   Scope{Shards: snapshot.Shards, Targets: len(snapshot.Targets), Workspaces: len(snapshot.Workspaces)},
-		Unread: snapshot.Unread,
+		Read:   Scope{Shards: snapshot.Shards, Targets: len(snapshot.Targets), Workspaces: len(snapshot.Workspaces), HubLease: !snapshot.HubRenewed.IsZero()},
+		Unread: slices.Clip(snapshot.Unread),
+	}
+	// No filter hides this, since it puts every Placement's status in doubt.
+	if found.Read.HubLease && now.Sub(snapshot.HubRenewed) > overdueAfter {
+		found.Unread = append(found.Unread, Unread{What: "what the hub would say now", Error: "no hub has renewed the lease since " + snapshot.HubRenewed.UTC().Format(time.RFC3339)})
 	}
 	for _, target := range snapshot.Targets {
+		found.Targets = append(found.Targets, target.Name)
 		found.Problems = append(found.Problems, targetProblems(target, now)...)
 	}
 	for name, workspace := range snapshot.Workspaces {

@@ -55,6 +55,12 @@ func unscheduled(reason, message string) edit {
 	}
 }
 
+func moving(reason string) edit {
+	return func(p *scheduling.Placement) {
+		p.Status.Conditions = append(p.Status.Conditions, condition("Migrating", yes, reason))
+	}
+}
+
 func failing(p *scheduling.Placement) {
 	says(no, "Invalid", "Ready", "Synced")(p)
 	p.Status.Targets[0].Counts.Failed, p.Status.Targets[0].Errors = 1, []scheduling.ObjectError{{Actor: workload.ActorUser}}
@@ -129,17 +135,18 @@ func TestFindInAWorkspace(t *testing.T) {
 		"the provider has no Location": {[]edit{unscheduled("LocationNotFound", "")}, nil, []string{"Operator LocationNotFound@ Placement"}},
 		"Locations that are not bound": {[]edit{unscheduled("LocationNotFound", ""), func(p *scheduling.Placement) { p.Spec.LocationWorkspace = "root:edge" }}, nil,
 			[]string{"User LocationNotFound@ Placement"}},
-		"the tenant's bad selector":   {[]edit{unscheduled("LocationInvalid", "spec.locationSelectors[0] is invalid")}, nil, []string{"User LocationInvalid@ Placement"}},
-		"a Location's bad selector":   {[]edit{unscheduled("LocationInvalid", "The selector of each")}, nil, []string{"Operator LocationInvalid@ Placement"}},
-		"a reason of a later release": {[]edit{unscheduled("Novel", "")}, nil, []string{"Operator Novel@ Placement"}},
-		"a move that volumes hold": {[]edit{func(p *scheduling.Placement) {
-			p.Status.Conditions = append(p.Status.Conditions, condition("Migrating", yes, "VolumesHeld"))
-		}}, nil, []string{"User VolumesHeld@ Placement"}},
-		"green on an earlier spec": {[]edit{func(p *scheduling.Placement) { p.Generation++ }}, nil, []string{"None Unanswered@ Placement undated"}},
+		"the tenant's bad selector":             {[]edit{unscheduled("LocationInvalid", "spec.locationSelectors[0] is invalid")}, nil, []string{"User LocationInvalid@ Placement"}},
+		"a Location's bad selector":             {[]edit{unscheduled("LocationInvalid", "The selector of each")}, nil, []string{"Operator LocationInvalid@ Placement"}},
+		"a reason of a later release":           {[]edit{unscheduled("Novel", "")}, nil, []string{"Operator Novel@ Placement"}},
+		"a move that volumes hold":              {[]edit{moving("VolumesHeld")}, nil, []string{"User VolumesHeld@ Placement"}},
+		"a move to a target with no controller": {[]edit{moving("NewTargetUnhealthy")}, nil, []string{"Operator NewTargetUnhealthy@east Placement"}},
+		"a move that a crash holds": {[]edit{moving("NewTargetUnhealthy"), says(no, "ContainerFailing", "Healthy")}, record("a", crashing),
+			[]string{"User ContainerFailing@east ConfigMap", "None NewTargetUnhealthy@ Placement"}},
+		"green on an earlier spec": {[]edit{func(p *scheduling.Placement) { p.Generation++ }}, nil, []string{"Operator Unanswered@ Placement undated"}},
 		"never answered": {[]edit{func(p *scheduling.Placement) {
 			p.CreationTimestamp, p.Status = metav1.NewTime(start), scheduling.PlacementStatus{}
 		}}, nil,
-			[]string{"None Unanswered@ Placement"}},
+			[]string{"Operator Unanswered@ Placement"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			workspace := overview.Workspace{Placements: []*scheduling.Placement{placed(test.edits...)}}
@@ -177,6 +184,26 @@ func TestFindOnATarget(t *testing.T) {
 				t.Error(diff)
 			}
 		})
+	}
+}
+
+func TestNothingIsWrongOnlyWhileAHubRuns(t *testing.T) {
+	for says, renewed := range map[string]time.Time{
+		"Nothing is wrong": now.Add(-time.Minute), "it may be that none runs": {}, "no hub has renewed the lease since 2026-03-02T09:00:00Z": start,
+	} {
+		report := overview.NewReport(overview.Find(overview.Snapshot{HubRenewed: renewed}, now), overview.Filter{Actors: []string{"user"}})
+		if text := report.Text(false); !strings.Contains(text, says) || report.Complete == renewed.Equal(start) {
+			t.Errorf("want %q; complete: %v\n%s", says, report.Complete, text)
+		}
+	}
+}
+
+func TestAMistypedTargetIsRefused(t *testing.T) {
+	found := overview.Findings{Targets: []string{"east"}, Problems: spread(invalid, 1, 1)}
+	for name, refused := range map[string]bool{"east": false, invalid.Target: false, "eats": true} {
+		if err := (overview.Filter{Targets: []string{name}}).Check(found); (err != nil) != refused {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }
 

@@ -23,14 +23,13 @@ var actors = map[string]workload.Actor{
 	scheduling.ReasonRecordsRefused:           workload.ActorUser,
 	scheduling.ReasonVolumesHeld:              workload.ActorUser,
 
-	reasonUnanswered:                  workload.ActorNone,
 	scheduling.ReasonPending:          workload.ActorNone,
 	scheduling.ReasonProgressing:      workload.ActorNone,
 	scheduling.ReasonDeleting:         workload.ActorNone,
 	scheduling.ReasonQueued:           workload.ActorNone,
 	scheduling.ReasonRemoving:         workload.ActorNone,
 	scheduling.ReasonNewTargetPending: workload.ActorNone,
-	// The object that holds such a move has a problem of its own, which says who must act.
+	// The object that holds such a move has a problem of its own, which says who must act. But see blameForMove.
 	scheduling.ReasonNewTargetRefused:   workload.ActorNone,
 	scheduling.ReasonNewTargetUnhealthy: workload.ActorNone,
 }
@@ -113,7 +112,8 @@ func placementProblems(p *scheduling.Placement, told map[stateOn]bool) (problems
 		explained = true
 	}
 	if migrating := meta.FindStatusCondition(p.Status.Conditions, scheduling.ConditionMigrating); migrating != nil {
-		add("", "", migrating)
+		target, actor := blameForMove(p, migrating.Reason)
+		add(target, actor, migrating)
 	}
 	switch ready := meta.FindStatusCondition(p.Status.Conditions, scheduling.ConditionReady); {
 	case ready == nil:
@@ -124,6 +124,17 @@ func placementProblems(p *scheduling.Placement, told map[stateOn]bool) (problems
 		add("", "", ready)
 	}
 	return problems
+}
+
+// blameForMove gives the operator a move that is held by a new target which looks healthy: it lacks a
+// controller or a load balancer that the old one has. Of any other move it says nothing.
+func blameForMove(p *scheduling.Placement, reason string) (target string, actor workload.Actor) {
+	for _, entry := range p.Status.Targets {
+		if reason == scheduling.ReasonNewTargetUnhealthy && entry.Role == scheduling.RoleActive && unlessTrue(entry.Conditions, scheduling.ConditionHealthy) == nil {
+			return entry.Name, workload.ActorOperator
+		}
+	}
+	return "", ""
 }
 
 // unlessTrue returns a condition, unless it is True or absent.

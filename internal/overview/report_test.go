@@ -86,7 +86,7 @@ Tenants must act
 ` + read + "\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			test.found.Read = overview.Scope{Shards: 1, Targets: 2, Workspaces: 3, Placements: 3}
+			test.found.Read = overview.Scope{Shards: 1, Targets: 2, Workspaces: 3, Placements: 3, HubLease: true}
 			if diff := cmp.Diff(test.want, overview.NewReport(test.found, test.filter).Text(false)); diff != "" {
 				t.Error(diff)
 			}
@@ -101,7 +101,7 @@ func TestJSONKeepsItsFields(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := `{"apiVersion":"cli.scheduling.kcp.io/v1","kind":"FleetStatus","complete":false,"unread":[{"what":"w","shard":"s","error":"e"}],` +
-		`"read":{"shards":0,"targets":0,"workspaces":0,"placements":0},"filteredOut":0,` +
+		`"read":{"shards":0,"targets":0,"workspaces":0,"placements":0,"hubLease":false},"filteredOut":0,` +
 		`"causes":[{"id":"eu79rx","actor":"Operator","reason":"AdmissionUnavailable","target":"east","refuser":"policy.example.com","since":"2026-03-02T09:00:00Z","workspaces":1,` +
 		`"problems":[{"workspace":"root:shop","logicalCluster":"id-root:shop","object":{"group":"","kind":"ConfigMap","namespace":"default","name":"a"},` +
 		`"state":"Failed","message":"refused","since":"2026-03-02T09:00:00Z"}]}]}`

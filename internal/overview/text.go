@@ -63,6 +63,8 @@ func (r Report) conclusion() string {
 		return fmt.Sprintf("%s Nothing matches, and the filters leave out %s.", read, plural(r.FilteredOut, "problem"))
 	case r.FilteredOut > 0:
 		return fmt.Sprintf("%s The filters leave out %s.", read, plural(r.FilteredOut, "problem"))
+	case len(r.Causes) == 0 && r.Complete && !r.Read.HubLease:
+		return read + " No trouble is reported. No hub has taken a lease, so it may be that none runs."
 	case len(r.Causes) == 0 && r.Complete:
 		return read + " Nothing is wrong."
 	}

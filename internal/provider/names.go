@@ -30,6 +30,9 @@ const LocationsExport = "landfall-locations"
 // HubNamespace holds the hub's ServiceAccount and Lease.
 const HubNamespace = "landfall-system"
 
+// HubName is the hub's user agent, and the name of its Lease.
+const HubName = "landfall-hub"
+
 // TargetPrefix starts every name that TargetName returns.
 const TargetPrefix = "landfall-target-"
 

@@ -31,6 +31,8 @@ func TestMistakesNameTheirFix(t *testing.T) {
 		"prune east":                                                           "--cluster-kubeconfig",
 		"status -o wide":                                                       "json or yaml",
 		"status --actor me":                                                    "operator, user or none",
+		"status east-1":                                                        "--target",
+		"join east -o values --server https://kcp":                             "--syncer-kubeconfig",
 		"status east":                                                          "--target",
 		"status --tenant-workspace A/b":                                        "root:landfall",
 		"leave east --timeout 0":                                               "positive",

@@ -72,7 +72,7 @@ func (s *status) checkFlags() error {
 		return fmt.Errorf("--output is json or yaml, not %q", s.output)
 	}
 	for _, id := range s.filter.IDs {
-		if len(id) != overview.IDLength {
+		if len(id) != overview.IDLength || strings.ContainsAny(id, "-:.") {
 			return fmt.Errorf("%q is not the ID of a cause: for a name, use --target or --tenant-workspace", id)
 		}
 	}
@@ -103,10 +103,14 @@ func (s *status) run(connecting, ctx context.Context) error {
 
 	printer := newReportPrinter(s.out, s.output, s.all || len(s.filter.IDs) > 0, s.watch)
 	for ctx.Err() == nil {
-		report := overview.NewReport(observer.Read(ctx, s.timeout), s.filter)
+		found := observer.Read(ctx, s.timeout)
 		if ctx.Err() != nil {
 			break
 		}
+		if err := s.filter.Check(found); err != nil {
+			return fmt.Errorf("--target: %w", err)
+		}
+		report := overview.NewReport(found, s.filter)
 		if err := printer.print(report); err != nil {
 			return err
 		}

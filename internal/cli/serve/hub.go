@@ -42,7 +42,7 @@ func HubCommand() *cobra.Command {
 			); err != nil {
 				return err
 			}
-			d := flags.daemon("landfall-hub", "landfall install")
+			d := flags.daemon(provider.HubName, "landfall install")
 			d.Work = func(ctx context.Context, configs []*rest.Config, ready func()) error {
 				options.OnReady = ready
 				return hub.Run(ctx, configs[0], options)

@@ -13,6 +13,8 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/kcp-dev/logicalcluster/v3"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -37,6 +39,7 @@ var followedExports = []string{provider.PlacementExport, provider.OperatorExport
 type Observer struct {
 	home     logicalcluster.Name
 	targets  *mirror.Mirror[workload.SyncTarget]
+	lease    *mirror.Mirror[coordinationv1.Lease]
 	follower *shards.Follower
 	shards   roster.Roster[string, *shard]
 	// topology is nil until every followed export has been read, and its shards have mirrors.
@@ -51,13 +54,15 @@ type Observer struct {
 func New(c *kcp.Client, home logicalcluster.Name) *Observer {
 	o := &Observer{home: home, changed: make(chan struct{}, 1), paths: pathCache{}}
 	o.targets = newMirror(mirror.FromClient(c, &workload.SyncTargetList{}, ""), nil, o.noteChange, lean[*workload.SyncTarget])
+	// A renewal is no news, and the want of one is no change.
+	o.lease = newMirror(mirror.FromClient(c, &coordinationv1.LeaseList{}, provider.HubNamespace).Named(provider.HubName), nil, func() {}, lean[*coordinationv1.Lease])
 	o.follower = shards.NewFollower(c, followedExports, o.setShards)
 	return o
 }
 
 // Run watches until ctx ends. It logs nothing, since Read tells of each failure.
 func (o *Observer) Run(ctx context.Context) {
-	roster.RunAll(log.IntoContext(ctx, logr.Discard()), o.targets, o.follower)
+	roster.RunAll(log.IntoContext(ctx, logr.Discard()), o.targets, o.lease, o.follower)
 	o.shards.Stop()
 }
 
@@ -126,6 +131,12 @@ func (o *Observer) read() *reading {
 		for _, target := range o.targets.All() {
 			r.Targets = append(r.Targets, target)
 		}
+	}
+	if err := errOf(o.lease.State()); err != nil {
+		r.miss("the hub's lease", "", err)
+	}
+	for _, lease := range o.lease.All() {
+		r.HubRenewed = cmp.Or(lease.Spec.RenewTime, new(metav1.NewMicroTime(lease.CreationTimestamp.Time))).Time
 	}
 	switch err, topology := o.follower.Err(), o.topology.Load(); {
 	case err != nil:

@@ -83,6 +83,8 @@ func TestLeaderElection(t *testing.T) {
 	awaitHeartbeats(operator, target.Name)
 	wantUpdates(t, history)
 	editAndAwait(tenant, target.Name)
+	status, err := operator.Operator.Landfall(t.Context(), "status", "--output", "json")
+	h.Check(t, errors.Join(err, h.Says(status, `"hubLease": true`)))
 
 	t.Log("They lose kcp, and so the lease, and carry on when it is back")
 	for _, r := range replicas {
