@@ -24,8 +24,9 @@ NOT_UNIT := ./test/... ./internal/sandbox/... ./config/alerts
 # These targets have just built the commands, so the sandbox need not.
 test test-rest up demo soak bench: export LANDFALL_BIN := $(CURDIR)/bin
 
-# A newcomer's commands compile as the servers' builds do, and so share packages with them.
-demo up down: COMPILE := '-gcflags=all=-dwarf=false -c=1'
+# A newcomer's commands compile for build time. Landfall takes the servers' flags, and so shares packages with them.
+demo up down: export LANDFALL_QUICK_BUILD := 1
+demo up down: COMPILE := '-gcflags=all=-l -dwarf=false -c=1'
 demo up down: export GOGC ?= 400
 
 .PHONY: help build generate lint apidiff servers test test-unit test-rest up down demo soak bench dist image charts publish $(SANDBOX)
@@ -64,7 +65,7 @@ test-unit: ## Run the tests that need no server; RACE=1 adds the race detector, 
 test-rest: build $(SANDBOX) ## Run the other tests, on real servers
 	@$(SANDBOX) servers $(TEST_TOOLS)
 	@$(SANDBOX) releases
-	GOGC=400 go test -count=1 -p 3 -timeout 20m $(NOT_UNIT)
+	GOGC=400 go test -count=1 -p 3 -timeout 30m $(NOT_UNIT)
 
 up: build $(SANDBOX) ## Start the sandbox in the background, in .sandbox/
 	@$(SANDBOX) up $(ARGS)

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // The environment variables that supply programs.
@@ -23,6 +25,9 @@ const (
 	// CommandsVariable names a folder that holds Landfall's own commands.
 	CommandsVariable = "LANDFALL_BIN"
 )
+
+// QuickVariable, if set, asks for programs that build sooner and run slower. Tests and benchmarks leave it unset.
+const QuickVariable = "LANDFALL_QUICK_BUILD"
 
 // Path returns the absolute path of one of Names. A program that must first be
 // built can take minutes, and reports its progress on standard error.
@@ -52,6 +57,18 @@ func Prepare(ctx context.Context, names ...string) error {
 			return err
 		}
 	}
+	// kcp shares few packages with the rest, so one build can compile while the other downloads or links.
+	builds, ctx := errgroup.WithContext(ctx)
+	if slices.Contains(names, KCP) {
+		builds.Go(func() error { return getEach(ctx, KCP) })
+	}
+	builds.Go(func() error {
+		return getEach(ctx, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == KCP })...)
+	})
+	return builds.Wait()
+}
+
+func getEach(ctx context.Context, names ...string) error {
 	for _, name := range names {
 		if _, err := Path(ctx, name); err != nil {
 			return err

@@ -13,9 +13,9 @@ import (
 	"github.com/landfall-project/landfall/internal/sandbox/filelock"
 )
 
-// quickCompile changes no generated code. It leaves out what the linker would strip, and has go build's own
-// parallelism keep the cores busy. "make demo" builds Landfall with it too, and so shares the compiled packages.
-const quickCompile = "-gcflags=all=-dwarf=false -c=1"
+// quickCompile about halves a build. It turns off inlining, leaves out what the linker would strip, and has go
+// build's own parallelism keep the cores busy. "make demo" builds Landfall with it too, and so shares packages.
+const quickCompile = "-gcflags=all=-l -dwarf=false -c=1"
 
 // cache keeps built programs, for every checkout of one user.
 type cache struct {
@@ -23,6 +23,8 @@ type cache struct {
 	checkout string
 	dir      string
 	progress io.Writer
+	// quick settles for a program that was built with quickCompile, unless the usual one is there.
+	quick bool
 }
 
 func userCache() (cache, error) {
@@ -34,7 +36,7 @@ func userCache() (cache, error) {
 	if err != nil {
 		return cache{}, fmt.Errorf("finding a cache for built programs: %w", err)
 	}
-	return cache{checkout: root, dir: filepath.Join(dir, "landfall"), progress: os.Stderr}, nil
+	return cache{checkout: root, dir: filepath.Join(dir, "landfall"), progress: os.Stderr, quick: os.Getenv(QuickVariable) != ""}, nil
 }
 
 // get returns a program's path, having built it if it was not there.
@@ -45,9 +47,12 @@ func (c cache) get(ctx context.Context, name string, pinned tool) (string, error
 		return "", fmt.Errorf("reading the pinned version of %s: %w", name, err)
 	}
 	path := filepath.Join(c.dir, name+"-"+key, name)
+	if c.quick && !exists(path) {
+		path, args = filepath.Join(filepath.Dir(path), "quick", name), append([]string{quickCompile}, args...)
+	}
 	return path, c.ensure(ctx, name, path, func(partial string) error {
 		fmt.Fprintf(c.progress, "Building %s into %s (once; it can take minutes)\n", name, filepath.Dir(path))
-		return goBuild(ctx, name, module, c.progress, append([]string{quickCompile, "-o", partial}, args...)...)
+		return goBuild(ctx, name, module, c.progress, append([]string{"-o", partial}, args...)...)
 	})
 }
 

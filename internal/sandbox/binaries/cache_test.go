@@ -1,6 +1,7 @@
 package binaries
 
 import (
+	"debug/buildinfo"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -56,6 +57,28 @@ func TestCacheBuildsOncePerPin(t *testing.T) {
 	write(t, filepath.Join(store.checkout, "tools", "hello", "go.mod"), helloMod+"// changed\n", 0o600)
 	if path, err := store.get(t.Context(), "hello", hello); err != nil || path == paths[0] {
 		t.Errorf("after go.mod changed: got %q, %v; want a new path", path, err)
+	}
+}
+
+func TestAQuickBuildNeverStandsInForTheUsualOne(t *testing.T) {
+	store, _ := newCache(t, "package main\nfunc main() {}")
+	for _, step := range []struct {
+		name             string
+		quick, wantQuick bool
+	}{
+		{"the first demo", true, true},
+		{"a test after it", false, false},
+		{"a later demo", true, false},
+	} {
+		store.quick = step.quick
+		path, err := store.get(t.Context(), "hello", hello)
+		if err != nil {
+			t.Fatal(err)
+		}
+		built, err := buildinfo.ReadFile(path)
+		if err != nil || strings.Contains(built.String(), "-gcflags") != step.wantQuick {
+			t.Errorf("%s: got %v, %v; want a quick build: %v", step.name, built, err, step.wantQuick)
+		}
 	}
 }
 
