@@ -120,8 +120,11 @@ func TestNoKubectlEditLosesFields(t *testing.T) {
 	s.write("app.yaml", bare)
 	s.awaitOutput("kubectl diff -f app.yaml", 1, "+        image: example.com/web:2", "+          value: slow", "-        - name: DEBUG", "-        name: proxy")
 	s.write("app.yaml", withImage("2"))
-	if changes := s.run("kubectl diff -f app.yaml | grep '^[-+]    ' || true"); changes != "-        image: example.com/web:1\n+        image: example.com/web:2\n" {
+	if changes := s.run("kubectl diff -f app.yaml 2>warnings | grep '^[-+]    ' || true"); changes != "-        image: example.com/web:1\n+        image: example.com/web:2\n" {
 		t.Errorf("a new image has the diff:\n%s", changes)
+	}
+	if warnings := s.run("cat warnings"); strings.Contains(warnings, "--server-side is exact") != guarded {
+		t.Errorf("the diff has the warnings %q", warnings)
 	}
 	recreated := strings.Replace(withImage("2"), "replicas: 0", "replicas: 0\n  strategy: {type: Recreate}", 1)
 	for _, manifest := range []string{withImage("2"), bare, recreated, strings.Replace(withImage("2"), `{name: MODE, value: fast}, {name: DEBUG, value: "no"}`, `{name: DEBUG, value: "no"}, {name: MODE, value: fast}`, 1)} {
