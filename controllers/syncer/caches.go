@@ -45,12 +45,13 @@ type caches struct {
 	contents *contentBudget
 
 	// settings is nil until the SyncTarget and its export have been read.
-	settings   atomic.Pointer[settings]
-	cluster    *inventory
-	shards     roster.Roster[string, *shard]
-	departures *mirror.Mirror[departure]
-	namespaces states[namespaceState]
-	objects    states[objectState]
+	settings         atomic.Pointer[settings]
+	cluster          *inventory
+	shards           roster.Roster[string, *shard]
+	departures       *mirror.Mirror[departure]
+	namespaces       states[namespaceState]
+	namespaceRetries states[decide.Retry]
+	objects          states[objectState]
 	// orphaned holds the sources that were seen being deleted without their dependents, until their copies are gone.
 	orphaned states[types.UID]
 	secrets  secretIndexes

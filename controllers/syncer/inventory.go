@@ -45,6 +45,7 @@ type inventory struct {
 	volumeClaims *mirror.Mirror[decide.VolumeClaim]
 	autoscalers  *mirror.Mirror[decide.Scaled]
 	scenes       *scenes
+	obstacles    *obstacles
 	// foreign has a member while the target syncs Secrets.
 	foreign roster.Roster[provider.Kind, *foreignSecrets]
 
@@ -67,7 +68,7 @@ type guardrail struct {
 
 func newInventory(c *cluster.Client, queue *queue, relistEvery time.Duration) *inventory {
 	i := &inventory{client: c, queue: queue, relistEvery: relistEvery, guardrails: map[string]*mirror.Mirror[guardrail]{}}
-	i.namespaces, i.scenes = i.newCopies(cluster.NamespaceKind), newScenes(i)
+	i.namespaces, i.scenes, i.obstacles = i.newCopies(cluster.NamespaceKind), newScenes(i), newObstacles(i)
 	i.volumeClaims = mirror.New(mirror.Config[decide.VolumeClaim]{
 		Name: cluster.VolumeClaims.Resource, OnState: queue.enqueueAll, RelistEvery: relistEvery,
 		Source: mirror.FromResource(c.Metadata.Resource(cluster.VolumeClaims)),
@@ -166,7 +167,7 @@ func (i *inventory) enqueueIn(clusterNamespace string, object *decide.Scaled) {
 }
 
 func (i *inventory) Run(ctx context.Context) {
-	runners := []roster.Runner{i.namespaces, i.volumeClaims, i.autoscalers, i.scenes}
+	runners := []roster.Runner{i.namespaces, i.volumeClaims, i.autoscalers, i.scenes, i.obstacles}
 	for _, guardrails := range i.guardrails {
 		runners = append(runners, guardrails)
 	}

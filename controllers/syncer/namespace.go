@@ -35,13 +35,12 @@ type namespaceReconciler struct {
 	quotaLimit *workspaceRateLimiter
 	records    *recordWriter
 	outages    *outages
-	retries    states[decide.Retry]
 	// capped holds the workspaces of which a namespace is being created under a cap.
 	capped sync.Map
 }
 
 func (r *namespaceReconciler) Reconcile(ctx context.Context, k key) (time.Duration, error) {
-	epoch, retry := r.caches.queue.epoch.Load(), r.retries.get(k)
+	epoch, retry := r.caches.queue.epoch.Load(), r.caches.woken(k, r.caches.namespaceRetries.get(k))
 	s, unmarked, err := findUnmarked(ctx, r.caches.subject(k))
 	if err != nil {
 		return 0, err
@@ -75,7 +74,8 @@ func (r *namespaceReconciler) Reconcile(ctx context.Context, k key) (time.Durati
 	if err == nil && !deleteDiscarded(ctx, s, decide.DiscardedClaims(in, d)) {
 		d = d.Requeue(r.caches.policy.MaxBackoff)
 	}
-	r.retries.set(k, d.Retry, err != nil || d.Result.Error != nil || !d.Retry.Idle())
+	r.caches.namespaceRetries.set(k, d.Retry, err != nil || d.Result.Error != nil || !d.Retry.Idle())
+	r.caches.wakeFailure(k, d.Retry)
 	state := decide.StateOf(in, d)
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		state.Ready = state.Ready && in.Last.Ready // The record that the cache lacks may know of a loss.

@@ -43,6 +43,7 @@ type objectState struct {
 
 func (r *objectReconciler) Reconcile(ctx context.Context, k key) (time.Duration, error) {
 	s, state := r.caches.subject(k), r.caches.objects.get(k)
+	state.retry = r.caches.woken(k, state.retry)
 	s.forgetOldSecret()
 	in := observeObject(s, s.source(s.kind, s.name), s.namespaceState())
 	if decide.ClearsStatus(in) {
@@ -76,6 +77,7 @@ func (r *objectReconciler) Reconcile(ctx context.Context, k key) (time.Duration,
 	}
 	idle := d.Retry.Idle() && state == objectState{retry: d.Retry}
 	r.caches.objects.set(k, state, err != nil || d.Result.Error != nil || !idle)
+	r.caches.wakeFailure(k, d.Retry)
 	return d.RequeueAfter, r.records.noteResult(k, d, err)
 }
 

@@ -80,6 +80,8 @@ type queue struct {
 	requests  *fairqueue.Queue[requestKey]
 	// wakeMirrors asks for a pass over a workspace's mirrors of pods, after a delay at most.
 	wakeMirrors func(logicalcluster.Name, time.Duration)
+	// enqueueAfter is for a retry.
+	enqueueAfter func(key, time.Duration)
 }
 
 func newQueue(workers int) *queue {
@@ -88,7 +90,8 @@ func newQueue(workers int) *queue {
 	}
 	return &queue{
 		keys: fairqueue.New(workers, flow), heartbeat: make(chan struct{}, 1), wakeMirrors: func(logicalcluster.Name, time.Duration) {},
-		requests: fairqueue.New(requestWorkers, func(k requestKey) fairqueue.Flow { return fairqueue.Flow{Tenant: k.workspace.String()} }),
+		enqueueAfter: func(key, time.Duration) {},
+		requests:     fairqueue.New(requestWorkers, func(k requestKey) fairqueue.Flow { return fairqueue.Flow{Tenant: k.workspace.String()} }),
 	}
 }
 

@@ -189,6 +189,7 @@ func (w *settingsWatcher) adopt(ctx context.Context, next *settings) {
 		shard.requests.Set(ctx, next.requestKinds, func(kind string) *mirror.Mirror[openRequest] { return shard.newRequests(kind, c.queue) })
 	}
 	c.cluster.watchForeignSecrets(ctx, next.listed)
+	c.cluster.obstacles.watchAddresses(ctx, next.listed)
 	c.cluster.copies.Set(ctx, next.listed, c.cluster.newCopies)
 	c.settings.Store(next)
 	c.queue.enqueueAll()

@@ -54,6 +54,20 @@ func (s *states[V]) keys(workspace logicalcluster.Name) []key {
 	return slices.Collect(maps.Keys(s.all[workspace]))
 }
 
+// of returns those of one workspace or, for no name, of all.
+func (s *states[V]) of(workspace logicalcluster.Name) map[key]V {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if workspace != "" {
+		return maps.Clone(s.all[workspace])
+	}
+	all := map[key]V{}
+	for _, states := range s.all {
+		maps.Copy(all, states)
+	}
+	return all
+}
+
 // namespaceState is kept for each namespace that is placed, or has a copy or
 // records. Its objects are enqueued whenever any of it changes.
 type namespaceState struct {

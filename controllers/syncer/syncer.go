@@ -125,6 +125,9 @@ func run(ctx context.Context, providerClient *kcp.Client, clusterConfig *rest.Co
 		case k.kind == mentionsKind:
 			caches.wakeMentions(k.origin())
 			return 0, nil
+		case k.kind == failuresKind:
+			caches.wakeFailures(k.workspace)
+			return 0, nil
 		case k.namespace == "":
 			return workspaces.Reconcile(ctx, k.workspace)
 		default:
@@ -132,7 +135,7 @@ func run(ctx context.Context, providerClient *kcp.Client, clusterConfig *rest.Co
 		}
 	})
 	mirrors := newMirrorPool(caches)
-	queue.wakeMirrors = mirrors.AddAfter
+	queue.enqueueAfter, queue.wakeMirrors = pool.AddAfter, mirrors.AddAfter
 	checks, err := newCheckAnswerer(caches)
 	if err != nil {
 		return err

@@ -55,6 +55,8 @@ type Config[T any] struct {
 	// A list finds what no watch reports, such as a restore from a backup. The Mirror
 	// stays current unless it fails.
 	RelistEvery time.Duration
+	// RetryEvery is the longest wait after a failure. It defaults to two seconds.
+	RetryEvery time.Duration
 }
 
 // State says how far a Mirror can be trusted.

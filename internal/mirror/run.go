@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ var errNoAnswer = fmt.Errorf("starting a watch: %w", io.ErrUnexpectedEOF)
 // Run keeps the Mirror current until ctx ends.
 func (m *Mirror[T]) Run(ctx context.Context) {
 	ctx = log.IntoContext(ctx, log.FromContext(ctx).WithValues("resource", m.config.Name))
-	for delay := firstRetry; ctx.Err() == nil; delay = min(2*delay, lastRetry) {
+	for delay := firstRetry; ctx.Err() == nil; delay = min(2*delay, cmp.Or(m.config.RetryEvery, lastRetry)) {
 		started := time.Now()
 		if due := m.listAndWatch(ctx); due {
 			delay = firstRetry

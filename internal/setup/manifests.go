@@ -50,6 +50,10 @@ func (s *Syncer) clusterRules() []rbacv1.PolicyRule {
 	// These tell why a copy does not run.
 	add(readAnd(), provider.Pods.GroupResource(), provider.ReplicaSets.GroupResource())
 	add([]string{"list", "watch"}, provider.Events, schema.GroupResource{Group: "batch", Resource: "jobs"})
+	// A change to one of these has what failed tried again.
+	for _, resource := range slices.Concat(provider.AdmissionResources, provider.RBACResources) {
+		add([]string{"list", "watch"}, resource.GroupResource())
+	}
 	// Tenants ask for logs and restarts.
 	add([]string{"get"}, subresource(provider.Pods.GroupResource(), "log"))
 	add([]string{"delete"}, provider.Pods.GroupResource())

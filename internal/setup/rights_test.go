@@ -41,6 +41,9 @@ func TestRights(t *testing.T) {
 				"persistentvolumeclaims": sync, "namespaces": sync, "resourcequotas": sync, "limitranges": sync, "networkpolicies": sync,
 				"horizontalpodautoscalers": "list watch", "events": "list watch", "jobs": "list watch",
 				"pods": "get list watch delete", "pods/log": "get", "replicasets": "get list watch",
+				"mutatingadmissionpolicies": "list watch", "mutatingadmissionpolicybindings": "list watch", "mutatingwebhookconfigurations": "list watch",
+				"validatingadmissionpolicies": "list watch", "validatingadmissionpolicybindings": "list watch", "validatingwebhookconfigurations": "list watch",
+				"clusterroles": "list watch", "clusterrolebindings": "list watch",
 			},
 		},
 	} {

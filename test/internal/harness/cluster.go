@@ -19,14 +19,32 @@ func On(t testing.TB, name string) *Cluster {
 	return &Cluster{As(t, Box.Clusters[name].Admin), Box.Clusters[name]}
 }
 
+// NewCluster starts one with no controllers, on which no other test changes anything.
+func NewCluster(t testing.TB) *Cluster {
+	t.Helper()
+	servers, err := sandbox.StartCluster(t.Context(), Box.Group, Name(t), sandbox.ClusterOptions{Depth: sandbox.APIOnly})
+	Check(t, err)
+	t.Cleanup(func() {
+		servers.APIServer.Kill()
+		servers.Etcd.Kill()
+	})
+	return &Cluster{As(t, servers.Admin), servers}
+}
+
 // Attempts counts the syncers' requests to write an object, refused ones included.
 func (c *Cluster) Attempts(object Object) int {
+	c.T.Helper()
+	return len(c.WritesOf(object))
+}
+
+// WritesOf returns those requests.
+func (c *Cluster) WritesOf(object Object) []sandbox.Write {
 	c.T.Helper()
 	mapping, err := c.Client.RESTMapper().RESTMapping(object.GroupKind())
 	Check(c.T, err)
 	writes, err := c.Servers.Writes()
 	Check(c.T, err)
-	return len(slices.DeleteFunc(writes, func(w sandbox.Write) bool {
+	return slices.DeleteFunc(writes, func(w sandbox.Write) bool {
 		return w.Resource != mapping.Resource.Resource || w.Name != object.Name || object.Namespace != "" && w.Namespace != object.Namespace
-	}))
+	})
 }

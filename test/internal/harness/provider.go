@@ -96,12 +96,18 @@ func (p *Provider) AddTarget(cluster string, resources ...string) *Target {
 // JoinTarget is AddTarget short of starting the syncer.
 func (p *Provider) JoinTarget(cluster string, options sandbox.JoinOptions) *Target {
 	p.T.Helper()
+	return p.JoinCluster(Box.Clusters[cluster], options)
+}
+
+// JoinCluster is JoinTarget for any cluster.
+func (p *Provider) JoinCluster(cluster *sandbox.Cluster, options sandbox.JoinOptions) *Target {
+	p.T.Helper()
 	name := Name(p.T)
 	if options.Labels == nil {
 		options.Labels = map[string]string{}
 	}
 	options.Labels[sandbox.RegionLabel] = name
-	joined, err := p.Join(p.T.Context(), name, Box.Clusters[cluster], options)
+	joined, err := p.Join(p.T.Context(), name, cluster, options)
 	Check(p.T, err)
 	Check(p.T, p.CreateLocation(p.T.Context(), name, map[string]string{sandbox.RegionLabel: name}))
 	return &Target{Target: joined, provider: p}

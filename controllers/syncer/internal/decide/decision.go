@@ -88,6 +88,8 @@ type Decision struct {
 	RequeueAfter time.Duration
 
 	target Target
+	// started is when the Action was decided on.
+	started time.Time
 	// copyIsLive is true if Copy is what a live read has just found.
 	copyIsLive bool
 	volumes    volumeLedger

@@ -39,6 +39,19 @@ type failedAttempt struct {
 	due      time.Time
 	// hasTurn is true once due is a turn in the workspace's rate limit.
 	hasTurn bool
+	// started is when it was decided on, and so before the cluster's answer.
+	started time.Time
+	// isEarly is true once a change on the cluster has brought due forward. refilled is when a whole burst of such attempts is allowed again.
+	isEarly  bool
+	refilled time.Time
+}
+
+// nextCount leaves out an early attempt, which must not lengthen the back-off.
+func (f failedAttempt) nextCount() int {
+	if f.isEarly {
+		return max(f.count, 1)
+	}
+	return f.count + 1
 }
 
 // Outcome is how an Action ended.
@@ -74,7 +87,7 @@ func (d Decision) try(action Action, operation workload.Operation, now time.Time
 	if last != nil && now.Before(last.due) {
 		return d.keepError(*last, now)
 	}
-	d.Action, d.IsRetry = action, last != nil && !last.hasTurn
+	d.Action, d.IsRetry, d.started = action, last != nil && !last.hasTurn, now
 	return d
 }
 
@@ -122,9 +135,11 @@ func (d Decision) After(outcome Outcome, now time.Time) Decision {
 	if outcome.Error != nil {
 		failure := *outcome.Error
 		failure.Since = metav1.NewTime(now)
-		next := failedAttempt{attempt: d.attempt(), failure: &failure, warnings: outcome.Warnings, count: 1}
-		if last := d.lastFailure(); last != nil && last.failure.Reason == failure.Reason {
-			failure.Since, next.count = last.failure.Since, last.count+1
+		next := failedAttempt{attempt: d.attempt(), failure: &failure, warnings: outcome.Warnings, count: 1, started: d.started}
+		if last := d.lastFailure(); last != nil {
+			if next.refilled = last.refilled; last.failure.Reason == failure.Reason {
+				failure.Since, next.count = last.failure.Since, last.nextCount()
+			}
 		}
 		next.due = now.Add(d.target.Policy.RetryAfter(&failure, next.count, now))
 		return d.keepError(next, now)
