@@ -52,7 +52,7 @@ type bench struct {
 func (b *bench) run(ctx context.Context) error {
 	ctx, b.abort = context.WithCancelCause(ctx)
 	defer b.abort(nil)
-	hosted, twinned := b.wants(measureLatency, measureNoisy, measureSync, measureScaling), b.wants(measureMemory, measureScaling)
+	hosted, twinned := b.wants(measureLatency, measureStatus, measureNoisy, measureSync, measureScaling), b.wants(measureMemory, measureScaling)
 	// A machine's speed drifts, so each baseline is taken next to what it is compared
 	// with, and on both sides of it if that takes minutes.
 	for _, step := range []struct {
@@ -69,11 +69,15 @@ func (b *bench) run(ctx context.Context) error {
 		{"First sync by the floor, first half", b.wants(measureSync), b.startFloorSync},
 		{"First sync of the main fleet", b.wants(mainMeasures...), b.syncMain},
 		{"First sync by the floor, second half", b.wants(measureSync), b.endFloorSync},
+		{"Applies alone", b.wants(measureSync), b.applyOnly},
 		{"First sync of the small fleet", twinned, b.syncSmall},
 		{"At rest", b.wants(measureWrites, measureMemory), b.atRest},
 		{"Restarts", b.wants(measureRestart), b.restarts},
 		{"The hub's CPU time", b.wants(measureCPU), b.hubCPU},
+		{"Creating the probes", b.wants(measureLatency, measureStatus, measureNoisy), b.startProbes},
 		{"Latency", b.wants(measureLatency, measureNoisy), b.quietLatency},
+		{"Status and causes", b.wants(measureStatus), b.statusLatency},
+		{"Healing", b.wants(measureHealing), b.healing},
 		{"Failing objects", b.wants(measureNoisy, measureWrites), b.failures},
 		{"Latency beside them", b.wants(measureNoisy), b.noisyLatency},
 		{"Large objects", b.wants(measureMemory), b.largeObjects},

@@ -29,9 +29,9 @@ func TestVerdicts(t *testing.T) {
 		value, baseline float64
 		want            []string
 	}{
-		"a ratio at its limit":     {"break-p50", 30, 20, []string{"30 ms", "20 ms", "1.50×", "≤ 1.5× the floor", "yes"}},
-		"rounding is no help":      {"break-p50", 30.01, 20, []string{"30 ms", "20 ms", "1.50×", "≤ 1.5× the floor", "no"}},
-		"too little throughput":    {"first-sync", 790, 1000, []string{"790 objects/s", "1000 objects/s", "0.79×", "≥ 0.8× the floor", "no"}},
+		"a ratio at its limit":     {"break-p99", 30, 20, []string{"30 ms", "20 ms", "1.50×", "≤ 1.5× the floor", "yes"}},
+		"rounding is no help":      {"break-p99", 30.01, 20, []string{"30 ms", "20 ms", "1.50×", "≤ 1.5× the floor", "no"}},
+		"too little throughput":    {"first-sync", 890, 1000, []string{"890 objects/s", "1000 objects/s", "0.89×", "≥ 0.9× the floor", "no"}},
 		"a value with no baseline": {"hub-peak", 149, 0, []string{"149 MiB", "", "", "≤ 150 MiB", "yes"}},
 		"one write too many":       {"rest-writes", 1, 0, []string{"1", "", "", "none", "no"}},
 		"a baseline of zero":       {"hub-cpu", 0, 0, []string{"0 ms", "0 ms", "", "≤ 2× an ordinary one", ""}},
@@ -107,7 +107,7 @@ func TestBadOptions(t *testing.T) {
 	for args, want := range map[string]string{
 		"-only sync,speed":      `"speed" is not one of`,
 		"-workspaces 0":         "above zero",
-		"-objects 150":          "multiple of -workspaces (100)",
+		"-objects 150":          "multiple of -workspaces (20)",
 		"-pods 0":               "above zero",
 		"-pods 1001":            "at most 1000",
 		"-only ,":               "names no measure",
@@ -131,6 +131,13 @@ func TestMeasuresAsTyped(t *testing.T) {
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%q: %v %s", list, err, diff)
 		}
+	}
+}
+
+func TestOtherFlagsOverrideTheFullSize(t *testing.T) {
+	o, err := parseOptions(strings.Fields("-samples 7 -full -workspaces 50"), io.Discard)
+	if diff := cmp.Diff([]int{7, 50, 10000, len(measures)}, []int{o.Samples, o.Workspaces, o.Objects, len(o.only)}); err != nil || diff != "" {
+		t.Error(err, diff)
 	}
 }
 
@@ -170,6 +177,9 @@ func TestThePageHasTheBenchmarksTable(t *testing.T) {
 	for _, r := range rows {
 		results = append(results, r.judge(0, 0))
 	}
+	// The default run's table stands once for each kcp, and the other rows follow.
+	byDefault := rowIndex("repeat-writes") + 1
+	want := strings.Repeat(markdownTable(results[:byDefault]), 2) + markdownTable(results[byDefault:])
 	withoutFigures := func(text string) (lines []string) {
 		for line := range strings.Lines(text) {
 			if cells := strings.Split(line, "|"); len(cells) == len(header)+2 {
@@ -178,7 +188,7 @@ func TestThePageHasTheBenchmarksTable(t *testing.T) {
 		}
 		return lines
 	}
-	if diff := cmp.Diff(withoutFigures(markdownTable(results)), withoutFigures(string(page))); diff != "" {
+	if diff := cmp.Diff(withoutFigures(want), withoutFigures(string(page))); diff != "" {
 		t.Error(diff)
 	}
 }

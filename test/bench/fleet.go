@@ -7,6 +7,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kcp-dev/logicalcluster/v3"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
+	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/sandbox"
 	"github.com/landfall-project/landfall/internal/sandbox/process"
 )
@@ -17,6 +23,7 @@ type fleet struct {
 	group       *process.Group
 	provider    *sandbox.Provider
 	target      *sandbox.Target
+	owner       copies.Owner
 	hub, syncer *process.Process
 	tenants     []*tenant
 	// empty is the peak memory of hub and syncer before there were objects.
@@ -76,12 +83,12 @@ func (b *bench) createObjects(ctx context.Context) error {
 	return nil
 }
 
-func (f *fleet) install(ctx context.Context, kcp *sandbox.KCP, cluster *sandbox.Cluster) (err error) {
+func (f *fleet) install(ctx context.Context, server *sandbox.KCP, cluster *sandbox.Cluster) (err error) {
 	install := sandbox.InstallProvider
 	if f.name == checkingName {
 		install = sandbox.InstallWithAdmission
 	}
-	if f.provider, err = install(ctx, f.group, kcp, "root:"+f.name); err != nil {
+	if f.provider, err = install(ctx, f.group, server, "root:"+f.name); err != nil {
 		return err
 	}
 	hub, err := f.provider.StartHub(ctx)
@@ -96,7 +103,20 @@ func (f *fleet) install(ctx context.Context, kcp *sandbox.KCP, cluster *sandbox.
 		return err
 	}
 	f.hub, f.syncer = hub.Process, syncer.Process
-	return nil
+	stored, err := f.storedTarget(ctx)
+	if err == nil {
+		f.owner = copies.OwnerOf(logicalcluster.From(stored), stored.Name)
+	}
+	return err
+}
+
+func (f *fleet) storedTarget(ctx context.Context) (*workload.SyncTarget, error) {
+	operator, err := kcp.Connect(ctx, f.provider.Operator.Config)
+	if err != nil {
+		return nil, err
+	}
+	stored := &workload.SyncTarget{}
+	return stored, operator.Get(ctx, client.ObjectKey{Name: f.target.Name}, stored)
 }
 
 // join adds a target, in a Location of its own.

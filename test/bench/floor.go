@@ -27,6 +27,9 @@ import (
 // floorName labels the floor's records. Neither hub nor syncer takes them for its own.
 const floorName = "floor"
 
+// sideLabel keeps Landfall's objects on the cluster out of the floor's watches.
+const sideLabel = "side"
+
 // floor is a bare client that stands in for a fleet's stopped hub and syncer, with
 // their credentials and over their virtual workspaces. It reads nothing that it
 // can remember, and decides nothing.
@@ -35,6 +38,7 @@ type floor struct {
 	cluster     dynamic.Interface
 	target      workload.TargetReference
 	placements  map[logicalcluster.Name]*placed
+	probes      map[logicalcluster.Name]*relayed
 }
 
 // placed is a Placement as it was last written.
@@ -68,7 +72,7 @@ func (b *bench) newFloor(ctx context.Context, f *fleet) (*floor, error) {
 
 	fl := &floor{
 		syncer: syncer, target: target,
-		placements: map[logicalcluster.Name]*placed{},
+		placements: map[logicalcluster.Name]*placed{}, probes: map[logicalcluster.Name]*relayed{},
 	}
 	var errs [2]error
 	fl.cluster, errs[0] = dynamic.NewForConfig(config)
@@ -81,7 +85,7 @@ func (b *bench) newFloor(ctx context.Context, f *fleet) (*floor, error) {
 		if err := fl.hub.Get(kcp.In(ctx, t.cluster), client.ObjectKey{Name: sandbox.DefaultPlacement}, &p.Placement); err != nil {
 			return nil, err
 		}
-		fl.placements[t.cluster] = p
+		fl.placements[t.cluster], fl.probes[t.cluster] = p, &relayed{}
 		copies := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: floorNamespace(t.cluster)}}
 		if _, err := b.cluster.Client.CoreV1().Namespaces().Create(ctx, copies, metav1.CreateOptions{}); err != nil {
 			return nil, err
@@ -92,12 +96,8 @@ func (b *bench) newFloor(ctx context.Context, f *fleet) (*floor, error) {
 
 // asSyncer returns a client for the virtual workspace of the fleet's target.
 func (f *fleet) asSyncer(ctx context.Context) (*kcp.Client, workload.TargetReference, error) {
-	operator, err := kcp.Connect(ctx, f.provider.Operator.Config)
+	target, err := f.storedTarget(ctx)
 	if err != nil {
-		return nil, workload.TargetReference{}, err
-	}
-	var target workload.SyncTarget
-	if err := operator.Get(ctx, client.ObjectKey{Name: f.target.Name}, &target); err != nil {
 		return nil, workload.TargetReference{}, err
 	}
 	syncer, err := virtualWorkspace(ctx, f.target.Kubeconfig, provider.TargetName(target.Name, target.UID))
@@ -130,10 +130,7 @@ func virtualWorkspace(ctx context.Context, kubeconfig, export string) (*kcp.Clie
 	return c.VirtualWorkspace(url)
 }
 
-// sync applies an object and writes its record, which it creates if version is empty.
-// It returns the record's new version.
-func (fl *floor) sync(ctx context.Context, resource schema.GroupVersionResource, source *unstructured.Unstructured, version string) (string, error) {
-	workspace := logicalcluster.From(source)
+func (fl *floor) apply(ctx context.Context, resource schema.GroupVersionResource, source *unstructured.Unstructured, clusterNamespace string) error {
 	desired := &unstructured.Unstructured{Object: map[string]any{}}
 	for _, key := range []string{"apiVersion", "kind", "spec", "data"} {
 		if value, found := source.Object[key]; found {
@@ -141,9 +138,16 @@ func (fl *floor) sync(ctx context.Context, resource schema.GroupVersionResource,
 		}
 	}
 	desired.SetName(source.GetName())
-	_, err := fl.cluster.Resource(resource).Namespace(floorNamespace(workspace)).
+	desired.SetLabels(map[string]string{sideLabel: floorName})
+	_, err := fl.cluster.Resource(resource).Namespace(clusterNamespace).
 		Apply(ctx, source.GetName(), desired, metav1.ApplyOptions{FieldManager: floorName, Force: true})
+	return err
+}
 
+// sync applies an object and writes its record, which it creates if version is empty.
+func (fl *floor) sync(ctx context.Context, resource schema.GroupVersionResource, source *unstructured.Unstructured, version string) (*workload.SyncRecord, error) {
+	workspace := logicalcluster.From(source)
+	err := fl.apply(ctx, resource, source, floorNamespace(workspace))
 	revision := workload.Revision("v1:" + string(source.GetUID()) + ":r" + source.GetResourceVersion())
 	record := &workload.SyncRecord{
 		ObjectMeta: metav1.ObjectMeta{
@@ -162,7 +166,7 @@ func (fl *floor) sync(ctx context.Context, resource schema.GroupVersionResource,
 			Retry: workload.RetryPaused, Message: err.Error(), Since: metav1.Now(),
 		}
 	} else if err != nil {
-		return "", fmt.Errorf("the floor's apply: %w", err)
+		return nil, fmt.Errorf("the floor's apply: %w", err)
 	}
 
 	if version == "" {
@@ -171,9 +175,9 @@ func (fl *floor) sync(ctx context.Context, resource schema.GroupVersionResource,
 		err = fl.syncer.Update(kcp.In(ctx, workspace), record)
 	}
 	if err != nil {
-		return "", fmt.Errorf("the floor's record: %w", err)
+		return nil, fmt.Errorf("the floor's record: %w", err)
 	}
-	return record.ResourceVersion, nil
+	return record, nil
 }
 
 // floorMark is what a Placement shows after so many of the floor's writes.

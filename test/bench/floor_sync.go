@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
@@ -31,7 +33,9 @@ const (
 // fleet's hub would have to read any records made there.
 type floorSync struct {
 	// left holds the objects that are still to be synced, by workspace of the main fleet.
-	left      [][]*unstructured.Unstructured
+	left [][]*unstructured.Unstructured
+	// done holds the others, under names that are unique.
+	done      []*unstructured.Unstructured
 	listing   time.Duration
 	firstHalf synced
 }
@@ -73,6 +77,24 @@ func (b *bench) endFloorSync(ctx context.Context) error {
 	return nil
 }
 
+func (b *bench) concurrency() int { return min(atOnce, atOncePerWorkspace*b.Workspaces) }
+
+// applyOnly copies the floor's objects once more, and tells nobody.
+func (b *bench) applyOnly(ctx context.Context) error {
+	into, objects := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "applied-only"}}, b.floorSync.done
+	_, err := b.cluster.Client.CoreV1().Namespaces().Create(ctx, into, metav1.CreateOptions{})
+	if err := errors.Join(err, b.idle(ctx)); err != nil {
+		return err
+	}
+	started := time.Now()
+	err = each(ctx, len(objects), b.concurrency(), func(ctx context.Context, i int) error { return b.floor.apply(ctx, configMaps, objects[i], into.Name) })
+	if err == nil {
+		bare, landfall := synced{objects: len(objects), took: b.floorSync.listing + time.Since(started)}, b.main.firstSync
+		b.report.compare("first-copies", float64(landfall.objects)/landfall.copying.Seconds(), bare.perSecond())
+	}
+	return err
+}
+
 // listObjects returns a fleet's objects, by workspace.
 func listObjects(ctx context.Context, source *kcp.Client) ([][]*unstructured.Unstructured, error) {
 	listed := map[logicalcluster.Name][]*unstructured.Unstructured{}
@@ -107,6 +129,7 @@ func (b *bench) syncByFloor(ctx context.Context, workspaces int) (synced, error)
 		}
 	}
 	objects := slices.Concat(turns...)
+	b.floorSync.done = append(b.floorSync.done, objects...)
 
 	// A tenant can see the last write before the floor has the answer, whose version it needs later.
 	writeCtx := ctx
@@ -119,7 +142,7 @@ func (b *bench) syncByFloor(ctx context.Context, workspaces int) (synced, error)
 	go func() { fail(b.floor.showProgress(writeCtx, records, b.perWorkspace(), fail)) }()
 
 	started := time.Now()
-	err = each(ctx, len(objects), min(atOnce, atOncePerWorkspace*b.Workspaces), func(ctx context.Context, i int) error {
+	err = each(ctx, len(objects), b.concurrency(), func(ctx context.Context, i int) error {
 		_, err := b.floor.sync(ctx, configMaps, objects[i], "")
 		return err
 	})

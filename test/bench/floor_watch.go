@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/kcp-dev/logicalcluster/v3"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -62,12 +63,7 @@ func (fl *floor) relay(ctx context.Context, fail func(error)) error {
 		return err
 	}
 	go func() {
-		versions := map[logicalcluster.Name]string{} // of each probe's record
-		fail(follow(edits, func(probe *unstructured.Unstructured) (err error) {
-			workspace := logicalcluster.From(probe)
-			versions[workspace], err = fl.sync(ctx, deployments, probe, versions[workspace])
-			return err
-		}))
+		fail(follow(edits, func(probe *unstructured.Unstructured) error { return fl.relayEdit(ctx, probe) }))
 	}()
 	go func() {
 		fail(follow(records, func(record *workload.SyncRecord) error {
@@ -75,6 +71,29 @@ func (fl *floor) relay(ctx context.Context, fail func(error)) error {
 		}))
 	}()
 	return nil
+}
+
+// relayed is a probe and its record as the floor last saw them.
+type relayed struct {
+	sync.Mutex
+	source *unstructured.Unstructured
+	record *workload.SyncRecord
+}
+
+func (fl *floor) relayEdit(ctx context.Context, probe *unstructured.Unstructured) (err error) {
+	last := fl.probes[logicalcluster.From(probe)]
+	last.Lock()
+	defer last.Unlock()
+	var version string
+	if last.source != nil {
+		if last.source.GetGeneration() == probe.GetGeneration() {
+			return nil // The floor has written its status.
+		}
+		version = last.record.ResourceVersion
+	}
+	last.source = probe
+	last.record, err = fl.sync(ctx, deployments, probe, version)
+	return err
 }
 
 // show puts one record's result in a status whose other objects are synced.
@@ -90,4 +109,11 @@ func show(status *scheduling.PlacementStatus, record *workload.SyncRecord) {
 	}
 	status.Counts, target.Counts = &counts, counts
 	meta.SetStatusCondition(&status.Conditions, ready)
+	if health := record.Status.Health; health != nil {
+		healthy := metav1.Condition{Type: scheduling.ConditionHealthy, Status: metav1.ConditionFalse, Reason: string(health.Status), ObservedGeneration: status.ObservedGeneration}
+		if health.Status == workload.HealthCurrent {
+			healthy.Status = metav1.ConditionTrue
+		}
+		meta.SetStatusCondition(&status.Conditions, healthy)
+	}
 }

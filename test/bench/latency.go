@@ -5,13 +5,18 @@ import (
 	"errors"
 	"math/rand/v2"
 	"time"
+
+	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 )
 
 const (
 	// maxLanes is how many Placements the samples go round, so that their buckets refill meanwhile.
 	maxLanes = 30
 	// gap keeps what trails one sample out of the next. Last comes an Event, 250 ms after the record.
-	gap = 280 * time.Millisecond
+	gap          = 280 * time.Millisecond
+	landfallName = "landfall"
+	// onRecord ends the name of a sample that stops at the record.
+	onRecord = "-record"
 )
 
 // side is Landfall or the floor: the tenants whose probes it serves, in turn.
@@ -22,7 +27,7 @@ type side struct {
 
 func (b *bench) sides() []side {
 	return []side{
-		{name: "landfall", lanes: b.main.tenants[:min(maxLanes, len(b.main.tenants))]},
+		{name: landfallName, lanes: b.main.tenants[:min(maxLanes, len(b.main.tenants))]},
 		{name: floorName, lanes: b.host.tenants},
 	}
 }
@@ -38,24 +43,31 @@ func (f *fleet) createProbes(ctx context.Context, lanes []*tenant) error {
 	return err
 }
 
-func (b *bench) quietLatency(ctx context.Context) error {
+// startProbes leaves a probe in each lane of both sides, and the floor at work.
+func (b *bench) startProbes(ctx context.Context) error {
 	if err := b.main.createProbes(ctx, b.sides()[0].lanes); err != nil {
 		return err
+	}
+	for _, s := range b.sides() {
+		for _, t := range s.lanes {
+			t.watchResults(ctx)
+		}
 	}
 	if err := errors.Join(b.floor.relay(ctx, b.abort), b.idle(ctx)); err != nil {
 		return err
 	}
 	// The first round opens connections and creates the floor's copies and records.
-	if err := b.sample(ctx, "warm-up", len(b.host.tenants), b.sides()); err != nil {
-		return err
-	}
+	return b.sample(ctx, "warm-up", len(b.host.tenants), b.sides())
+}
+
+func (b *bench) quietLatency(ctx context.Context) error {
 	if err := b.sample(ctx, "quiet", b.Samples, b.sides()); err != nil || !b.wants(measureLatency) {
 		return err
 	}
 	for _, edit := range []string{"break", "fix"} {
-		landfall, floor := b.report.Samples["quiet/landfall/"+edit], b.report.Samples["quiet/floor/"+edit]
-		b.report.compare(edit+"-p50", percentile(landfall, 50), percentile(floor, 50))
-		b.report.compare(edit+"-p99", percentile(landfall, 99), percentile(floor, 99))
+		b.report.compareSides("quiet", edit+onRecord, 50)
+		b.report.compareSides("quiet", edit, 50)
+		b.report.compareSides("quiet", edit, 99)
 	}
 	return nil
 }
@@ -101,8 +113,7 @@ func (b *bench) sampleWhile(ctx context.Context, series string, count int, sides
 				return err
 			}
 			if keep {
-				key := series + "/" + sides[i].name + "/" + e.name()
-				b.report.Samples[key] = append(b.report.Samples[key], milliseconds(took))
+				b.report.addSamples(series, sides[i].name, took)
 			}
 			if err := pause(ctx, gap); err != nil {
 				return err
@@ -132,20 +143,18 @@ func (e edit) name() string {
 	return "fix"
 }
 
-// time runs from before the tenant's write to the event of the tenant's watch that
-// shows its result. Breaks and fixes alternate, so no earlier status can pass for it.
-func (e edit) time(ctx context.Context) (time.Duration, error) {
+// time runs from before the tenant's write to the events of the tenant's watches that
+// show its result. Breaks and fixes alternate, so no earlier status can pass for it.
+func (e edit) time(ctx context.Context) (timings, error) {
 	// Each fix has a new value, so that it is a real write on the cluster too.
 	e.tenant.seconds++
 	seconds, failed := e.tenant.seconds, int32(0)
 	if e.breaks {
 		seconds, failed = -seconds, 1
 	}
-	expected := e.tenant.expect(e.tenant.settled(failed))
-	started := time.Now()
-	if err := e.tenant.setMinReady(ctx, seconds); err != nil {
-		return 0, err
+	expected := map[string]expectation{e.name(): e.tenant.expect(e.tenant.settled(failed))}
+	if records := e.tenant.records; records != nil {
+		expected[e.name()+onRecord] = records.expect(e.tenant, func(record *workload.SyncRecord) bool { return (record.Status.Error != nil) == e.breaks })
 	}
-	shown, err := expected.await(ctx)
-	return shown.Sub(started), err
+	return timeUntil(ctx, expected, func() error { return e.tenant.setMinReady(ctx, seconds) })
 }

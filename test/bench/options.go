@@ -15,6 +15,8 @@ import (
 // The measures that -only can name.
 const (
 	measureLatency   = "latency"
+	measureStatus    = "status"
+	measureHealing   = "healing"
 	measureNoisy     = "noisy"
 	measureSync      = "sync"
 	measureWrites    = "writes"
@@ -29,10 +31,14 @@ const (
 )
 
 var (
+	defaultMeasures = []string{measureLatency, measureStatus, measureHealing, measureSync, measureWrites}
 	// mainMeasures are those that need the main fleet.
-	mainMeasures = []string{measureLatency, measureNoisy, measureSync, measureWrites, measureRestart, measureCPU, measureMemory, measureScaling}
+	mainMeasures = append(slices.Clone(defaultMeasures), measureNoisy, measureRestart, measureCPU, measureMemory, measureScaling)
 	measures     = append(slices.Clone(mainMeasures), measureIsolation, measureUnplaced, measureCheck, measureRollout)
 )
+
+// fullSize holds the defaults that -full changes.
+var fullSize = map[string]string{"only": "all", "objects": "10000", "workspaces": "100", "failing": "3000", "samples": "200"}
 
 // scale is how many times a small fleet fits into the main one.
 const scale = 10
@@ -73,13 +79,13 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 	var o options
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(io.Discard) // The caller prints errors.
-	flags.IntVar(&o.Objects, "objects", 10000, "objects in the fleet, and under the one crowded Placement")
-	flags.IntVar(&o.Workspaces, "workspaces", 100, "workspaces that the fleet's objects are spread over")
+	flags.IntVar(&o.Objects, "objects", 2000, "objects in the fleet, and under the one crowded Placement")
+	flags.IntVar(&o.Workspaces, "workspaces", 20, "workspaces that the fleet's objects are spread over")
 	flags.IntVar(&o.ObjectBytes, "object-bytes", 1<<10, "data in each object")
 	flags.IntVar(&o.LargeBytes, "large-bytes", 32<<10, "data in a large object, which its last-applied annotation repeats")
-	flags.IntVar(&o.Failing, "failing", 3000, "failing objects in the noisy workspace")
+	flags.IntVar(&o.Failing, "failing", 300, "failing objects in the noisy workspace")
 	flags.IntVar(&o.Hanging, "hanging", 20, "workspaces behind the webhook that hangs")
-	flags.IntVar(&o.Samples, "samples", 200, "latency samples of each sort")
+	flags.IntVar(&o.Samples, "samples", 60, "latency samples of each sort")
 	flags.IntVar(&o.Edits, "edits", 1000, "edits over which the hub's CPU time is taken")
 	flags.IntVar(&o.Pods, "pods", 500, "pods of the Deployment that rolls out")
 	flags.DurationVar(&o.window, "window", 12*time.Second, "how long to look for writes that should not happen")
@@ -87,11 +93,18 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 	flags.StringVar(&o.profilePath, "profile", "", "write a CPU profile of kcp in the main fleet's first sync to this `file`")
 	flags.BoolVar(&o.markdown, "markdown", false, "print the table as Markdown, for docs/performance.md")
 	flags.BoolVar(&o.keep, "keep", false, "keep the servers' logs and audit logs")
-	only := flags.String("only", "all", "the measures to take, of "+strings.Join(measures, ", "))
+	full := flags.Bool("full", false, "take every measure, at the full size, except as other flags say")
+	only := flags.String("only", strings.Join(defaultMeasures, ","), "the measures to take: all, or any of "+strings.Join(measures, ", "))
 	err := flags.Parse(args)
 	if errors.Is(err, flag.ErrHelp) {
 		flags.SetOutput(usage)
 		flags.Usage()
+	}
+	if err == nil && *full {
+		for name, value := range fullSize {
+			err = errors.Join(err, flags.Set(name, value))
+		}
+		err = errors.Join(err, flags.Parse(args)) // What was typed comes first.
 	}
 	if err != nil {
 		return o, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,6 +53,19 @@ func (r *report) enter(id string, value float64) { r.compare(id, value, 0) }
 func (r *report) enterWrites(id string, writes tally, per int) {
 	r.Writes[id] = writes
 	r.enter(id, float64(writes.total())/float64(per))
+}
+
+func (r *report) addSamples(series, side string, took timings) {
+	for name, duration := range took {
+		key := path.Join(series, side, name)
+		r.Samples[key] = append(r.Samples[key], milliseconds(duration))
+	}
+}
+
+// compareSides enters a percentile of Landfall's samples of one name beside that of the floor's.
+func (r *report) compareSides(series, name string, percent int) {
+	of := func(side string) float64 { return percentile(r.Samples[path.Join(series, side, name)], percent) }
+	r.compare(fmt.Sprintf("%s-p%d", name, percent), of(landfallName), of(floorName))
 }
 
 // edits returns one side's samples of a series, breaks and fixes together.

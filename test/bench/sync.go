@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -16,6 +17,8 @@ const aftermath = 8 * time.Second
 type synced struct {
 	objects int
 	took    time.Duration
+	// copying is the time until the cluster had every copy.
+	copying time.Duration
 	writes  tally
 	peaks   memories
 	cpu     spent
@@ -41,7 +44,7 @@ func (s spent) since(before spent) spent {
 // firstSync times a stopped fleet from the start of its processes.
 func (b *bench) firstSync(ctx context.Context, f *fleet) (synced, error) {
 	s := synced{objects: b.perWorkspace() * len(f.tenants)}
-	if err := errors.Join(b.idle(ctx), b.kcpLog.skip()); err != nil {
+	if err := errors.Join(b.idle(ctx), b.kcpLog.skip(), b.clusterLog.skip()); err != nil {
 		return s, err
 	}
 
@@ -63,9 +66,10 @@ func (b *bench) firstSync(ctx context.Context, f *fleet) (synced, error) {
 	}
 	s.took, s.cpu = ended.Sub(started), after.since(before)
 
-	errs := [3]error{pause(ctx, aftermath)}
+	errs := [4]error{pause(ctx, aftermath)}
 	s.writes, errs[1] = b.kcpLog.writes()
 	s.peaks, errs[2] = f.peaks()
+	s.copying, errs[3] = b.untilCopied(started, s.objects)
 	if err := errors.Join(errs[:]...); err != nil {
 		return s, err
 	}
@@ -74,6 +78,16 @@ func (b *bench) firstSync(ctx context.Context, f *fleet) (synced, error) {
 		return s, fmt.Errorf("kcp's audit log shows too few writes for %d records: %v", s.objects, s.writes)
 	}
 	return s, nil
+}
+
+// untilCopied reads from the cluster's log when the last of so many ConfigMaps was applied.
+func (b *bench) untilCopied(started time.Time, objects int) (time.Duration, error) {
+	writes, err := b.clusterLog.list()
+	writes = slices.DeleteFunc(writes, func(w write) bool { return w.resource != configMaps.Resource })
+	if err != nil || len(writes) < objects {
+		return 0, errors.Join(err, fmt.Errorf("the cluster's audit log shows %d writes for %d copies", len(writes), objects))
+	}
+	return writes[len(writes)-1].at.Sub(started), nil
 }
 
 func (b *bench) syncHost(ctx context.Context) (err error) {

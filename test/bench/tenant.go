@@ -2,20 +2,20 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 	"github.com/landfall-project/landfall/internal/cli/plugin/bind"
+	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/sandbox"
@@ -29,6 +29,7 @@ type tenant struct {
 	fleet   *fleet
 	path    string
 	cluster logicalcluster.Name
+	account *sandbox.Account
 	client  *kcp.Client
 	// namespace is that of its Deployments, and of whatever else it patches.
 	namespace string
@@ -37,29 +38,24 @@ type tenant struct {
 	// seconds is the size of the last minReadySeconds given to the probe.
 	seconds int
 
-	mu     sync.Mutex
-	status scheduling.PlacementStatus
-	seen   time.Time
+	placement view[scheduling.PlacementStatus]
+	// records and readyReplicas, which are the probe's, are nil until watchResults.
+	records       *view[workload.SyncRecord]
+	readyReplicas *view[int64]
+
+	mu sync.Mutex
 	// bucketFull is no earlier than the hub's own figure, since each write is seen after it was charged.
 	bucketFull time.Time
-	expected   []expectation
 }
 
 type check func(*scheduling.PlacementStatus) bool
-
-// expectation is a status that a tenant waits to see.
-type expectation struct {
-	tenant *tenant
-	check  check
-	met    chan time.Time
-}
 
 func newTenant(ctx context.Context, server *sandbox.KCP, f *fleet, name, user string) (*tenant, error) {
 	workspace, err := server.CreateWorkspace(ctx, "root:"+f.name+"-"+name, user)
 	if err != nil {
 		return nil, err
 	}
-	t := &tenant{fleet: f, path: workspace.Path, cluster: logicalcluster.Name(workspace.LogicalCluster), namespace: namespace}
+	t := &tenant{fleet: f, path: workspace.Path, cluster: logicalcluster.Name(workspace.LogicalCluster), account: workspace.Account, namespace: namespace}
 	t.objects.Store(1) // The namespace default.
 	if t.client, err = kcp.Connect(ctx, workspace.Config); err != nil {
 		return nil, err
@@ -70,66 +66,43 @@ func newTenant(ctx context.Context, server *sandbox.KCP, f *fleet, name, user st
 	if err := bind.Run(bindCtx, t.client, request, func(string) {}); err != nil {
 		return nil, fmt.Errorf("binding %s: %w", t.path, err)
 	}
-	go mirror.New(mirror.Config[scheduling.PlacementStatus]{
-		Source:  mirror.FromClient(t.client, &scheduling.PlacementList{}, ""),
-		Convert: func(object client.Object) *scheduling.PlacementStatus { return &object.(*scheduling.Placement).Status },
-		OnChange: func(_ mirror.Key, _, after *scheduling.PlacementStatus) {
-			if after != nil {
-				t.see(after, time.Now())
-			}
-		},
-	}).Run(ctx)
+	go watchInto(ctx, mirror.FromClient(t.client, &scheduling.PlacementList{}, ""), func(p *scheduling.Placement, now time.Time) {
+		t.chargeBucket(now)
+		t.placement.see(&p.Status, now)
+	})
 	return t, nil
 }
 
-func (t *tenant) see(status *scheduling.PlacementStatus, now time.Time) {
+// watchResults starts to watch the probe's status and record, and the records of what is to heal.
+func (t *tenant) watchResults(ctx context.Context) {
+	t.records, t.readyReplicas = &view[workload.SyncRecord]{}, &view[int64]{}
+	go watchInto(ctx, mirror.FromClient(t.client, &workload.SyncRecordList{}, namespace), func(record *workload.SyncRecord, now time.Time) {
+		if record.Spec.Object.Name == probeName || strings.HasPrefix(record.Spec.Object.Name, healingPrefix) {
+			t.records.see(record, now)
+		}
+	})
+	go watchInto(ctx, mirror.FromResource(t.client.Dynamic.Resource(deployments)).Named(probeName), func(probe *unstructured.Unstructured, now time.Time) {
+		ready, _, _ := unstructured.NestedInt64(probe.Object, "status", "readyReplicas")
+		t.readyReplicas.see(&ready, now)
+	})
+}
+
+// clusterNamespace is where Landfall puts the copies of the tenant's namespace.
+func (t *tenant) clusterNamespace() string {
+	return t.fleet.owner.Namespace(copies.Origin{Workspace: t.cluster, Namespace: t.namespace})
+}
+
+func (t *tenant) chargeBucket(now time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.bucketFull.Before(now) {
 		t.bucketFull = now
 	}
-	t.status, t.seen, t.bucketFull = *status, now, t.bucketFull.Add(bucketRefill)
-	t.expected = slices.DeleteFunc(t.expected, func(e expectation) bool {
-		met := e.check(status)
-		if met {
-			e.met <- now
-		}
-		return met
-	})
+	t.bucketFull = t.bucketFull.Add(bucketRefill)
 }
 
 // expect starts to look for a status, beginning with the one last seen.
-func (t *tenant) expect(c check) expectation {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	e := expectation{t, c, make(chan time.Time, 1)}
-	if c(&t.status) {
-		e.met <- t.seen
-	} else {
-		t.expected = append(t.expected, e)
-	}
-	return e
-}
-
-// await returns when the watch delivered the status.
-func (e expectation) await(ctx context.Context) (time.Time, error) {
-	t := e.tenant
-	for deadline := time.Now().Add(patience); ctx.Err() == nil && time.Now().Before(deadline); {
-		select {
-		case at := <-e.met:
-			return at, nil
-		case <-ctx.Done():
-		case <-time.After(time.Second):
-			if err := t.fleet.group.Err(); err != nil {
-				return time.Time{}, err
-			}
-		}
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	status, _ := json.Marshal(t.status) //nolint:errchkjson // It was decoded from JSON.
-	return time.Time{}, fmt.Errorf("gave up, after at most %v, on the Placement of %s, whose status is %s", patience, t.path, status)
-}
+func (t *tenant) expect(c check) expectation { return t.placement.expect(t, c) }
 
 func (t *tenant) await(ctx context.Context, c check) error {
 	_, err := t.expect(c).await(ctx)
