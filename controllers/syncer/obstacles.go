@@ -2,17 +2,21 @@ package syncer
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/landfall-project/landfall/controllers/syncer/internal/cluster"
 	"github.com/landfall-project/landfall/controllers/syncer/internal/decide"
 	"github.com/landfall-project/landfall/internal/copies"
+	"github.com/landfall-project/landfall/internal/digest"
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/roster"
@@ -46,36 +50,37 @@ type obstacleIn struct {
 	clusterNamespace string
 }
 
-// change is what a watch has seen of an object.
-type change struct {
-	mirror.Key
-	isNew, isGone bool
-}
-
 func newObstacles(i *inventory) *obstacles {
 	return &obstacles{inventory: i, changed: cache.NewExpiring()}
 }
 
 func (o *obstacles) Run(ctx context.Context) {
-	noting := func(obstacle decide.Obstacle) func(change) {
-		return func(c change) { o.note(obstacle, c.Namespace) }
+	anyChange := func(resource schema.GroupVersionResource, obstacle decide.Obstacle) roster.Runner {
+		return o.watchVersions(resource, func(k mirror.Key, _, _ *string) { o.note(obstacle, k.Namespace) })
 	}
+	quotas := mirror.FromResource(o.inventory.client.Core.ResourceQuotas(""))
 	watches := []roster.Runner{
-		o.watch(cluster.GuardrailResources[resourceQuotaKind], noting(decide.Quotas)),
-		o.watch(cluster.GuardrailResources["LimitRange"], noting(decide.Admission)),
-		o.watch(cluster.NamespaceKind.GroupVersionResource(), func(c change) {
-			if c.isGone {
+		anyChange(cluster.GuardrailResources["LimitRange"], decide.Admission),
+		watchFor("resourcequotas", quotas, limitsOf, func(k mirror.Key, before, after *string) {
+			if ptr.Equal(before, after) {
+				o.note(decide.QuotaUse, k.Namespace)
+			} else {
+				o.note(decide.QuotaLimits, k.Namespace)
+			}
+		}),
+		o.watchVersions(cluster.NamespaceKind.GroupVersionResource(), func(k mirror.Key, before, after *string) {
+			if after == nil {
 				o.note(decide.Names, "")
-			} else if !c.isNew {
-				o.note(decide.Admission, c.Name)
+			} else if before != nil {
+				o.note(decide.Admission, k.Name)
 			}
 		}),
 	}
 	for _, resource := range provider.AdmissionResources {
-		watches = append(watches, o.watch(resource, noting(decide.Admission)))
+		watches = append(watches, anyChange(resource, decide.Admission))
 	}
 	for _, resource := range provider.RBACResources {
-		watches = append(watches, o.watch(resource, noting(decide.Rights)))
+		watches = append(watches, anyChange(resource, decide.Rights))
 	}
 	roster.RunAll(ctx, watches...)
 }
@@ -84,21 +89,36 @@ func (o *obstacles) Run(ctx context.Context) {
 func (o *obstacles) watchAddresses(ctx context.Context, listed []provider.Kind) {
 	kinds := slices.DeleteFunc(slices.Clone(listed), func(kind provider.Kind) bool { return kind.GroupKind() != copies.ServiceKind })
 	o.addresses.Set(ctx, kinds, func(kind provider.Kind) roster.Runner {
-		return o.watch(kind.GroupVersionResource(), func(c change) {
-			if !c.isNew {
+		return watchFor(kind.Resource, mirror.FromResource(o.inventory.client.Core.Services("")), addressesOf, func(_ mirror.Key, before, after *string) {
+			if before != nil && !ptr.Equal(before, after) {
 				o.note(decide.Addresses, "")
 			}
 		})
 	})
 }
 
-// watch keeps only names and versions.
-func (o *obstacles) watch(resource schema.GroupVersionResource, changed func(change)) roster.Runner {
-	return mirror.New(mirror.Config[struct{}]{
-		Name: resource.Resource + " (for retries)", RetryEvery: obstacleRetry,
-		Source:   mirror.FromResource(o.inventory.client.Metadata.Resource(resource)),
-		Convert:  func(client.Object) *struct{} { return &struct{}{} },
-		OnChange: func(k mirror.Key, before, after *struct{}) { changed(change{k, before == nil, after == nil}) },
+func limitsOf(quota *corev1.ResourceQuota) string {
+	enforced := corev1.ResourceQuota{Spec: quota.Spec, Status: corev1.ResourceQuotaStatus{Hard: quota.Status.Hard}}
+	return digest.Of(13, enforced.String())
+}
+
+func addressesOf(service *corev1.Service) string {
+	var ports []int32
+	for _, port := range service.Spec.Ports {
+		ports = append(ports, port.NodePort)
+	}
+	return fmt.Sprint(service.Spec.ClusterIPs, service.Spec.HealthCheckNodePort, ports)
+}
+
+func (o *obstacles) watchVersions(resource schema.GroupVersionResource, changed func(k mirror.Key, before, after *string)) roster.Runner {
+	return watchFor(resource.Resource, mirror.FromResource(o.inventory.client.Metadata.Resource(resource)), client.Object.GetResourceVersion, changed)
+}
+
+// watchFor keeps of each object only a text that changes with what matters.
+func watchFor[O client.Object](name string, source mirror.Source, keep func(O) string, changed func(k mirror.Key, before, after *string)) roster.Runner {
+	return mirror.New(mirror.Config[string]{
+		Name: name + " (for retries)", Source: source, RetryEvery: obstacleRetry, OnChange: changed,
+		Convert: func(object client.Object) *string { return new(keep(object.(O))) },
 	})
 }
 
@@ -133,17 +153,17 @@ func (c *caches) woken(k key, retry decide.Retry) decide.Retry {
 // wakeFailure enqueues a key for its next early attempt, if it has one. A reconciler calls it once it has
 // stored the Retry, since wakeFailures passes over an attempt that is under way.
 func (c *caches) wakeFailure(k key, retry decide.Retry) {
-	if at, wakes := retry.WakesAt(k.kind, c.changesFor(k)); wakes {
+	if at, wakes := retry.WakesAt(k.kind, c.changesFor(k), time.Now()); wakes {
 		c.queue.enqueueAfter(k, time.Until(at))
 	}
 }
 
 // wakeFailures looks at the failures of one workspace, or of all.
 func (c *caches) wakeFailures(workspace logicalcluster.Name) {
-	for k, retry := range c.namespaceRetries.of(workspace) {
+	for k, retry := range c.namespaceRetries.where(workspace, decide.Retry.HasFailed) {
 		c.wakeFailure(k, retry)
 	}
-	for k, state := range c.objects.of(workspace) {
+	for k, state := range c.objects.where(workspace, func(state objectState) bool { return state.retry.HasFailed() }) {
 		c.wakeFailure(k, state.retry)
 	}
 }

@@ -54,18 +54,22 @@ func (s *states[V]) keys(workspace logicalcluster.Name) []key {
 	return slices.Collect(maps.Keys(s.all[workspace]))
 }
 
-// of returns those of one workspace or, for no name, of all.
-func (s *states[V]) of(workspace logicalcluster.Name) map[key]V {
+// where returns the states that match, of one workspace or, for no name, of all.
+func (s *states[V]) where(workspace logicalcluster.Name, matches func(V) bool) map[key]V {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
+	searched, found := s.all, map[key]V{}
 	if workspace != "" {
-		return maps.Clone(s.all[workspace])
+		searched = map[logicalcluster.Name]map[key]V{workspace: s.all[workspace]}
 	}
-	all := map[key]V{}
-	for _, states := range s.all {
-		maps.Copy(all, states)
+	for _, states := range searched {
+		for k, state := range states {
+			if matches(state) {
+				found[k] = state
+			}
+		}
 	}
-	return all
+	return found
 }
 
 // namespaceState is kept for each namespace that is placed, or has a copy or

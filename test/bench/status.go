@@ -35,6 +35,7 @@ type running struct {
 // statusLatency takes each probe, again and again, from ready to a crashing pod and back.
 func (b *bench) statusLatency(ctx context.Context) error {
 	sides := b.sides()
+	sides[1].lanes = sides[1].lanes[:1] // The floor has no bucket to wait for.
 	probes := make([][]running, len(sides))
 	for i, s := range sides {
 		for _, t := range s.lanes {
@@ -54,7 +55,7 @@ func (b *bench) statusLatency(ctx context.Context) error {
 		func(r running) (timings, error) { return r.setCrashing(ctx, true) },
 		func(r running) (timings, error) { return r.setCrashing(ctx, false) },
 	}
-	// Each of Landfall's probes takes a step before any takes the next, so that their buckets refill. The floor has no bucket.
+	// Each of Landfall's probes takes a step before any takes the next, so that their buckets refill.
 	count, taken := max(1, b.Samples/2), 0
 	for first := 0; first < count; first += len(probes[0]) {
 		for _, step := range steps {

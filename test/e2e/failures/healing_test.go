@@ -64,6 +64,7 @@ func TestARefusalIsTriedAgainAsSoonAsItsCauseGoes(t *testing.T) {
 	}
 
 	allow()
+	tenant.AwaitRecord(target.Name, objects[0], h.Synced) // The quota's end would wake it too.
 	cluster.Delete(serviceNamed("squatter"))
 	cluster.Delete(h.Named("v1", "ResourceQuota", "budget").In(namespace))
 	grant("get", "list", "watch", "create", "patch", "delete")

@@ -69,13 +69,15 @@ func TestAChangeWakesWhatItMayHaveRefused(t *testing.T) {
 	}{
 		"no change":                 {refusals{kind: web, reason: workload.ReasonAdmissionDenied}, nil},
 		"a policy":                  {refusals{kind: web, reason: workload.ReasonAdmissionDenied, obstacle: decide.Admission, changes: once}, twice},
-		"a quota that needs limits": {refusals{kind: web, reason: workload.ReasonAdmissionDenied, obstacle: decide.Quotas, changes: once}, twice},
+		"a quota that needs limits": {refusals{kind: web, reason: workload.ReasonAdmissionDenied, obstacle: decide.QuotaLimits, changes: once}, twice},
 		"a webhook":                 {refusals{kind: web, reason: workload.ReasonAdmissionUnavailable, obstacle: decide.Admission, changes: once}, twice},
-		"a quota":                   {refusals{kind: web, reason: workload.ReasonQuotaExceeded, obstacle: decide.Quotas, changes: once}, twice},
+		"a quota":                   {refusals{kind: web, reason: workload.ReasonQuotaExceeded, obstacle: decide.QuotaUse, changes: once}, twice},
 		"a right":                   {refusals{kind: web, reason: workload.ReasonForbidden, obstacle: decide.Rights, changes: once}, twice},
 		"a port":                    {refusals{kind: copies.ServiceKind, reason: workload.ReasonConflict, obstacle: decide.Addresses, changes: once}, twice},
 		"a namespace's name":        {refusals{kind: copies.NamespaceKind, reason: workload.ReasonConflict, obstacle: decide.Names, changes: once}, twice},
 		"a namespace's refusal":     {refusals{kind: copies.NamespaceKind, reason: workload.ReasonNamespaceUnavailable, obstacle: decide.Rights, changes: once}, twice},
+		"room for a namespace":      {refusals{kind: copies.NamespaceKind, reason: workload.ReasonQuotaExceeded, obstacle: decide.Names, changes: once}, twice},
+		"pods beside a denial":      {refusals{kind: web, reason: workload.ReasonAdmissionDenied, obstacle: decide.QuotaUse, changes: once}, nil},
 		"another cause":             {refusals{kind: web, reason: workload.ReasonQuotaExceeded, obstacle: decide.Rights, changes: once}, nil},
 		"another kind's conflict":   {refusals{kind: web, reason: workload.ReasonConflict, obstacle: decide.Addresses, changes: once}, nil},
 		"a paused failure":          {refusals{kind: web, reason: workload.ReasonInvalid, obstacle: decide.Admission, changes: once}, nil},
@@ -130,7 +132,43 @@ func TestAnEarlyAttemptWaitsItsWorkspacesTurn(t *testing.T) {
 	if !early.IsRetry {
 		t.Fatalf("it needs no turn: %+v", briefOf(early))
 	}
-	if at, wakes := early.Throttled(now.Add(time.Minute), now).Retry.WakesAt(copies.DeploymentKind, justNow); wakes {
+	if at, wakes := early.Throttled(now.Add(time.Minute), now).Retry.WakesAt(copies.DeploymentKind, justNow, now); wakes {
 		t.Errorf("it goes ahead of its turn, at %v", at)
+	}
+}
+
+func TestAnAttemptThatIsDueNeedsNoWaking(t *testing.T) {
+	s := inOrder()
+	edited(s)
+	failed := s.decide(decide.Retry{}, start).After(decide.Outcome{Error: report.NewError(workload.OperationUpdate, workload.ReasonAdmissionDenied, "no")}, now)
+	// If something else keeps it from being made, waking it would never end.
+	if at, wakes := failed.Retry.WakesAt(copies.DeploymentKind, func(decide.Obstacle) time.Time { return now }, now.Add(time.Second)); wakes {
+		t.Errorf("it wakes at %v", at)
+	}
+}
+
+func TestOneObstaclesChangesLeaveAnothersAttempts(t *testing.T) {
+	s, refusal := inOrder(), decide.Outcome{Error: report.NewError(workload.OperationUpdate, workload.ReasonQuotaExceeded, "full")}
+	edited(s)
+	var retry decide.Retry
+	for hours := range time.Duration(10) {
+		at := now.Add((hours - 9) * time.Hour)
+		retry = s.decide(retry, at).After(refusal, at).Retry
+	}
+	at := now
+	triesAfter := func(changed decide.Obstacle) bool {
+		at = at.Add(time.Second)
+		changes := map[decide.Obstacle]time.Time{changed: at}
+		d := s.decide(retry.Woken(copies.DeploymentKind, func(o decide.Obstacle) time.Time { return changes[o] }, at), at)
+		if d.Action == decide.Apply {
+			retry = d.After(refusal, at).Retry
+		}
+		return d.Action == decide.Apply
+	}
+	for range 8 {
+		triesAfter(decide.QuotaUse)
+	}
+	if diff := cmp.Diff([]bool{false, true}, []bool{triesAfter(decide.QuotaUse), triesAfter(decide.QuotaLimits)}); diff != "" {
+		t.Error(diff)
 	}
 }

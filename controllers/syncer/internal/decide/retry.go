@@ -31,6 +31,9 @@ func (r Retry) Idle() bool {
 	return r.failed == nil && r.found == nil && r.repairs.count == 0 && r.awaitsAccount.IsZero() && r.quotasDue.IsZero()
 }
 
+// HasFailed reports whether an attempt waits to be repeated.
+func (r Retry) HasFailed() bool { return r.failed != nil }
+
 type failedAttempt struct {
 	attempt  placement.Attempt
 	failure  *workload.SyncError
@@ -41,9 +44,9 @@ type failedAttempt struct {
 	hasTurn bool
 	// started is when it was decided on, and so before the cluster's answer.
 	started time.Time
-	// isEarly is true once a change on the cluster has brought due forward. refilled is when a whole burst of such attempts is allowed again.
+	// isEarly is true once a change on the cluster has brought due forward. refilled is when a whole burst of such attempts is allowed again, by Obstacle.
 	isEarly  bool
-	refilled time.Time
+	refilled [obstacleCount]time.Time
 }
 
 // nextCount leaves out an early attempt, which must not lengthen the back-off.
