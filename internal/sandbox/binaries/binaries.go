@@ -26,7 +26,7 @@ const (
 	CommandsVariable = "LANDFALL_BIN"
 )
 
-// QuickVariable, if set, asks for programs that build sooner and run slower. Tests and benchmarks leave it unset.
+// QuickVariable is set to ask for programs that build sooner and run slower. Tests and benchmarks leave it unset.
 const QuickVariable = "LANDFALL_QUICK_BUILD"
 
 // Path returns the absolute path of one of Names. A program that must first be
