@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 
 	apisv1alpha1 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha1"
 	apisv1alpha2 "github.com/kcp-dev/kcp/sdk/apis/apis/v1alpha2"
@@ -54,9 +55,19 @@ func (c *Client) Accept(ctx context.Context, binding *Binding, claims []Claim) e
 	return c.changeBinding(ctx, binding, seal(binding.Generation+1, claims), c.answer(binding.inOfferedVerbs(claims), apisv1alpha2.ClaimAccepted))
 }
 
-// SetNotes writes those of the Notes that are not empty.
+// SetNotes writes those of the Notes that are not empty, and keeps a seal.
 func (c *Client) SetNotes(ctx context.Context, binding *Binding, notes Notes) error {
-	return c.changeBinding(ctx, binding, notes.addTo(map[string]string{}), nil)
+	annotations := notes.addTo(map[string]string{})
+	// Where kcp serves two versions, a mere annotation can raise the generation, which is all that seals a
+	// binding after Accept. It is asked for and not guessed: one too high would seal a tenant's next edit.
+	if c.Features.V1alpha2 && binding.Sealed {
+		foreseen, err := c.patchBinding(ctx, binding, annotations, nil, metav1.DryRunAll)
+		if err != nil {
+			return err
+		}
+		maps.Copy(annotations, seal(foreseen.Generation, claimsOf(binding.answers)))
+	}
+	return c.changeBinding(ctx, binding, annotations, nil)
 }
 
 // Release rejects every claim of a binding. That must come before Unbind:
@@ -76,17 +87,23 @@ func (c *Client) Unbind(ctx context.Context, binding *Binding) error {
 }
 
 func (c *Client) changeBinding(ctx context.Context, binding *Binding, annotations map[string]string, answers []json.RawMessage) error {
+	_, err := c.patchBinding(ctx, binding, annotations, answers)
+	return err
+}
+
+func (c *Client) patchBinding(ctx context.Context, binding *Binding, annotations map[string]string, answers []json.RawMessage, dryRun ...string) (*Binding, error) {
 	patch, err := json.Marshal(bindingChange{
 		Metadata: metav1.ObjectMeta{ResourceVersion: binding.resourceVersion, Annotations: annotations},
 		Spec:     changeSpec{PermissionClaims: answers},
 	})
-	if err == nil {
-		_, err = c.Bindings().Patch(ctx, binding.Name, types.MergePatchType, patch, metav1.PatchOptions{})
-	}
 	if err != nil {
-		return fmt.Errorf("changing the APIBinding %s: %w", binding.Name, err)
+		return nil, err
 	}
-	return nil
+	changed, err := c.Bindings().Patch(ctx, binding.Name, types.MergePatchType, patch, metav1.PatchOptions{DryRun: dryRun})
+	if err != nil {
+		return nil, fmt.Errorf("changing the APIBinding %s: %w", binding.Name, err)
+	}
+	return BindingFrom(changed), nil
 }
 
 // bindingChange is a new APIBinding or a merge patch of one, in either version.
