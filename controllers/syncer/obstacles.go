@@ -3,7 +3,6 @@ package syncer
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
@@ -87,8 +86,7 @@ func (o *obstacles) Run(ctx context.Context) {
 
 // watchAddresses follows the kinds that the target syncs: without Services, the syncer has no right to see any.
 func (o *obstacles) watchAddresses(ctx context.Context, listed []provider.Kind) {
-	kinds := slices.DeleteFunc(slices.Clone(listed), func(kind provider.Kind) bool { return kind.GroupKind() != copies.ServiceKind })
-	o.addresses.Set(ctx, kinds, func(kind provider.Kind) roster.Runner {
+	o.addresses.Set(ctx, only(copies.ServiceKind, listed), func(kind provider.Kind) roster.Runner {
 		return watchFor(kind.Resource, mirror.FromResource(o.inventory.client.Core.Services("")), addressesOf, func(_ mirror.Key, before, after *string) {
 			if before != nil && !ptr.Equal(before, after) {
 				o.note(decide.Addresses, "")

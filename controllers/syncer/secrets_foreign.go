@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -78,8 +77,7 @@ type foreignSet struct {
 
 // watchForeignSecrets follows the kinds that the target syncs: without Secrets, the syncer has no right to read any.
 func (i *inventory) watchForeignSecrets(ctx context.Context, listed []provider.Kind) {
-	kinds := slices.DeleteFunc(slices.Clone(listed), func(kind provider.Kind) bool { return kind.GroupKind() != copies.SecretKind })
-	i.foreign.Set(ctx, kinds, func(provider.Kind) *foreignSecrets {
+	i.foreign.Set(ctx, only(copies.SecretKind, listed), func(provider.Kind) *foreignSecrets {
 		f := &foreignSecrets{
 			ctx: ctx, inventory: i, byNamespace: map[string]*foreignNamespace{},
 			budget: contentBudget{limit: maxForeignBytes, kept: map[logicalcluster.Name]*tally{}},

@@ -195,3 +195,8 @@ func (w *settingsWatcher) adopt(ctx context.Context, next *settings) {
 	c.queue.enqueueAll()
 	c.queue.askForHeartbeat()
 }
+
+// only returns one of the listed kinds, or none.
+func only(wanted schema.GroupKind, listed []provider.Kind) []provider.Kind {
+	return slices.DeleteFunc(slices.Clone(listed), func(kind provider.Kind) bool { return kind.GroupKind() != wanted })
+}
