@@ -43,6 +43,7 @@ type caches struct {
 	provider *kcp.Client
 	quotas   *quotas
 	contents *contentBudget
+	history  history
 
 	// settings is nil until the SyncTarget and its export have been read.
 	settings         atomic.Pointer[settings]
@@ -69,7 +70,7 @@ func newCaches(providerClient *kcp.Client, clusterClient *cluster.Client, target
 	c := &caches{
 		target: workload.TargetReference{Name: target.Name, UID: target.UID},
 		export: provider.TargetName(target.Name, target.UID),
-		policy: options.Policy, queue: queue, provider: providerClient,
+		policy: options.Policy, queue: queue, provider: providerClient, history: newHistory(),
 	}
 	c.cluster = newInventory(clusterClient, queue, options.RelistInterval)
 	limit := decide.Usage{

@@ -125,7 +125,7 @@ func (n *mirroredNamespace) wantReplicaSet(set pods.ReplicaSet) (want wantedMirr
 	}
 	want.owner = ownerReference(want.maker.kind, want.maker.name, want.maker.source.UID)
 	want.Marks = pods.MarksFor(set.UID, set.Version, string(want.owner.UID))
-	return want, mirrored || want.maker.hasTemplateOf(set)
+	return want, mirrored || want.maker.hasTemplateOf(set) || n.caches.history.get(want.maker.key, set.Revision) != nil
 }
 
 // hasTemplateOf reports whether the source, as it is now, has a ReplicaSet's template, and one that is fit to keep.

@@ -96,14 +96,18 @@ func (n *mirroredNamespace) renderReplicaSet(ctx context.Context, name string, w
 		return nil, want, err
 	}
 	outline := pods.NewReplicaSet(live)
-	want, _ = n.wantReplicaSet(outline)
-	if want.maker != nil && want.maker.hasTemplateOf(outline) {
+	if want, _ = n.wantReplicaSet(outline); want.maker == nil {
+		return nil, want, errCacheBehind
+	}
+	if applied := n.caches.history.get(want.maker.key, outline.Revision); applied != nil {
+		written = applied.Unpack()
+	} else if want.maker.hasTemplateOf(outline) {
 		// A watch can drop the fields that a later schema has added, and an undo would then drop them too.
 		if written, err = want.maker.object(ctx); err == nil && want.maker.kind.Revised {
 			written, err = want.maker.readLive(ctx, want.maker.kind, want.maker.source)
 		}
 	}
-	if err != nil || want.maker == nil || written == nil {
+	if err != nil || written == nil {
 		return nil, want, errors.Join(err, errCacheBehind)
 	}
 	return pods.MirrorReplicaSet(live, written), want, nil

@@ -164,6 +164,7 @@ func (r *objectReconciler) act(ctx context.Context, s subject, in decide.ObjectI
 		if source == nil || cache == nil {
 			return d.After(later, time.Now()), err
 		}
+		r.caches.history.add(s.key, sent.Revision, source)
 		return attempt(ctx, s, d, func(ctx context.Context) (decide.Outcome, error) { return object.ApplyObject(ctx, d, source, cache) }), nil
 	}
 	if d.Action == decide.Find {

@@ -123,6 +123,27 @@ func TestRolloutHistoryAndUndo(t *testing.T) {
 	awaitPods(tenant.User)
 }
 
+// A pipeline edits again as soon as wait returns, which can be before the revision has its mirror.
+func TestUndoToARevisionWhoseMirrorIsLate(t *testing.T) {
+	t.Parallel()
+	provider := harness.Shared(t)
+	target := provider.AddTarget(east, "deployments.apps")
+	provider.Patch(harness.SyncTarget(target.Name), `{"spec":{"podMirrors":"Disabled"}}`)
+	tenant := provider.TenantOn(target.Name)
+	for _, container := range []string{"good", "bad"} {
+		tenant.Apply(deployment, "web", "", 1, container)
+		plugin(t, tenant.Account, "wait", "deploy/web").exits(0)
+	}
+	kubectl(t, tenant.User, "get", "replicasets").exits(0, "No resources found")
+
+	provider.Patch(harness.SyncTarget(target.Name), `{"spec":{"podMirrors":"Enabled"}}`)
+	harness.Eventually(t, "both revisions", func(context.Context) error {
+		return harness.Says(tenant.Kubectl("get", "replicasets", "--output", "wide"), "good", "bad")
+	})
+	kubectl(t, tenant.User, "rollout", "undo", "deploy/web").exits(0, "rolled back")
+	kubectl(t, tenant.User, "get", "deploy/web", "--output", "jsonpath={.spec.template.spec.containers[*].name}").exits(0, "good").omits("bad")
+}
+
 func TestOperatorControlsMirrorsAndRequests(t *testing.T) {
 	t.Parallel()
 	provider := harness.Shared(t)
