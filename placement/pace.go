@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -15,6 +16,8 @@ const (
 	bucketSize  = 4
 	refillEvery = time.Second
 	countsDelay = 5 * time.Second
+	// pendingDelay lets a result overtake the status that announces it, which it would otherwise queue behind.
+	pendingDelay = 100 * time.Millisecond
 )
 
 // Pacer spaces out the writes of one Placement's status. The zero Pacer is quiet: its bucket is full.
@@ -28,6 +31,8 @@ type Pacer struct {
 	// countsDue is when a waiting change to counts alone may be written.
 	countsDue time.Time
 	spread    bool
+	// pendingDue is when a waiting status that is only pending may be written.
+	pendingDue time.Time
 	// turn is the end of the last wait from Spread. It outlives a write that overtakes
 	// it, so that a Placement never holds more than one.
 	turn time.Time
@@ -37,7 +42,7 @@ type Pacer struct {
 // is when to ask again. An admitted write is charged to the bucket.
 func (p *Pacer) Admit(stored, next *scheduling.PlacementStatus, now time.Time) (write bool, wait time.Duration) {
 	if equality.Semantic.DeepEqual(stored, next) {
-		p.countsDue = time.Time{}
+		p.countsDue, p.pendingDue = time.Time{}, time.Time{}
 		return false, 0
 	}
 	// The last write of the bucket is kept for a result, which is what a user waits for.
@@ -56,6 +61,9 @@ func (p *Pacer) Admit(stored, next *scheduling.PlacementStatus, now time.Time) (
 		wait = p.countsDue.Sub(now)
 	case !onlyPending(stored, next):
 		needed = 1
+	case !endsGreen(stored, next):
+		p.pendingDue = cmp.Or(p.pendingDue, now.Add(pendingDelay))
+		wait = p.pendingDue.Sub(now)
 	}
 	if p.full.Before(now) {
 		p.full = now
@@ -63,7 +71,7 @@ func (p *Pacer) Admit(stored, next *scheduling.PlacementStatus, now time.Time) (
 	if wait = max(wait, p.full.Sub(now)-time.Duration(bucketSize-needed)*refillEvery); wait > 0 {
 		return false, wait
 	}
-	p.full, p.countsDue = p.full.Add(refillEvery), time.Time{}
+	p.full, p.countsDue, p.pendingDue = p.full.Add(refillEvery), time.Time{}, time.Time{}
 	return true, 0
 }
 
@@ -76,6 +84,13 @@ func withoutCounts(status *scheduling.PlacementStatus) scheduling.PlacementStatu
 		stripped.Targets[i].Counts, stripped.Targets[i].ErrorSummary = workload.Counts{}, nil
 	}
 	return stripped
+}
+
+// endsGreen reports whether next takes back a condition that someone may be waiting for.
+func endsGreen(stored, next *scheduling.PlacementStatus) bool {
+	return slices.ContainsFunc([]string{scheduling.ConditionReady, scheduling.ConditionSynced, scheduling.ConditionHealthy}, func(green string) bool {
+		return meta.IsStatusConditionTrue(stored.Conditions, green) && !meta.IsStatusConditionTrue(next.Conditions, green)
+	})
 }
 
 // onlyPending reports whether next says no more than that work is under way.

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	"github.com/landfall-project/landfall/placement"
@@ -24,24 +26,36 @@ func TestPacer(t *testing.T) {
 	moreGreen := status(func() { w.namespace("b", "east") })
 	pending := status(func() { w.ledger.SetObject(app, revision(1)) })
 	red := status(func() { w.ledger.SetRecord(app, "east", failed(1, "Invalid")) })
+	fixing := status(func() { w.ledger.SetObject(app, revision(2)) })
 
 	type ask struct {
 		at           time.Duration
 		stored, next *scheduling.PlacementStatus
 	}
 	result, work, counts := ask{0, pending, red}, ask{0, moreGreen, pending}, ask{0, green, moreGreen}
+	fix := ask{0, red, fixing}
+	healthy := func(status *scheduling.PlacementStatus, is metav1.ConditionStatus) *scheduling.PlacementStatus {
+		status = status.DeepCopy()
+		meta.SetStatusCondition(&status.Conditions, metav1.Condition{Type: scheduling.ConditionHealthy, Status: is})
+		return status
+	}
 	at := func(d time.Duration, a ask) ask { a.at = d; return a }
 	for name, c := range map[string]struct {
 		asks []ask
 		want []string
 	}{
-		"no change":               {[]ask{{0, red, red}}, []string{"0s"}},
-		"four at once, then one":  {[]ask{result, result, result, result, result, at(time.Second, result), at(time.Second, result)}, []string{"write", "write", "write", "write", "1s", "write", "1s"}},
-		"last is kept for result": {[]ask{work, work, work, work, result, work}, []string{"write", "write", "write", "1s", "write", "2s"}},
-		"never more than four":    {[]ask{result, at(time.Hour, work), at(time.Hour, work), at(time.Hour, work), at(time.Hour, work)}, []string{"write", "write", "write", "write", "1s"}},
-		"counts wait":             {[]ask{counts, at(2*time.Second, counts), at(5*time.Second, counts), at(6*time.Second, counts)}, []string{"5s", "3s", "write", "5s"}},
-		"result does not wait":    {[]ask{counts, result}, []string{"5s", "write"}},
-		"counts are spread once":  {[]ask{counts, at(time.Minute, counts), at(61*time.Second, counts), at(63*time.Second, counts)}, []string{"5s", "3s", "2s", "write"}},
+		"no change":                       {[]ask{{0, red, red}}, []string{"0s"}},
+		"four at once, then one":          {[]ask{result, result, result, result, result, at(time.Second, result), at(time.Second, result)}, []string{"write", "write", "write", "write", "1s", "write", "1s"}},
+		"last is kept for result":         {[]ask{work, work, work, work, result, work}, []string{"write", "write", "write", "1s", "write", "2s"}},
+		"never more than four":            {[]ask{result, at(time.Hour, work), at(time.Hour, work), at(time.Hour, work), at(time.Hour, work)}, []string{"write", "write", "write", "write", "1s"}},
+		"green ends at once":              {[]ask{work}, []string{"write"}},
+		"so does Healthy alone":           {[]ask{{0, healthy(red, metav1.ConditionTrue), healthy(fixing, metav1.ConditionUnknown)}}, []string{"write"}},
+		"a fix waits for its result":      {[]ask{fix, at(30*time.Millisecond, fix), at(40*time.Millisecond, result), at(time.Second, fix)}, []string{"100ms", "70ms", "write", "100ms"}},
+		"but not for long":                {[]ask{fix, at(100*time.Millisecond, fix)}, []string{"100ms", "write"}},
+		"nor on top of the bucket's wait": {[]ask{result, result, result, result, fix, at(2*time.Second, fix)}, []string{"write", "write", "write", "write", "2s", "write"}},
+		"counts wait":                     {[]ask{counts, at(2*time.Second, counts), at(5*time.Second, counts), at(6*time.Second, counts)}, []string{"5s", "3s", "write", "5s"}},
+		"result does not wait":            {[]ask{counts, result}, []string{"5s", "write"}},
+		"counts are spread once":          {[]ask{counts, at(time.Minute, counts), at(61*time.Second, counts), at(63*time.Second, counts)}, []string{"5s", "3s", "2s", "write"}},
 		"an overtaken turn is kept": {
 			[]ask{counts, at(10*time.Minute, counts), at(601*time.Second, result), at(602*time.Second, counts), at(607*time.Second, counts), at(630*time.Second, counts)},
 			[]string{"5s", "30s", "write", "5s", "23s", "write"},

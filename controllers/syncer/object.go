@@ -1,11 +1,13 @@
 package syncer
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -77,7 +79,9 @@ func (r *objectReconciler) Reconcile(ctx context.Context, k key) (time.Duration,
 	}
 	idle := d.Retry.Idle() && state == objectState{retry: d.Retry}
 	r.caches.objects.set(k, state, err != nil || d.Result.Error != nil || !idle)
-	r.caches.wakeFailure(k, d.Retry)
+	if r.caches.wakeFailure(k, d.Retry); d.PutsOffRecord() {
+		r.caches.queue.enqueue(k)
+	}
 	return d.RequeueAfter, r.records.noteResult(k, d, err)
 }
 
@@ -197,20 +201,35 @@ func (r *objectReconciler) report(ctx context.Context, s subject, in decide.Obje
 			return d, state, err
 		}
 	}
-	// The record goes first, since a user waits for it, unless only the status write can clear its error.
-	if before := d.Previous(); before.Error == nil || before.Error.Operation != workload.OperationReportStatus || d.Result.Error != nil {
+	var writes errgroup.Group
+	stored := d.Stored
+	switch before := d.Previous(); {
+	case before.Error != nil && before.Error.Operation == workload.OperationReportStatus && d.Result.Error == nil:
+		// Only the status write can clear that error.
+	case in.Kind.HasStatus && before.ObservedRevision == d.Result.Revision && before.Error == nil && d.Result.Error == nil && time.Now().After(state.statusDue):
+		// The copy's status has changed at most, and neither write needs the other.
+		assessed := d
+		writes.Go(func() error {
+			written, err := r.records.update(ctx, s, assessed)
+			stored = written.Stored
+			return err
+		})
+	default:
+		// The record goes first, since a user waits for it, and the status repeats its error.
 		if d, err = r.records.update(ctx, s, d); err != nil {
 			return d, state, err
 		}
-		if in.Kind.HasStatus && d.Previous().ObservedRevision != before.ObservedRevision {
+		if stored = d.Stored; in.Kind.HasStatus && d.Previous().ObservedRevision != before.ObservedRevision {
 			state.statusDue = time.Now().Add(statusDelay)
 		}
 		if wait := time.Until(state.statusDue); wait > 0 {
 			return d.Requeue(wait), state, nil
 		}
 	}
-	if d, state.status, err = copyStatusBack(ctx, s, in, d, state.status); err == nil {
-		d, err = r.records.update(ctx, s, d)
+	d, state.status, err = copyStatusBack(ctx, s, in, d, state.status)
+	err = cmp.Or(writes.Wait(), err)
+	if d.Stored = stored; err == nil {
+		d, err = r.records.update(ctx, s, d) // kcp may have refused the status.
 	}
 	return d, state, err
 }

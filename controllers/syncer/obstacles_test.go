@@ -58,6 +58,8 @@ func TestWhatAChangeOnTheClusterConcerns(t *testing.T) {
 		{"services", service(30007), service(30008), all(decide.Addresses)},
 		{"namespaces", global, nil, all(decide.Names)},
 		{"namespaces", global, global, shops(decide.Admission)},
+		{"roles", named, named, shops(decide.Rights)},
+		{"rolebindings", nil, named, shops(decide.Rights)},
 		{"limitranges", named, named, shops(decide.Admission)},
 		{"resourcequotas", quota("2", "2"), quota("3", "2"), shops(decide.QuotaLimits)},
 		{"resourcequotas", quota("2", "2"), nil, shops(decide.QuotaLimits)},

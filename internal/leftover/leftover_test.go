@@ -219,7 +219,7 @@ func TestProbeStandsInForTheCopy(t *testing.T) {
 			Live:    parse(t, service, "metadata: {uid: live-uid, name: "+name+"}"),
 			Desired: parse(t, service, "metadata: {name: "+name+"}, spec: {clusterIP: 192.0.2.1, ports: [{port: 80, nodePort: 30000}]}"),
 		}
-		probe := edit.Probe()
+		probe := leftover.Probe(edit.Desired, edit.Live.GetUID())
 		if got := probe.GetName(); got == name || got[0] != name[0] || len(got) > max(len(name), 16) {
 			t.Errorf("the probe of %s is named %s", name, got)
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/landfall-project/landfall/internal/digest"
 )
@@ -12,10 +13,10 @@ import (
 // Probe returns the object whose dry run shows what a fresh create gives. The
 // copy's name is taken, so it has another. That starts alike and is as long, which
 // keeps it within the rules for names.
-func (e Edit) Probe() *unstructured.Unstructured {
+func Probe(desired *unstructured.Unstructured, copied types.UID) *unstructured.Unstructured {
 	const suffix = 8
-	probe, taken := e.Desired.DeepCopy(), e.Live.GetName()
-	probe.SetName(taken[:max(len(taken)-suffix, min(len(taken), suffix))] + digest.Of(suffix, string(e.Live.GetUID())))
+	probe, taken := desired.DeepCopy(), desired.GetName()
+	probe.SetName(taken[:max(len(taken)-suffix, min(len(taken), suffix))] + digest.Of(suffix, string(copied)))
 	if probe.GroupVersionKind().GroupKind() == serviceKind {
 		dropAllocations(probe)
 	}

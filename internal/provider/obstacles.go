@@ -19,5 +19,7 @@ var (
 	RBACResources = []schema.GroupVersionResource{
 		rbacv1.SchemeGroupVersion.WithResource("clusterrolebindings"),
 		rbacv1.SchemeGroupVersion.WithResource("clusterroles"),
+		rbacv1.SchemeGroupVersion.WithResource("rolebindings"),
+		rbacv1.SchemeGroupVersion.WithResource("roles"),
 	}
 )

@@ -43,7 +43,7 @@ func TestRights(t *testing.T) {
 				"pods": "get list watch delete", "pods/log": "get", "replicasets": "get list watch",
 				"mutatingadmissionpolicies": "list watch", "mutatingadmissionpolicybindings": "list watch", "mutatingwebhookconfigurations": "list watch",
 				"validatingadmissionpolicies": "list watch", "validatingadmissionpolicybindings": "list watch", "validatingwebhookconfigurations": "list watch",
-				"clusterroles": "list watch", "clusterrolebindings": "list watch",
+				"clusterroles": "list watch", "clusterrolebindings": "list watch", "roles": "list watch", "rolebindings": "list watch",
 			},
 		},
 	} {

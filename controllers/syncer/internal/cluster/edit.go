@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,6 +50,13 @@ func (o Object) planEdit(ctx context.Context, copied *decide.Copy, desired *unst
 	if (copied == nil || copied.AsApplied) && !o.isDefaultAccount() {
 		return p, nil
 	}
+	quiet, _ := CollectWarnings(ctx) // The apply gets its own.
+	var probe func() (*unstructured.Unstructured, error)
+	if copied != nil && copied.Containers != nil {
+		// A pod template always has defaults, so its probe need not wait for the read.
+		probe = o.startProbe(quiet, desired, copied.UID)
+		defer probe() //nolint:errcheck // It must end within this pass, which bounds a workspace's requests.
+	}
 	live, err := o.resource.Get(ctx, o.name, metav1.GetOptions{})
 	if kcp.IsMissing(err, o.name) || err == nil && copied != nil && live.GetUID() != copied.UID {
 		return p, nil // The apply finds out what is there.
@@ -67,9 +75,14 @@ func (o Object) planEdit(ctx context.Context, copied *decide.Copy, desired *unst
 	if copied == nil || !p.Any() {
 		return p, nil
 	}
-	quiet, _ := CollectWarnings(ctx) // The apply gets its own.
-	var probeErr error
-	if p.fresh, probeErr = o.probe(quiet, p.Edit); !newRevision {
+	if probe == nil {
+		probe = o.startProbe(quiet, desired, copied.UID)
+	}
+	answer, probeErr := probe()
+	if probeErr == nil {
+		p.fresh, probeErr = p.Fresh(answer)
+	}
+	if !newRevision {
 		return p, nil
 	}
 	if probeErr != nil {
@@ -89,16 +102,17 @@ func (o Object) planEdit(ctx context.Context, copied *decide.Copy, desired *unst
 	return p, nil
 }
 
-func (o Object) probe(ctx context.Context, edit leftover.Edit) (*unstructured.Unstructured, error) {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	probe := edit.Probe()
+// startProbe dry-runs a fresh create, and returns a function that waits for the answer.
+func (o Object) startProbe(ctx context.Context, desired *unstructured.Unstructured, copied types.UID) func() (*unstructured.Unstructured, error) {
+	probe := leftover.Probe(desired, copied)
 	probe.SetResourceVersion(createOnly)
-	answer, err := forceApply(ctx, o.resource, probe, copies.FieldManager, metav1.DryRunAll)
-	if err != nil {
-		return nil, err
-	}
-	return edit.Fresh(answer)
+	answer := sync.OnceValues(func() (*unstructured.Unstructured, error) {
+		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+		defer cancel()
+		return forceApply(ctx, o.resource, probe, copies.FieldManager, metav1.DryRunAll)
+	})
+	go answer() //nolint:errcheck // The caller gets it.
+	return answer
 }
 
 // adopt makes the syncer the only manager of stale fields. It sets no resource
