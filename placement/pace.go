@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -88,9 +89,13 @@ func withoutCounts(status *scheduling.PlacementStatus) scheduling.PlacementStatu
 
 // endsGreen reports whether next takes back a condition that someone may be waiting for.
 func endsGreen(stored, next *scheduling.PlacementStatus) bool {
-	return slices.ContainsFunc([]string{scheduling.ConditionReady, scheduling.ConditionSynced, scheduling.ConditionHealthy}, func(green string) bool {
-		return meta.IsStatusConditionTrue(stored.Conditions, green) && !meta.IsStatusConditionTrue(next.Conditions, green)
-	})
+	stays := func(before, after []metav1.Condition) bool {
+		return !slices.ContainsFunc([]string{scheduling.ConditionReady, scheduling.ConditionSynced, scheduling.ConditionHealthy}, func(green string) bool {
+			return meta.IsStatusConditionTrue(before, green) && !meta.IsStatusConditionTrue(after, green)
+		})
+	}
+	return !stays(stored.Conditions, next.Conditions) ||
+		!slices.EqualFunc(stored.Targets, next.Targets, func(before, after scheduling.TargetStatus) bool { return stays(before.Conditions, after.Conditions) })
 }
 
 // onlyPending reports whether next says no more than that work is under way.

@@ -2,6 +2,7 @@ package placement_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
+	"github.com/landfall-project/landfall/internal/workers"
 	"github.com/landfall-project/landfall/placement"
 )
 
@@ -39,6 +41,9 @@ func TestPacer(t *testing.T) {
 		meta.SetStatusCondition(&status.Conditions, metav1.Condition{Type: scheduling.ConditionHealthy, Status: is})
 		return status
 	}
+	healthyOnTarget, fixingOnTarget := red.DeepCopy(), fixing.DeepCopy()
+	healthyOnTarget.Targets[0].Conditions = healthy(&scheduling.PlacementStatus{}, metav1.ConditionTrue).Conditions
+	fixingOnTarget.Targets[0].Conditions = healthy(&scheduling.PlacementStatus{}, metav1.ConditionUnknown).Conditions
 	at := func(d time.Duration, a ask) ask { a.at = d; return a }
 	for name, c := range map[string]struct {
 		asks []ask
@@ -50,6 +55,7 @@ func TestPacer(t *testing.T) {
 		"never more than four":            {[]ask{result, at(time.Hour, work), at(time.Hour, work), at(time.Hour, work), at(time.Hour, work)}, []string{"write", "write", "write", "write", "1s"}},
 		"green ends at once":              {[]ask{work}, []string{"write"}},
 		"so does Healthy alone":           {[]ask{{0, healthy(red, metav1.ConditionTrue), healthy(fixing, metav1.ConditionUnknown)}}, []string{"write"}},
+		"and a target's own":              {[]ask{{0, healthyOnTarget, fixingOnTarget}}, []string{"write"}},
 		"a fix waits for its result":      {[]ask{fix, at(30*time.Millisecond, fix), at(40*time.Millisecond, result), at(time.Second, fix)}, []string{"100ms", "70ms", "write", "100ms"}},
 		"but not for long":                {[]ask{fix, at(100*time.Millisecond, fix)}, []string{"100ms", "write"}},
 		"nor on top of the bucket's wait": {[]ask{result, result, result, result, fix, at(2*time.Second, fix)}, []string{"write", "write", "write", "write", "2s", "write"}},
@@ -76,5 +82,44 @@ func TestPacer(t *testing.T) {
 				t.Error(diff)
 			}
 		})
+	}
+}
+
+func TestNoConditionTrailsByMoreThanTwoSeconds(t *testing.T) {
+	w := newWorld("east")
+	p, app := w.place("default"), object("ConfigMap", "a", "app")
+	w.plan()
+	var statuses []*scheduling.PlacementStatus
+	for _, change := range []func(){
+		func() { w.namespace("a", "east") },
+		func() { w.ledger.SetObject(app, revision(1)) },
+		func() { w.ledger.SetRecord(app, "east", failed(1, "Invalid")) },
+		func() { w.ledger.SetObject(app, revision(2)) },
+	} {
+		change()
+		w.plan()
+		statuses = append(statuses, p.Status.DeepCopy())
+	}
+
+	random := rand.New(rand.NewPCG(1, 2))
+	var pacer placement.Pacer
+	var longest time.Duration
+	stored, next, now, behindSince := statuses[0], statuses[0], start, start
+	for range 20_000 {
+		if next == stored {
+			behindSince = now
+		}
+		if random.IntN(2) == 0 {
+			next = statuses[random.IntN(len(statuses))]
+		}
+		write, wait := pacer.Admit(stored, next, now)
+		if write {
+			stored, longest = next, max(longest, now.Sub(behindSince))
+		}
+		// The hub asks again when it is told to, or at the next change.
+		now = now.Add(workers.Sooner(wait, time.Duration(1+random.IntN(300))*time.Millisecond))
+	}
+	if longest > 2*time.Second || longest < time.Second {
+		t.Errorf("the longest wait was %v, want between 1 s and 2 s", longest)
 	}
 }

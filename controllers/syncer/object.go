@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
@@ -17,6 +16,7 @@ import (
 	"github.com/landfall-project/landfall/internal/mirror"
 	"github.com/landfall-project/landfall/internal/provider"
 	"github.com/landfall-project/landfall/internal/redact"
+	"github.com/landfall-project/landfall/internal/workers"
 )
 
 const (
@@ -79,9 +79,7 @@ func (r *objectReconciler) Reconcile(ctx context.Context, k key) (time.Duration,
 	}
 	idle := d.Retry.Idle() && state == objectState{retry: d.Retry}
 	r.caches.objects.set(k, state, err != nil || d.Result.Error != nil || !idle)
-	if r.caches.wakeFailure(k, d.Retry); d.PutsOffRecord() {
-		r.caches.queue.enqueue(k)
-	}
+	r.caches.wakeFailure(k, d.Retry)
 	return d.RequeueAfter, r.records.noteResult(k, d, err)
 }
 
@@ -201,35 +199,39 @@ func (r *objectReconciler) report(ctx context.Context, s subject, in decide.Obje
 			return d, state, err
 		}
 	}
-	var writes errgroup.Group
-	stored := d.Stored
-	switch before := d.Previous(); {
-	case before.Error != nil && before.Error.Operation == workload.OperationReportStatus && d.Result.Error == nil:
-		// Only the status write can clear that error.
-	case in.Kind.HasStatus && before.ObservedRevision == d.Result.Revision && before.Error == nil && d.Result.Error == nil && time.Now().After(state.statusDue):
-		// The copy's status has changed at most, and neither write needs the other.
-		assessed := d
-		writes.Go(func() error {
-			written, err := r.records.update(ctx, s, assessed)
-			stored = written.Stored
-			return err
-		})
-	default:
-		// The record goes first, since a user waits for it, and the status repeats its error.
+	before := d.Previous()
+	if in.Kind.HasStatus && before.ObservedRevision == d.Result.Revision && before.Error == nil && d.Result.Error == nil && time.Now().After(state.statusDue) {
+		return r.reportStatus(ctx, s, in, d, state)
+	}
+	// A new result goes first, since a user waits for it, unless only the status write can clear its error.
+	if before.Error == nil || before.Error.Operation != workload.OperationReportStatus || d.Result.Error != nil {
 		if d, err = r.records.update(ctx, s, d); err != nil {
 			return d, state, err
 		}
-		if stored = d.Stored; in.Kind.HasStatus && d.Previous().ObservedRevision != before.ObservedRevision {
+		if in.Kind.HasStatus && d.Previous().ObservedRevision != before.ObservedRevision {
 			state.statusDue = time.Now().Add(statusDelay)
 		}
 		if wait := time.Until(state.statusDue); wait > 0 {
 			return d.Requeue(wait), state, nil
 		}
 	}
-	d, state.status, err = copyStatusBack(ctx, s, in, d, state.status)
-	err = cmp.Or(writes.Wait(), err)
-	if d.Stored = stored; err == nil {
-		d, err = r.records.update(ctx, s, d) // kcp may have refused the status.
+	if d, state.status, err = copyStatusBack(ctx, s, in, d, state.status); err == nil {
+		d, err = r.records.update(ctx, s, d)
 	}
 	return d, state, err
+}
+
+// reportStatus is for a result that stands. Then neither the record's health nor the object's status needs the other.
+func (r *objectReconciler) reportStatus(ctx context.Context, s subject, in decide.ObjectInput, d decide.Decision, state objectState) (decide.Decision, objectState, error) {
+	record := workers.Start(func() (decide.Decision, error) { return r.records.update(ctx, s, d) })
+	copied, status, err := copyStatusBack(ctx, s, in, d, state.status)
+	recorded, recordErr := record()
+	state.status = status
+	if err = cmp.Or(recordErr, err); err != nil {
+		return copied, state, err
+	}
+	if copied.Stored = recorded.Stored; copied.Result.Error != nil { // kcp has refused the status.
+		copied, err = r.records.update(ctx, s, copied)
+	}
+	return copied, state, err
 }

@@ -43,6 +43,8 @@ type bench struct {
 	checking, unchecked *fleet
 	// rolling is the fleet whose cluster runs pods.
 	rolling *fleet
+	// deep grows in objects, and wide in workspaces.
+	deep, wide *fleet
 	// crowd is a workspace of main that holds very many objects.
 	crowd *tenant
 
@@ -89,6 +91,8 @@ func (b *bench) run(ctx context.Context) error {
 		{"Applies beside the endpoint", b.wants(measureCheck), b.endpointCost},
 		{"Creating a fleet on a cluster that runs pods", b.wants(measureRollout), b.createRolling},
 		{"A rollout", b.wants(measureRollout), b.rollout},
+		{"Many objects in one workspace", b.wants(measureDeep), b.deepen},
+		{"Many workspaces", b.wants(measureWide), b.widen},
 	} {
 		if !step.wanted {
 			continue
@@ -104,7 +108,7 @@ func (b *bench) run(ctx context.Context) error {
 
 // fleets returns those that the run has created.
 func (b *bench) fleets() []*fleet {
-	return slices.DeleteFunc([]*fleet{b.main, b.host, b.small, b.shared, b.checking, b.unchecked, b.rolling}, func(f *fleet) bool { return f == nil })
+	return slices.DeleteFunc([]*fleet{b.main, b.host, b.small, b.shared, b.checking, b.unchecked, b.rolling, b.deep, b.wide}, func(f *fleet) bool { return f == nil })
 }
 
 func (b *bench) say(line string) {

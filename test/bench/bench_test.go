@@ -126,7 +126,7 @@ func TestBadOptions(t *testing.T) {
 }
 
 func TestMeasuresAsTyped(t *testing.T) {
-	for list, want := range map[string][]string{"all": measures, "latency, sync,": {measureLatency, measureSync}} {
+	for list, want := range map[string][]string{"all": fullMeasures, "latency, sync,": {measureLatency, measureSync}} {
 		got, err := parseMeasures(list)
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%q: %v %s", list, err, diff)
@@ -136,7 +136,7 @@ func TestMeasuresAsTyped(t *testing.T) {
 
 func TestOtherFlagsOverrideTheFullSize(t *testing.T) {
 	o, err := parseOptions(strings.Fields("-samples 7 -full -workspaces 50"), io.Discard)
-	if diff := cmp.Diff([]int{7, 50, 10000, len(measures)}, []int{o.Samples, o.Workspaces, o.Objects, len(o.only)}); err != nil || diff != "" {
+	if diff := cmp.Diff([]int{7, 50, 10000, len(fullMeasures)}, []int{o.Samples, o.Workspaces, o.Objects, len(o.only)}); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
 }
@@ -178,8 +178,8 @@ func TestThePageHasTheBenchmarksTable(t *testing.T) {
 		results = append(results, r.judge(0, 0))
 	}
 	// The default run's table stands once for each kcp, and the other rows follow.
-	byDefault := rowIndex("repeat-writes") + 1
-	want := strings.Repeat(markdownTable(results[:byDefault]), 2) + markdownTable(results[byDefault:])
+	byDefault, deep, wide := rowIndex("repeat-writes")+1, rowIndex("deep-size"), rowIndex("wide-size")
+	want := strings.Repeat(markdownTable(results[:byDefault]), 2) + markdownTable(results[byDefault:deep]) + markdownTable(results[deep:wide]) + markdownTable(results[wide:])
 	withoutFigures := func(text string) (lines []string) {
 		for line := range strings.Lines(text) {
 			if cells := strings.Split(line, "|"); len(cells) == len(header)+2 {

@@ -50,23 +50,31 @@ func (b *bench) createFleet(ctx context.Context, into **fleet, name string, work
 	if err != nil {
 		return err
 	}
-	f := &fleet{name: name, group: group, tenants: make([]*tenant, workspaces)}
+	f := &fleet{name: name, group: group}
 	*into = f
 	if err := f.install(ctx, b.kcp, b.cluster); err != nil {
 		return err
 	}
-	// A tenant's watch outlives these calls, so it takes the run's context.
-	err = each(ctx, workspaces, 8, func(_ context.Context, i int) (err error) {
-		f.tenants[i], err = newTenant(ctx, b.kcp, f, fmt.Sprint(i), sandbox.TenantUser(i%sandbox.TenantUsers))
-		return err
-	})
-	if err == nil {
-		_, err = f.awaitSynced(ctx)
-	}
-	if err == nil {
+	if err = f.addTenants(ctx, b.kcp, workspaces); err == nil {
 		f.empty, err = f.peaks()
 	}
 	f.stop()
+	return err
+}
+
+// addTenants returns once their Placements are Ready.
+func (f *fleet) addTenants(ctx context.Context, server *sandbox.KCP, count int) error {
+	added := make([]*tenant, count)
+	// A tenant's watch outlives these calls, so it takes the run's context.
+	err := each(ctx, count, 8, func(_ context.Context, i int) (err error) {
+		number := len(f.tenants) + i
+		added[i], err = newTenant(ctx, server, f, fmt.Sprint(number), sandbox.TenantUser(number%sandbox.TenantUsers))
+		return err
+	})
+	if err == nil {
+		f.tenants = append(f.tenants, added...)
+		_, err = f.awaitSynced(ctx)
+	}
 	return err
 }
 
@@ -129,8 +137,10 @@ func (f *fleet) join(ctx context.Context, name string, cluster *sandbox.Cluster)
 	return target, f.provider.CreateLocation(ctx, name, labels)
 }
 
-func (f *fleet) running() []*process.Process {
-	return slices.DeleteFunc([]*process.Process{f.hub, f.syncer}, func(p *process.Process) bool { return p == nil || p.PID() == 0 })
+func (f *fleet) running() []*process.Process { return runningOf(f.hub, f.syncer) }
+
+func runningOf(processes ...*process.Process) []*process.Process {
+	return slices.DeleteFunc(processes, func(p *process.Process) bool { return p == nil || p.PID() == 0 })
 }
 
 // memories are in MiB.

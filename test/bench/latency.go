@@ -6,6 +6,9 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	scheduling "github.com/landfall-project/landfall/apis/scheduling/v1alpha1"
 	workload "github.com/landfall-project/landfall/apis/workload/v1alpha1"
 )
 
@@ -17,6 +20,8 @@ const (
 	landfallName = "landfall"
 	// onRecord ends the name of a sample that stops at the record.
 	onRecord = "-record"
+	// stillGreen names the time for which a Placement is Ready after a bad edit.
+	stillGreen = "still-green"
 )
 
 // side is Landfall or the floor: the tenants whose probes it serves, in turn.
@@ -69,6 +74,8 @@ func (b *bench) quietLatency(ctx context.Context) error {
 		b.report.compareSides("quiet", edit, 50)
 		b.report.compareSides("quiet", edit, 99)
 	}
+	b.report.compareSides("quiet", stillGreen, 50)
+	b.report.compareSides("quiet", stillGreen, 99)
 	return nil
 }
 
@@ -153,6 +160,11 @@ func (e edit) time(ctx context.Context) (timings, error) {
 		seconds, failed = -seconds, 1
 	}
 	expected := map[string]expectation{e.name(): e.tenant.expect(e.tenant.settled(failed))}
+	if e.breaks {
+		expected[stillGreen] = e.tenant.expect(func(status *scheduling.PlacementStatus) bool {
+			return !meta.IsStatusConditionTrue(status.Conditions, scheduling.ConditionReady)
+		})
+	}
 	if records := e.tenant.records; records != nil {
 		expected[e.name()+onRecord] = records.expect(e.tenant, func(record *workload.SyncRecord) bool { return (record.Status.Error != nil) == e.breaks })
 	}

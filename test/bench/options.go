@@ -28,13 +28,17 @@ const (
 	measureUnplaced  = "unplaced"
 	measureCheck     = "check"
 	measureRollout   = "rollout"
+	measureDeep      = "deep"
+	measureWide      = "wide"
 )
 
 var (
 	defaultMeasures = []string{measureLatency, measureStatus, measureHealing, measureSync, measureWrites}
 	// mainMeasures are those that need the main fleet.
 	mainMeasures = append(slices.Clone(defaultMeasures), measureNoisy, measureRestart, measureCPU, measureMemory, measureScaling)
-	measures     = append(slices.Clone(mainMeasures), measureIsolation, measureUnplaced, measureCheck, measureRollout)
+	fullMeasures = append(slices.Clone(mainMeasures), measureIsolation, measureUnplaced, measureCheck, measureRollout)
+	// The last two want a kcp that holds nothing else, so "all" leaves them out.
+	measures = append(slices.Clone(fullMeasures), measureDeep, measureWide)
 )
 
 // fullSize holds the defaults that -full changes.
@@ -64,11 +68,11 @@ func (s sizes) smallWorkspaces() int { return max(1, s.Workspaces/scale) }
 
 type options struct {
 	sizes
-	only           []string
-	window         time.Duration
-	jsonPath       string
-	profilePath    string
-	markdown, keep bool
+	only            []string
+	window, growFor time.Duration
+	jsonPath        string
+	profilePath     string
+	markdown, keep  bool
 }
 
 func (o options) wants(names ...string) bool {
@@ -89,11 +93,12 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 	flags.IntVar(&o.Edits, "edits", 1000, "edits over which the hub's CPU time is taken")
 	flags.IntVar(&o.Pods, "pods", 500, "pods of the Deployment that rolls out")
 	flags.DurationVar(&o.window, "window", 12*time.Second, "how long to look for writes that should not happen")
+	flags.DurationVar(&o.growFor, "grow-for", 20*time.Minute, "how long at most to add workspaces to the wide fleet")
 	flags.StringVar(&o.jsonPath, "json", "", "write the JSON to this `file`, not after the table")
 	flags.StringVar(&o.profilePath, "profile", "", "write a CPU profile of kcp in the main fleet's first sync to this `file`")
 	flags.BoolVar(&o.markdown, "markdown", false, "print the table as Markdown, for docs/performance.md")
 	flags.BoolVar(&o.keep, "keep", false, "keep the servers' logs and audit logs")
-	full := flags.Bool("full", false, "take every measure, at the full size, except as other flags say")
+	full := flags.Bool("full", false, "take every measure but deep and wide, at the full size, except as other flags say")
 	only := flags.String("only", strings.Join(defaultMeasures, ","), "the measures to take: all, or any of "+strings.Join(measures, ", "))
 	err := flags.Parse(args)
 	if errors.Is(err, flag.ErrHelp) {
@@ -116,8 +121,8 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 	switch {
 	case flags.NArg() > 0:
 		return o, fmt.Errorf("%q is not a flag", flags.Arg(0))
-	case min(o.Objects, o.Workspaces, o.ObjectBytes, o.LargeBytes, o.Failing, o.Hanging, o.Samples, o.Edits, o.Pods) < 1 || o.window <= 0:
-		return o, errors.New("every size, and -window, must be above zero")
+	case min(o.Objects, o.Workspaces, o.ObjectBytes, o.LargeBytes, o.Failing, o.Hanging, o.Samples, o.Edits, o.Pods) < 1 || min(o.window, o.growFor) <= 0:
+		return o, errors.New("every size and time must be above zero")
 	case o.Objects%o.Workspaces != 0:
 		return o, fmt.Errorf("-objects (%d) must be a multiple of -workspaces (%d)", o.Objects, o.Workspaces)
 	case o.ObjectBytes > maxObjectBytes:
@@ -132,7 +137,7 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 
 func parseMeasures(list string) ([]string, error) {
 	if list == "all" {
-		return measures, nil
+		return fullMeasures, nil
 	}
 	names := strings.Fields(strings.ReplaceAll(list, ",", " "))
 	if len(names) == 0 {

@@ -46,13 +46,38 @@ func (r row) targetText() string {
 
 const theFloor = "the floor"
 
-var rows = []row{
+var rows = slices.Concat(targetRows, growthRows(measureDeep, "Objects in one workspace"), growthRows(measureWide, "Workspaces"))
+
+// growthRows compare a fleet with itself when it was smaller. They have no targets.
+func growthRows(measure, size string) []row {
+	grown := []row{
+		{id: "size", measure: size},
+		{id: "time", measure: "Sync, time per object", unit: "ms"},
+		{id: "hub-cpu", measure: "Sync, CPU per object in the hub", unit: "ms"},
+		{id: "syncer-cpu", measure: "Sync, CPU per object in the syncer", unit: "ms"},
+		{id: "kcp-cpu", measure: "Sync, CPU per object in kcp", unit: "ms"},
+		{id: "edit", measure: "Edit → on the Placement, p50", unit: "ms"},
+		{id: "own-rest", measure: "CPU at rest in hub and syncer", unit: "% of a core"},
+		{id: "kcp-rest", measure: "CPU at rest in kcp", unit: "% of a core"},
+		{id: "hub", measure: "Hub memory, peak", unit: "MiB"},
+		{id: "syncer", measure: "Syncer memory, peak", unit: "MiB"},
+		{id: "kcp", measure: "kcp's memory, peak", unit: "MiB"},
+	}
+	for i, r := range grown {
+		grown[i].id, grown[i].against = measure+"-"+r.id, "before it grew"
+	}
+	return grown
+}
+
+var targetRows = []row{
 	{"break-record-p50", "Bad edit → on the record, p50", "ms", theFloor, atMost(1.1)},
 	{"fix-record-p50", "Fix → on the record, p50", "ms", theFloor, atMost(1.1)},
 	{"break-p50", "Bad edit → on the Placement, p50", "ms", theFloor, atMost(1.15)},
 	{"break-p99", "Bad edit → on the Placement, p99", "ms", theFloor, atMost(1.5)},
 	{"fix-p50", "Fix → on the Placement, p50", "ms", theFloor, atMost(1.15)},
 	{"fix-p99", "Fix → on the Placement, p99", "ms", theFloor, atMost(1.5)},
+	{"still-green-p50", "Edit → no longer Ready, p50", "ms", theFloor, target{}},
+	{"still-green-p99", "Edit → no longer Ready, p99", "ms", theFloor, target{}},
 	{"object-p50", "A copy's status → the tenant's object, p50", "ms", theFloor, atMost(1.3)},
 	{"healthy-p50", "A copy's status → Healthy, p50", "ms", theFloor, atMost(1.3)},
 	{"cause-p50", "A pod crashes → the cause on the record, p50", "ms", theFloor, atMost(1.5)},

@@ -27,44 +27,51 @@ type synced struct {
 func (s synced) perSecond() float64 { return float64(s.objects) / s.took.Seconds() }
 
 // spent is the CPU time of a fleet's hub and syncer, and of the servers.
-type spent struct{ own, kcp, cluster time.Duration }
+type spent struct{ hub, syncer, kcp, cluster time.Duration }
 
+func (s spent) own() time.Duration { return s.hub + s.syncer }
+
+// spentSoFar counts nothing for a hub or a syncer that is stopped.
 func (b *bench) spentSoFar(f *fleet) (s spent, err error) {
-	var errs [3]error
-	s.own, errs[0] = cpuTime(f.running()...)
-	s.kcp, errs[1] = cpuTime(b.kcp.Process)
-	s.cluster, errs[2] = cpuTime(b.cluster.APIServer, b.cluster.Etcd)
+	var errs [4]error
+	s.hub, errs[0] = cpuTime(runningOf(f.hub)...)
+	s.syncer, errs[1] = cpuTime(runningOf(f.syncer)...)
+	s.kcp, errs[2] = cpuTime(b.kcp.Process)
+	s.cluster, errs[3] = cpuTime(b.cluster.APIServer, b.cluster.Etcd)
 	return s, errors.Join(errs[:]...)
 }
 
-func (s spent) since(before spent) spent {
-	return spent{s.own - before.own, s.kcp - before.kcp, s.cluster - before.cluster}
+func (b *bench) spentDuring(f *fleet, work func() error) (spent, error) {
+	before, err := b.spentSoFar(f)
+	if err == nil {
+		err = work()
+	}
+	if err != nil {
+		return spent{}, err
+	}
+	s, err := b.spentSoFar(f)
+	return spent{s.hub - before.hub, s.syncer - before.syncer, s.kcp - before.kcp, s.cluster - before.cluster}, err
 }
 
-// firstSync times a stopped fleet from the start of its processes.
-func (b *bench) firstSync(ctx context.Context, f *fleet) (synced, error) {
-	s := synced{objects: b.perWorkspace() * len(f.tenants)}
+// timeSync times a stopped fleet, each of whose workspaces has so many new objects, from the start of its processes.
+func (b *bench) timeSync(ctx context.Context, f *fleet, perWorkspace int) (s synced, err error) {
+	s.objects = perWorkspace * len(f.tenants)
 	if err := errors.Join(b.idle(ctx), b.kcpLog.skip(), b.clusterLog.skip()); err != nil {
 		return s, err
 	}
 
-	before, err := b.spentSoFar(f)
-	if err != nil {
-		return s, err
-	}
 	started := time.Now()
-	if err := f.start(); err != nil {
-		return s, err
-	}
-	ended, err := f.awaitSynced(ctx)
+	s.cpu, err = b.spentDuring(f, func() error {
+		if err := f.start(); err != nil {
+			return err
+		}
+		ended, err := f.awaitSynced(ctx)
+		s.took = ended.Sub(started)
+		return err
+	})
 	if err != nil {
 		return s, err
 	}
-	after, err := b.spentSoFar(f)
-	if err != nil {
-		return s, err
-	}
-	s.took, s.cpu = ended.Sub(started), after.since(before)
 
 	errs := [4]error{pause(ctx, aftermath)}
 	s.writes, errs[1] = b.kcpLog.writes()
@@ -91,7 +98,7 @@ func (b *bench) untilCopied(started time.Time, objects int) (time.Duration, erro
 }
 
 func (b *bench) syncHost(ctx context.Context) (err error) {
-	if b.host.firstSync, err = b.firstSync(ctx, b.host); err != nil {
+	if b.host.firstSync, err = b.timeSync(ctx, b.host, b.perWorkspace()); err != nil {
 		return err
 	}
 	return b.handToFloor(ctx)
@@ -108,7 +115,7 @@ func (b *bench) syncMain(ctx context.Context) error {
 		})
 	}
 	work.Go(func() (err error) {
-		b.main.firstSync, err = b.firstSync(ctx, b.main)
+		b.main.firstSync, err = b.timeSync(ctx, b.main, b.perWorkspace())
 		return err
 	})
 	if err := work.Wait(); err != nil || !b.wants(measureWrites) {
@@ -120,7 +127,7 @@ func (b *bench) syncMain(ctx context.Context) error {
 
 func (b *bench) syncSmall(ctx context.Context) (err error) {
 	defer b.small.stop()
-	if b.small.firstSync, err = b.firstSync(ctx, b.small); err != nil || !b.wants(measureScaling) {
+	if b.small.firstSync, err = b.timeSync(ctx, b.small, b.perWorkspace()); err != nil || !b.wants(measureScaling) {
 		return err
 	}
 	perObject := func(id string, total func(synced) float64) {
@@ -128,7 +135,7 @@ func (b *bench) syncSmall(ctx context.Context) (err error) {
 		b.report.compare(id, of(b.main), (of(b.host)+of(b.small))/2)
 	}
 	perObject("scaling-time", func(s synced) float64 { return milliseconds(s.took) })
-	perObject("scaling-own-cpu", func(s synced) float64 { return milliseconds(s.cpu.own) })
+	perObject("scaling-own-cpu", func(s synced) float64 { return milliseconds(s.cpu.own()) })
 	perObject("scaling-kcp-cpu", func(s synced) float64 { return milliseconds(s.cpu.kcp) })
 	perObject("scaling-cluster-cpu", func(s synced) float64 { return milliseconds(s.cpu.cluster) })
 	// Most of a small process's memory is its program, which would hide any growth.

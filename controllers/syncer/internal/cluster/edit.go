@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +18,7 @@ import (
 	"github.com/landfall-project/landfall/internal/copies"
 	"github.com/landfall-project/landfall/internal/kcp"
 	"github.com/landfall-project/landfall/internal/leftover"
+	"github.com/landfall-project/landfall/internal/workers"
 )
 
 // probeTimeout leaves time for the apply, when a webhook hangs on both.
@@ -54,8 +54,9 @@ func (o Object) planEdit(ctx context.Context, copied *decide.Copy, desired *unst
 	var probe func() (*unstructured.Unstructured, error)
 	if copied != nil && copied.Containers != nil {
 		// A pod template always has defaults, so its probe need not wait for the read.
-		probe = o.startProbe(quiet, desired, copied.UID)
-		defer probe() //nolint:errcheck // It must end within this pass, which bounds a workspace's requests.
+		early, cancel := context.WithCancel(quiet)
+		defer cancel()
+		probe = o.startProbe(early, desired, copied.UID)
 	}
 	live, err := o.resource.Get(ctx, o.name, metav1.GetOptions{})
 	if kcp.IsMissing(err, o.name) || err == nil && copied != nil && live.GetUID() != copied.UID {
@@ -106,13 +107,11 @@ func (o Object) planEdit(ctx context.Context, copied *decide.Copy, desired *unst
 func (o Object) startProbe(ctx context.Context, desired *unstructured.Unstructured, copied types.UID) func() (*unstructured.Unstructured, error) {
 	probe := leftover.Probe(desired, copied)
 	probe.SetResourceVersion(createOnly)
-	answer := sync.OnceValues(func() (*unstructured.Unstructured, error) {
+	return workers.Start(func() (*unstructured.Unstructured, error) {
 		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 		defer cancel()
 		return forceApply(ctx, o.resource, probe, copies.FieldManager, metav1.DryRunAll)
 	})
-	go answer() //nolint:errcheck // The caller gets it.
-	return answer
 }
 
 // adopt makes the syncer the only manager of stale fields. It sets no resource

@@ -211,6 +211,7 @@ func TestObject(t *testing.T) {
 
 		"missing needs evidence":            {changes{missing}, brief{Action: decide.DeleteIfGone}},
 		"missing while paused":              {changes{missing, paused}, nothing},
+		"and not yet recorded":              {changes{missing, paused, func(s *scene) { s.record = nil }}, says("Deleting")},
 		"skipped":                           {changes{func(s *scene) { s.source.Skipped = true }}, brief{Action: decide.Delete, RecordFirst: true}},
 		"unplaced":                          {changes{unplaced}, brief{Action: decide.Delete, RecordFirst: true}},
 		"unplaced, and placed again":        {changes{unplaced, func(s *scene) { s.PlacedAgain = true }}, nothing},

@@ -92,10 +92,7 @@ type Decision struct {
 	started time.Time
 	// copyIsLive is true if Copy is what a live read has just found.
 	copyIsLive bool
-	// recordCanWait is true if a successful Action puts the record off. unrecorded is set if the last one has.
-	recordCanWait bool
-	unrecorded    *unrecorded
-	volumes       volumeLedger
+	volumes    volumeLedger
 	// report is nil unless the copy has been assessed.
 	report *health.Report
 	// claimCreated is what the record says unless Source has a copy.
@@ -103,13 +100,13 @@ type Decision struct {
 }
 
 func newDecision(target Target, record cached.Value[*records.Record], copied cached.Value[*Copy], retry Retry) Decision {
-	d := Decision{target: target, Retry: retry, unrecorded: retry.unrecorded}
+	d := Decision{target: target, Retry: retry}
 	d.Stored, _ = record.Get()
 	var known bool
 	if d.Copy, known = copied.Get(); known && retry.found != nil {
 		d.Copy, d.copyIsLive = retry.found.Copy, true
 	}
-	d.Retry.found, d.Retry.unrecorded = nil, nil
+	d.Retry.found = nil
 	return d
 }
 

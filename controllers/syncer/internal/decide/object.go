@@ -104,9 +104,6 @@ func syncObject(in ObjectInput, d Decision, now time.Time) Decision {
 		return keepFinished(d)
 	case d.Copy != nil && d.Copy.Deletion != nil:
 		return awaitDeletion(d.write(workload.StatePending), now) // It is made anew once it is gone.
-	case d.awaitsRecord():
-		d.Digest, d.Result.Warnings = d.unrecorded.digest, d.unrecorded.warnings
-		return d.write(workload.StateSynced)
 	case !failing && isApplied(d, variantKnown):
 		d.Digest, d.Result.Warnings, d.Retry.failed = previous.AppliedDigest, previous.Warnings, nil
 		return releaseTTLSoon(d.write(workload.StateSynced))
@@ -142,8 +139,6 @@ func createObject(in ObjectInput, d Decision, now time.Time) Decision {
 	runs, makesVolumes := hasRuns(kind), copies.MakesVolumes(kind)
 	wasCopied := in.VolumeListed && (in.Volume == nil || in.Volume.IsCopy)
 	firstVolume := makesVolumes && !in.Namespace.MayAddVolumes
-	// Other targets go by the records of runs and volumes.
-	d.recordCanWait = d.Stored == nil && d.unrecorded == nil && !runs && !makesVolumes
 	switch {
 	case makesVolumes && in.Namespace.Loss != "":
 		return d.fail(report.NewError(workload.OperationCreate, workload.ReasonVolumeLost, in.Namespace.Loss))

@@ -38,6 +38,8 @@ func removeObject(in ObjectInput, d Decision, now time.Time) Decision {
 		return d.deleteRecord()
 	case isClaim && (!missing || d.Stored == nil):
 		return d.write(workload.StateRetained) // Only its own deletion destroys a volume.
+	case in.Paused && missing && d.Stored == nil && d.UID != "":
+		return d.write(workload.StateDeleting) // The syncer died before it recorded this copy, and the hub must know of it.
 	case in.Paused, d.Copy == nil:
 		return d
 	case d.Copy.Deletion != nil:

@@ -20,8 +20,6 @@ type Retry struct {
 	failed   *failedAttempt
 	found    *Found
 	repairs  repairs
-	// unrecorded, like found, is for the next decision alone.
-	unrecorded *unrecorded
 	// awaitsAccount is when the object began to wait for its ServiceAccount.
 	awaitsAccount time.Time
 	// quotasDue is when a change to a namespace's quotas may be written.
@@ -30,7 +28,7 @@ type Retry struct {
 
 // Idle reports whether there is nothing to keep.
 func (r Retry) Idle() bool {
-	return r.failed == nil && r.found == nil && r.unrecorded == nil && r.repairs.count == 0 && r.awaitsAccount.IsZero() && r.quotasDue.IsZero()
+	return r.failed == nil && r.found == nil && r.repairs.count == 0 && r.awaitsAccount.IsZero() && r.quotasDue.IsZero()
 }
 
 // HasFailed reports whether an attempt waits to be repeated.
@@ -159,9 +157,6 @@ func (d Decision) After(outcome Outcome, now time.Time) Decision {
 	}
 	if d.Previous().AppliedRevision == d.Result.Revision {
 		d = countRepair(d, now)
-	}
-	if d.recordCanWait && outcome.Copy != nil {
-		return d.putOffRecord()
 	}
 	return releaseTTLSoon(d)
 }
