@@ -60,6 +60,7 @@ spec:
 
 	sync(newer, "+widgets.example.com")
 	expectResources(newer, "[{ configmaps} {example.com widgets}]")
+	western.Await(tenant.Copy(newer.Name, widget), h.Field("1", "spec", "size")) // Until then the syncer may lack the right.
 	confirm := tenant.ForeseePatch(widget, `{"spec":{"size":2,"colour":"red"}}`)
 	apply("size: 2, colour: red")
 	confirm()
