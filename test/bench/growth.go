@@ -12,7 +12,6 @@ const (
 	wideStart, widenBy = 5, 25
 	// wideObjects is how many objects each of its workspaces is given in a stage.
 	wideObjects = 10
-	growthLanes = 6
 )
 
 // stage is what a growing fleet costs at one size, by the end of a row's id.
@@ -109,13 +108,13 @@ func (b *bench) measureStage(ctx context.Context, f *fleet, name string, objects
 
 // medianEdit breaks and fixes probes in the fleet's first workspaces.
 func (b *bench) medianEdit(ctx context.Context, f *fleet, series string) (float64, error) {
-	lanes := f.tenants[:min(growthLanes, len(f.tenants))]
+	lanes := f.tenants[:min(quietLanes, len(f.tenants))]
 	if lanes[0].seconds == 0 { // No probe has been edited, so there is none yet.
 		if err := f.createProbes(ctx, lanes); err != nil {
 			return 0, err
 		}
 	}
-	if err := b.sample(ctx, series, max(1, b.Samples/5), []side{{landfallName, lanes}}); err != nil {
+	if err := b.sample(ctx, series, max(1, b.Samples/isolationShare), []side{{landfallName, lanes}}); err != nil {
 		return 0, err
 	}
 	return percentile(b.report.edits(series, landfallName), 50), nil
